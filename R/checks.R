@@ -1,0 +1,95 @@
+# Argument checks. Each returns the value in a plain form, or raises an error naming the argument.
+
+#' @param x Any value.
+#' @param lowest,highest `numeric(1)`, inclusive bounds.
+#' @param whole `logical(1)`, whether only whole numbers will do.
+#' @param single `logical(1)`, whether exactly one is needed.
+#' @param name `character(1)`, the argument's name.
+#' @return `double`, without attributes.
+#' @noRd
+check_numbers <- function(x, lowest = -Inf, highest = Inf, whole = FALSE, single = FALSE,
+                          name = deparse(substitute(x))) {
+  fits <- is.numeric(x) && (if (single) length(x) == 1L else length(x) > 0L) &&
+    all(is.finite(x) & x >= lowest & x <= highest & (!whole | x == round(x)))
+  if (!fits) {
+    abort(
+      "argument", "`", name, "` must be ", if (single) "a ", if (whole) "whole " else "finite ",
+      if (single) "number" else "numbers", describe_bounds(lowest, highest), ", not ",
+      describe_value(x), "."
+    )
+  }
+  as.double(x)
+}
+
+check_number <- function(x, lowest = -Inf, highest = Inf, name = deparse(substitute(x))) {
+  check_numbers(x, lowest, highest, single = TRUE, name = name)
+}
+
+check_counts <- function(x, lowest = 1, highest = .Machine$integer.max, single = FALSE,
+                         name = deparse(substitute(x))) {
+  as.integer(check_numbers(x, lowest, highest, whole = TRUE, single = single, name = name))
+}
+
+check_count <- function(x, lowest = 1, highest = .Machine$integer.max,
+                        name = deparse(substitute(x))) {
+  check_counts(x, lowest, highest, single = TRUE, name = name)
+}
+
+check_flag <- function(x, name = deparse(substitute(x))) {
+  if (!isTRUE(x) && !isFALSE(x)) {
+    abort("argument", "`", name, "` must be TRUE or FALSE, not ", describe_value(x), ".")
+  }
+  isTRUE(x)
+}
+
+#' @param choices `character`. As in [match.arg()], all of them together mean the first, and a
+#'   choice may be abbreviated.
+#' @noRd
+check_choice <- function(x, choices, name = deparse(substitute(x))) {
+  if (identical(x, choices)) {
+    return(choices[1L])
+  }
+  found <- if (is.character(x) && length(x) == 1L) pmatch(x, choices) else NA
+  if (is.na(found)) {
+    abort(
+      "argument", "`", name, "` must be one of ", quoted(choices, "\"", Inf), ", not ",
+      describe_value(x), "."
+    )
+  }
+  choices[found]
+}
+
+#' A misspelt argument must not vanish into `...`
+#' @noRd
+check_dots_empty <- function(...) {
+  if (...length() > 0L) {
+    given <- ...names()
+    given <- given[!is.na(given) & nzchar(given)]
+    abort("argument", "Unknown argument", if (length(given)) paste0(": ", quoted(given)), ".")
+  }
+}
+
+check_installed <- function(package, purpose) {
+  if (!requireNamespace(package, quietly = TRUE)) {
+    abort("package", purpose, " needs the package ", package, "; install it first.")
+  }
+}
+
+describe_bounds <- function(lowest, highest) {
+  has_top <- highest < .Machine$integer.max
+  if (lowest > -Inf && has_top) {
+    paste(" from", format(lowest), "to", format(highest))
+  } else if (lowest > -Inf) {
+    paste(" of at least", format(lowest))
+  } else if (has_top) {
+    paste(" of at most", format(highest))
+  }
+}
+
+describe_value <- function(x) {
+  if (is.null(x) || (is.atomic(x) && !is.object(x) && length(x) <= 5L)) {
+    deparse1(as.vector(x), control = NULL)
+  } else {
+    paste0("a ", class(x)[1L], " of length ", length(x))
+  }
+}

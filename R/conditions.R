@@ -1,0 +1,60 @@
+#' Signal one of the package's errors or warnings
+#'
+#' The condition has the classes `stackreg_error_<kind>` and `stackreg_error`, or their `warning`
+#' counterparts. A message names the column, value or learner, and says what to do.
+#'
+#' @param kind `character(1)`, one of those listed in `?stackreg-conditions`.
+#' @param ... Pieces of the message, pasted together.
+#' @noRd
+abort <- function(kind, ...) {
+  stop(errorCondition(paste0(...), class = paste0("stackreg_error", c(paste0("_", kind), ""))))
+}
+
+warn <- function(kind, ...) {
+  classes <- paste0("stackreg_warning", c(paste0("_", kind), ""))
+  warning(warningCondition(paste0(...), class = classes))
+}
+
+#' Names or values as they appear in a message
+#'
+#' @param x `character`.
+#' @param mark `character(1)`: a backtick for names, a double quote for values.
+#' @param most `integer(1)`, how many to show.
+#' @noRd
+quoted <- function(x, mark = "`", most = 5L) {
+  shown <- paste0(mark, encodeString(as.character(utils::head(x, most))), mark, collapse = ", ")
+  if (length(x) > most) paste0(shown, " and ", length(x) - most, " more") else shown
+}
+
+#' "1 leaf", "9 leaves"
+#'
+#' @param n `numeric`, whole numbers.
+#' @param one,many `character(1)`.
+#' @noRd
+counted <- function(n, one, many = paste0(one, "s")) {
+  paste(sprintf("%.0f", n), c(many, one)[1L + (n == 1)])
+}
+
+#' Errors and warnings
+#'
+#' Every error that stackreg raises has the class `stackreg_error` and a class
+#' `stackreg_error_<kind>`; warnings have `stackreg_warning` and `stackreg_warning_<kind>`.
+#'
+#' | Kind | Cause |
+#' |---|---|
+#' | `argument` | An argument has the wrong type or value. |
+#' | `data` | A column cannot be used as it is. |
+#' | `formula` | A term cannot be evaluated, or would leak. |
+#' | `folds` | The rows cannot be divided as asked. |
+#' | `learner` | A learner failed. |
+#' | `solver` | The weights could not be found. |
+#' | `limit` | The job is past a limit in [stackreg-limits]. |
+#' | `memory` | Memory ran out. |
+#' | `damaged` | A saved fit is damaged, or comes from a newer format. |
+#' | `package` | A suggested package is needed. |
+#' | `worker` | A worker process was lost. |
+#'
+#' @examples
+#' tryCatch(folds_cv(1), stackreg_error_argument = conditionMessage)
+#' @name stackreg-conditions
+NULL

@@ -1,0 +1,11 @@
+#' @keywords internal
+#' @useDynLib stackreg, .registration = TRUE
+#' @importFrom stats coef fitted formula nobs predict residuals update
+"_PACKAGE"
+
+#' Choose between the AVX2 kernels and the baseline ones
+#'
+#' @param wide `logical(1)`.
+#' @return Invisibly, whether the wide kernels were in use.
+#' @noRd
+use_wide_kernels <- function(wide) invisible(.Call(C_use_wide_kernels, wide))

@@ -1,0 +1,69 @@
+/* The encoded data and its division into folds. Matrices are column-major, rows count from 0. */
+#ifndef SR_DATA_H
+#define SR_DATA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/worker.h"
+
+/* A value is NaN (missing) or finite and at most 1e100 in size. A category holds its level's code,
+ * from 1. Codes cover held-out rows too: a level that no training row has counts as missing, and
+ * nothing learned may depend on the codes beyond their order. */
+typedef struct {
+  int rows, columns;
+  const double *x;    /* rows x columns; NULL when sparse */
+  const int *levels;  /* per column: 0 for a number, else the number of levels */
+  const int *ordered; /* per column: whether the levels have an order */
+  /* Compressed columns of numbers, none missing, for learners that accept them. */
+  const int *sparse_start; /* columns + 1 */
+  const int *sparse_row;   /* ascending within a column */
+  const double *sparse_value;
+} sr_predictors;
+
+static inline const double *sr_column(const sr_predictors *predictors, int column) {
+  return predictors->x + (size_t)predictors->rows * (size_t)column;
+}
+
+typedef struct {
+  sr_predictors predictors;
+  bool classification; /* predictions are then probabilities */
+  int outputs;         /* values per prediction: 1, or the number of classes if more than two */
+  const double *y;     /* rows x outputs; for classes 0 or 1, with two classes 1 for the second */
+  const double *w;     /* per row, in the user's units, positive on training rows; NULL for ones */
+} sr_data;
+
+static inline double sr_weight(const sr_data *data, int row) {
+  return data->w ? data->w[row] : 1.0;
+}
+
+static inline const double *sr_response(const sr_data *data, int output) {
+  return data->y + (size_t)data->predictors.rows * (size_t)output;
+}
+
+/* Ascending row numbers. */
+typedef struct {
+  const int *index;
+  int count;
+} sr_rows;
+
+/* The weighted mean of complete values on some rows: exact for a constant, and as precise for
+ * values far from zero as near it. */
+double sr_mean(const sr_data *data, const double *values, sr_rows rows);
+
+typedef struct {
+  sr_rows test;
+  sr_rows train; /* never empty; index is NULL when it is the pool without the held-out rows */
+} sr_split;
+
+typedef struct {
+  sr_rows pool; /* the rows that the refit trains on */
+  const sr_split *split;
+  int count; /* split number `count` is the refit, which holds nothing out */
+} sr_splits;
+
+/* The training rows of a split or the refit, listed in `arena` if need be. */
+sr_rows sr_split_training_rows(sr_worker *worker, sr_arena *arena, const sr_splits *splits,
+                               int split);
+
+#endif

@@ -1,0 +1,46 @@
+/* The thread pool, and the only place that decides how many threads run. Jobs of all learners share
+ * it, so that the main thread can call BLAS for one while the others grow trees. */
+#ifndef SR_POOL_H
+#define SR_POOL_H
+
+#include "core/worker.h"
+
+/* A job is a series of rounds; the items of a round run side by side. */
+typedef struct sr_job sr_job;
+struct sr_job {
+  /* Called before each round, when nothing else of the job runs. Returns its number of items, or 0
+   * to end the job. NULL makes it one round of `items` items. */
+  int (*next_round)(sr_worker *worker, sr_job *job);
+  void (*run)(sr_worker *worker, sr_job *job, int item);
+  void *context;
+  int items;
+  const sr_job *after; /* a job that must end first, or NULL */
+  bool main_only;
+  double cost; /* rough seconds on one thread, for the thread policy and for progress */
+  int expected_rounds;
+
+  /* The pool's own; start them at zero. */
+  int round, started, finished, open;
+  bool between_rounds, done;
+};
+
+/* How the main thread asks whether to stop. */
+typedef struct {
+  bool (*interrupted)(void *context, double fraction_done);
+  void *context;
+} sr_host;
+
+typedef enum { SR_OK, SR_INTERRUPTED, SR_OUT_OF_MEMORY, SR_FAILED } sr_status;
+
+typedef struct {
+  sr_status status;
+  const char *message; /* when failed */
+} sr_outcome;
+
+/* Earlier jobs are served first. */
+sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host);
+
+/* Remembers the process, so that a forked child can be told from it. */
+void sr_pool_init(void);
+
+#endif

@@ -1,0 +1,51 @@
+/* The design: raw columns as complete numeric features, learned from one fit's training rows.
+ *
+ * A number gives one feature, with its training mean for a missing value, and an indicator if some
+ * training value was missing. A category gives an indicator for each of its most frequent training
+ * levels, missing being a level; a level that training never saw counts as missing, and where
+ * training had no missing value the indicators take their means. Constant features are left out. */
+#ifndef SR_DESIGN_H
+#define SR_DESIGN_H
+
+#include "core/learner.h"
+
+/* A learner that uses a design lists these fields first, and numbers its own from
+ * SR_DESIGN_FIELD_COUNT. */
+#define SR_DESIGN_FIELDS                                                                           \
+  {"feature_column", SR_INTS}, {"feature_level", SR_INTS}, {"feature_mean", SR_REALS},             \
+      {"feature_sd", SR_REALS}, {                                                                  \
+    "pooled_levels", SR_INTS                                                                       \
+  }
+enum { SR_DESIGN_FIELD_COUNT = 5 };
+
+enum { SR_FEATURE_VALUE = 0, SR_FEATURE_MISSING = -1 };
+
+/* Features are in the order of their columns. */
+typedef struct {
+  int width;
+  const int *column;
+  const int *level;   /* SR_FEATURE_VALUE, SR_FEATURE_MISSING or the code that it indicates */
+  const double *mean; /* weighted */
+  const double *sd;   /* weighted, with the sum of the weights as divisor; positive */
+  const int *pooled;  /* pairs of column and code: training levels without their own indicator */
+  int pooled_count;
+} sr_design;
+
+typedef struct {
+  int max_levels;         /* indicators per category */
+  bool ordered_as_number; /* an ordered category gives its code as one feature */
+} sr_design_options;
+
+/* Learns the design from the task's training rows and stores it in the task's model. */
+sr_design sr_design_learn(sr_task *task, sr_design_options options);
+
+/* The design stored in a model. */
+sr_design sr_design_of(const sr_model *model);
+
+bool sr_design_is_valid(const sr_model *model, const sr_predictors *predictors);
+
+/* Writes feature minus mean, unscaled: out[i + rows.count * feature]. */
+void sr_design_fill(sr_worker *worker, const sr_design *design, const sr_predictors *predictors,
+                    sr_rows rows, double *out);
+
+#endif

@@ -1,0 +1,4 @@
+library(testthat)
+library(stackreg)
+
+test_check("stackreg")
