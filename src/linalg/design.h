@@ -7,6 +7,8 @@
 #ifndef SR_DESIGN_H
 #define SR_DESIGN_H
 
+#include <math.h>
+
 #include "core/learner.h"
 
 /* A learner that uses a design lists these fields first, and numbers its own from
@@ -33,11 +35,14 @@ typedef struct {
 
 typedef struct {
   int max_levels;         /* indicators per category */
-  bool ordered_as_number; /* an ordered category gives its code as one feature */
+  bool ordered_as_number; /* an ordered category gives its level's rank as one feature */
 } sr_design_options;
 
 /* Learns the design from the task's training rows and stores it in the task's model. */
 sr_design sr_design_learn(sr_task *task, sr_design_options options);
+
+/* Stores a copy of a design in the task's model, and returns it. */
+sr_design sr_design_store(sr_task *task, const sr_design *design);
 
 /* The design stored in a model. */
 sr_design sr_design_of(const sr_model *model);
@@ -47,5 +52,20 @@ bool sr_design_is_valid(const sr_model *model, const sr_predictors *predictors);
 /* Writes feature minus mean, unscaled: out[i + rows.count * feature]. */
 void sr_design_fill(sr_worker *worker, const sr_design *design, const sr_predictors *predictors,
                     sr_rows rows, double *out);
+
+/* One past the last feature that shares its column with feature `first`. */
+int sr_design_column_end(const sr_design *design, int first);
+
+/* A category's code, 0 for a missing value. */
+static inline int sr_code(double value) {
+  return isnan(value) ? 0 : (int)value;
+}
+
+/* A pooled level has no indicator set; with an unknown one the indicators take their means. */
+enum { SR_LEVEL_POOLED = -1, SR_LEVEL_UNKNOWN = -2 };
+
+/* For each code, from 0, of the category whose features start at `first`: its indicator or one of
+ * the above. In scratch memory. */
+int *sr_design_lookup(sr_worker *worker, const sr_design *design, int first, int levels);
 
 #endif

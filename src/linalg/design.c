@@ -1,0 +1,208 @@
+#include "linalg/design.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { COLUMN, LEVEL, MEAN, SD, POOLED };
+
+/* A design under construction, in scratch memory. */
+typedef struct {
+  int width, pooled_count;
+  int *column, *level, *pooled;
+  double *mean, *sd;
+} draft;
+
+static void add_feature(draft *d, int column, int level, double mean, double variance) {
+  if (!(variance > 0)) return;
+  d->column[d->width] = column;
+  d->level[d->width] = level;
+  d->mean[d->width] = mean;
+  d->sd[d->width++] = sqrt(variance);
+}
+
+/* `total` is summed like `weight`, so that the two are equal for a constant indicator. */
+static void add_indicator(draft *d, int column, int level, double weight, double total) {
+  add_feature(d, column, level, weight / total, weight / total * ((total - weight) / total));
+}
+
+static void add_pooled(draft *d, int column, int code) {
+  int *pair = d->pooled + 2 * (size_t)d->pooled_count++;
+  pair[0] = column;
+  pair[1] = code;
+}
+
+static void add_number(draft *d, int column, const double *x, const sr_data *data, sr_rows rows) {
+  int first = 0;
+  while (first < rows.count && isnan(x[rows.index[first]]))
+    first++;
+  if (first == rows.count) return;
+  const double origin = x[rows.index[first]];
+  double present = 0, missing = 0, sum = 0, squares = 0;
+  for (int i = 0; i < rows.count; i++) {
+    const double value = x[rows.index[i]], weight = sr_weight(data, rows.index[i]);
+    if (isnan(value)) {
+      missing += weight;
+    } else {
+      present += weight;
+      sum += weight * (value - origin);
+    }
+  }
+  const double mean = origin + sum / present, total = present + missing;
+  for (int i = first; i < rows.count; i++) {
+    const double deviation = x[rows.index[i]] - mean;
+    if (!isnan(deviation)) squares += sr_weight(data, rows.index[i]) * deviation * deviation;
+  }
+  add_feature(d, column, SR_FEATURE_VALUE, mean, squares / total);
+  add_indicator(d, column, SR_FEATURE_MISSING, missing, total);
+}
+
+/* Code 0 stands for a missing value. */
+typedef struct {
+  double weight;
+  int rows, code;
+} tally;
+
+static tally *tally_levels(sr_worker *worker, const sr_data *data, int column, sr_rows rows) {
+  const int levels = data->predictors.levels[column];
+  const double *x = sr_column(&data->predictors, column);
+  tally *tallies = SR_ZEROS(worker, tally, (size_t)levels + 1);
+  for (int code = 0; code <= levels; code++)
+    tallies[code].code = code;
+  for (int i = 0; i < rows.count; i++) {
+    const double value = x[rows.index[i]];
+    tally *t = tallies + sr_code(value);
+    t->weight += sr_weight(data, rows.index[i]);
+    t->rows++;
+  }
+  return tallies;
+}
+
+/* The number is the rank among training levels, since codes also count held-out levels. */
+static void add_ranks(draft *d, int column, const tally *tallies, int levels) {
+  double present = 0, mean = 0, squares = 0;
+  for (int code = 1, rank = 0; code <= levels; code++) {
+    if (tallies[code].rows == 0) continue;
+    add_pooled(d, column, code);
+    const double deviation = ++rank - mean, before = present;
+    present += tallies[code].weight;
+    mean += deviation * (tallies[code].weight / present);
+    squares += deviation * deviation * before * (tallies[code].weight / present);
+  }
+  const double total = present + tallies[0].weight;
+  add_feature(d, column, SR_FEATURE_VALUE, mean, squares / total);
+  add_indicator(d, column, SR_FEATURE_MISSING, tallies[0].weight, total);
+}
+
+/* By rows, not weight, whose ties would fall differently when the weights are rescaled. */
+static int more_frequent_first(const void *left, const void *right) {
+  const tally *a = left, *b = right;
+  return a->rows != b->rows ? b->rows - a->rows : a->code - b->code;
+}
+
+static void add_levels(sr_worker *worker, draft *d, int column, const tally *tallies, int levels,
+                       int max_levels) {
+  double total = 0;
+  tally *ranked = SR_NEW(worker, tally, levels);
+  int seen = 0;
+  for (int code = 0; code <= levels; code++) {
+    total += tallies[code].weight;
+    if (code > 0 && tallies[code].rows > 0) ranked[seen++] = tallies[code];
+  }
+  const int room = max_levels - (tallies[0].rows > 0);
+  if (seen > room) qsort(ranked, (size_t)seen, sizeof *ranked, more_frequent_first);
+  for (int code = 1; code <= levels; code++) {
+    if (tallies[code].rows == 0) continue;
+    if (seen <= room || more_frequent_first(tallies + code, ranked + (room > 0 ? room : 0)) < 0)
+      add_indicator(d, column, code, tallies[code].weight, total);
+    else
+      add_pooled(d, column, code);
+  }
+  add_indicator(d, column, SR_FEATURE_MISSING, tallies[0].weight, total);
+}
+
+static draft new_draft(sr_worker *worker, const sr_predictors *predictors) {
+  size_t room = 0;
+  for (int column = 0; column < predictors->columns; column++)
+    room += (size_t)predictors->levels[column] + 2;
+  return (draft){.column = SR_NEW(worker, int, room),
+                 .level = SR_NEW(worker, int, room),
+                 .pooled = SR_NEW(worker, int, 2 * room),
+                 .mean = SR_NEW(worker, double, room),
+                 .sd = SR_NEW(worker, double, room)};
+}
+
+sr_design sr_design_store(sr_task *task, const sr_design *design) {
+  const size_t width = (size_t)design->width, pooled_length = 2 * (size_t)design->pooled_count;
+  int *column = sr_model_ints(task, COLUMN, width), *level = sr_model_ints(task, LEVEL, width);
+  double *mean = sr_model_reals(task, MEAN, width), *sd = sr_model_reals(task, SD, width);
+  int *pooled = sr_model_ints(task, POOLED, pooled_length);
+  for (size_t j = 0; j < width; j++) {
+    column[j] = design->column[j];
+    level[j] = design->level[j];
+    mean[j] = design->mean[j];
+    sd[j] = design->sd[j];
+  }
+  for (size_t i = 0; i < pooled_length; i++)
+    pooled[i] = design->pooled[i];
+  return sr_design_of(&task->model);
+}
+
+sr_design sr_design_learn(sr_task *task, sr_design_options options) {
+  sr_worker *worker = task->worker;
+  const sr_data *data = task->data;
+  const sr_predictors *predictors = &data->predictors;
+  const sr_rows rows = sr_training_rows(task);
+  draft d = new_draft(worker, predictors);
+  for (int column = 0; column < predictors->columns; column++) {
+    const int levels = predictors->levels[column];
+    const sr_mark mark = sr_arena_mark(&worker->scratch);
+    if (levels == 0)
+      add_number(&d, column, sr_column(predictors, column), data, rows);
+    else if (options.ordered_as_number && predictors->ordered[column])
+      add_ranks(&d, column, tally_levels(worker, data, column, rows), levels);
+    else
+      add_levels(worker, &d, column, tally_levels(worker, data, column, rows), levels,
+                 options.max_levels);
+    sr_arena_release(&worker->scratch, mark);
+    sr_poll(worker);
+  }
+  return sr_design_store(
+      task, &(sr_design){d.width, d.column, d.level, d.mean, d.sd, d.pooled, d.pooled_count});
+}
+
+sr_design sr_design_of(const sr_model *model) {
+  const sr_array *field = model->field;
+  return (sr_design){.width = (int)field[COLUMN].length,
+                     .column = field[COLUMN].ints,
+                     .level = field[LEVEL].ints,
+                     .mean = field[MEAN].reals,
+                     .sd = field[SD].reals,
+                     .pooled = field[POOLED].ints,
+                     .pooled_count = (int)(field[POOLED].length / 2)};
+}
+
+/* Whether a column follows the one before it and has the level. */
+static bool is_in_order(const sr_predictors *predictors, int before, int column, int level) {
+  return column >= before && column < predictors->columns && level <= predictors->levels[column];
+}
+
+bool sr_design_is_valid(const sr_model *model, const sr_predictors *predictors) {
+  const sr_array *field = model->field;
+  const size_t width = field[COLUMN].length;
+  if (width > INT32_MAX || field[LEVEL].length != width || field[MEAN].length != width ||
+      field[SD].length != width || field[POOLED].length > INT32_MAX)
+    return false;
+  const sr_design design = sr_design_of(model);
+  for (int j = 0; j < design.width; j++)
+    if (!is_in_order(predictors, j > 0 ? design.column[j - 1] : 0, design.column[j],
+                     design.level[j]) ||
+        design.level[j] < SR_FEATURE_MISSING || !isfinite(design.mean[j]) ||
+        !isfinite(design.sd[j]) || design.sd[j] <= 0)
+      return false;
+  for (int i = 0; i < design.pooled_count; i++) {
+    const int *pair = design.pooled + 2 * (size_t)i;
+    if (!is_in_order(predictors, i > 0 ? pair[-2] : 0, pair[0], pair[1]) || pair[1] < 1)
+      return false;
+  }
+  return true;
+}
