@@ -3,12 +3,16 @@
 #define SR_R_BRIDGE_H
 
 #include <Rinternals.h>
+#include <limits.h>
 
 #include "core/learner.h"
 #include "core/pool.h"
 
-/* Raises an R error of class stackreg_error_<kind>. Not for use while arenas are held. */
+/* Raises an R error of class stackreg_error_<kind>. */
 __attribute__((noreturn)) void r_abort(const char *kind, const char *message);
+
+/* Raises an R error that mentions `what` unless the condition holds. */
+void r_require(bool condition, const char *what);
 
 /* Each raises an R error that mentions `what` unless the object has the type, and the length if
  * `length` is not negative. */
@@ -17,6 +21,7 @@ const int *r_ints(SEXP object, R_xlen_t length, const char *what);
 int r_int(SEXP object, int lowest, int highest, const char *what);
 double r_real(SEXP object, const char *what);
 bool r_flag(SEXP object, const char *what);
+int r_list_length(SEXP object, const char *what);
 
 /* A matrix of doubles, and its shape. */
 const double *r_matrix(SEXP object, int *rows, int *columns, const char *what);

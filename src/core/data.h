@@ -57,9 +57,9 @@ typedef struct {
 } sr_split;
 
 typedef struct {
-  sr_rows pool; /* the rows that the refit trains on */
+  sr_rows pool; /* the rows that the refit trains on; a rolling window leaves out earlier ones */
   const sr_split *split;
-  int count; /* split number `count` is the refit, which holds nothing out */
+  int count; /* split number `count` is the refit */
 } sr_splits;
 
 /* The training rows of a split or the refit, listed in `arena` if need be. */

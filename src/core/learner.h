@@ -50,13 +50,14 @@ typedef struct {
   sr_arena *kept;     /* outlives the call: holds the model, and a stepped learner's state */
   void *state;        /* a stepped learner's own; NULL before the first step */
   sr_rows train;      /* read it through sr_training_rows() */
+  sr_rows test;       /* read it through sr_held_out_rows() */
   sr_model model;     /* the result; all but the fields is filled in beforehand */
 } sr_task;
 
 /* Listed on first use, which costs a pass over the rows. */
 sr_rows sr_training_rows(sr_task *task);
 
-/* Empty for the refit. */
+/* Usually empty for the refit. A lone holdout is run as a refit with held-out rows. */
 sr_rows sr_held_out_rows(const sr_task *task);
 
 /* A setting from the learner's R plan. The run fails unless it is there and within the bounds. */

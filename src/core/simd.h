@@ -31,7 +31,9 @@ void sr_choose_kernels(bool wanted);
 /* NOLINTBEGIN(bugprone-macro-parentheses): parameter lists cannot be parenthesised again. */
 #define SR_KERNEL_FOR(features, name, parameters, arguments)                                       \
   SR_INLINE void name##_body parameters;                                                           \
-  SR_TARGET(features) static void name##_wide parameters { name##_body arguments; }                \
+  SR_TARGET(features) static void name##_wide parameters {                                         \
+    name##_body arguments;                                                                         \
+  }                                                                                                \
   static void name parameters {                                                                    \
     if (sr_wide)                                                                                   \
       name##_wide arguments;                                                                       \

@@ -13,6 +13,7 @@ typedef struct sr_pool sr_pool;
 
 typedef struct {
   sr_arena scratch; /* emptied after each piece of work */
+  sr_arena kept;    /* likewise, but for what must outlive releases of scratch within the piece */
   sr_pool *pool;
   bool is_main;
   jmp_buf escape;

@@ -1,0 +1,30 @@
+#include "core/data.h"
+
+double sr_mean(const sr_data *data, const double *values, sr_rows rows) {
+  const double origin = values[rows.index[0]];
+  double sum = 0, total = 0;
+  for (int i = 0; i < rows.count; i++) {
+    const double weight = sr_weight(data, rows.index[i]);
+    sum += weight * (values[rows.index[i]] - origin);
+    total += weight;
+  }
+  return origin + sum / total;
+}
+
+sr_rows sr_split_training_rows(sr_worker *worker, sr_arena *arena, const sr_splits *splits,
+                               int split) {
+  if (split == splits->count) return splits->pool;
+  if (splits->split[split].train.index) return splits->split[split].train;
+  const sr_rows pool = splits->pool, test = splits->split[split].test;
+  int *index = SR_NEW_IN(worker, arena, int, pool.count);
+  int count = 0, next = 0;
+  for (int i = 0; i < pool.count; i++) {
+    const int row = pool.index[i];
+    while (next < test.count && test.index[next] < row)
+      next++;
+    index[count] = row;
+    count += next == test.count || test.index[next] != row;
+  }
+  if (count == 0) sr_fail(worker, "A fold has no rows to train on.");
+  return (sr_rows){index, count};
+}

@@ -1,0 +1,21 @@
+/* The parts of making folds that need a pass over all cells or a loop over groups. */
+#ifndef SR_FOLDS_H
+#define SR_FOLDS_H
+
+#include "core/data.h"
+
+/* Sets first[row] to the first row, from 1, with the same predictors and response, and returns how
+ * many rows are repeats. Rows are compared by a 64-bit hash: a false match only shares a fold. */
+int sr_find_copies(sr_worker *worker, const sr_data *data, int *first);
+
+/* Rows sorted by group, with the groups in the order in which they are to be placed. */
+typedef struct {
+  const int *group;
+  const int *stratum; /* from 1 to `strata` */
+  int rows, strata;
+} sr_grouping;
+
+/* Gives each group in turn the fold, from 1, that so far has least of its strata. */
+void sr_balance_groups(sr_worker *worker, sr_grouping grouping, int folds, int *fold);
+
+#endif

@@ -1,0 +1,46 @@
+/* The level-one driver: every fold and the refit of every learner, as jobs for one pool. */
+#ifndef SR_LEVEL_ONE_H
+#define SR_LEVEL_ONE_H
+
+#include "core/pool.h"
+#include "core/slots.h"
+
+typedef struct {
+  const sr_learner *learner;
+  const sr_setting *settings;
+  int setting_count;
+  int candidates;
+  int patience;
+  double cost; /* rough seconds for one fit */
+  uint64_t seed;
+} sr_plan;
+
+typedef struct sr_member sr_member;
+
+/* Fill in the first part, zero the rest. */
+typedef struct {
+  sr_data data;
+  sr_splits splits;
+  sr_rows refit_test; /* only when there are no splits */
+  const sr_plan *plans;
+  int plan_count;
+  sr_output z; /* the plans' candidates side by side; columns past a path's end stay unwritten */
+  double never_held;
+
+  sr_arena arena;
+  sr_slots slots;
+  sr_member *members;
+  sr_job **jobs;
+  int job_count;
+} sr_level_one;
+
+/* Lists the jobs, which the caller then runs. */
+void sr_level_one_begin(sr_worker *worker, sr_level_one *run);
+
+/* After the jobs: a plan's refit, whose `candidates` tells where the path ended. */
+const sr_model *sr_level_one_model(const sr_level_one *run, int plan);
+
+/* Safe at any point. */
+void sr_level_one_free(sr_level_one *run);
+
+#endif

@@ -1,0 +1,139 @@
+#include "r_bridge.h"
+
+#include <R_ext/Utils.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/simd.h"
+
+void r_abort(const char *kind, const char *message) {
+  SEXP name = PROTECT(Rf_mkString("stackreg"));
+  SEXP package = PROTECT(R_FindNamespace(name));
+  SEXP r_kind = PROTECT(Rf_mkString(kind));
+  SEXP r_message = PROTECT(Rf_mkString(message));
+  Rf_eval(PROTECT(Rf_lang3(Rf_install("abort"), r_kind, r_message)), package);
+  Rf_error("%s", message); /* not reached; it tells the compiler so */
+}
+
+void r_require(bool condition, const char *what) {
+  if (condition) return;
+  char message[200];
+  snprintf(message, sizeof message, "The fit or its input is damaged: `%s` is not as expected.",
+           what);
+  r_abort("damaged", message);
+}
+
+const double *r_reals(SEXP object, R_xlen_t length, const char *what) {
+  r_require(TYPEOF(object) == REALSXP && (length < 0 || XLENGTH(object) == length), what);
+  return REAL_RO(object);
+}
+
+const int *r_ints(SEXP object, R_xlen_t length, const char *what) {
+  r_require(TYPEOF(object) == INTSXP && (length < 0 || XLENGTH(object) == length), what);
+  return INTEGER_RO(object);
+}
+
+double r_real(SEXP object, const char *what) {
+  r_require((TYPEOF(object) == REALSXP || TYPEOF(object) == INTSXP) && XLENGTH(object) == 1, what);
+  return Rf_asReal(object);
+}
+
+int r_int(SEXP object, int lowest, int highest, const char *what) {
+  const double value = r_real(object, what);
+  r_require(value >= lowest && value <= highest, what);
+  return (int)value;
+}
+
+bool r_flag(SEXP object, const char *what) {
+  r_require(TYPEOF(object) == LGLSXP && XLENGTH(object) == 1, what);
+  return LOGICAL_RO(object)[0] == TRUE;
+}
+
+const double *r_matrix(SEXP object, int *rows, int *columns, const char *what) {
+  r_require(Rf_isMatrix(object), what);
+  *rows = Rf_nrows(object);
+  *columns = Rf_ncols(object);
+  r_require(*rows >= 0 && *columns >= 0, what);
+  return r_reals(object, (R_xlen_t)*rows * *columns, what);
+}
+
+int r_list_length(SEXP object, const char *what) {
+  r_require(TYPEOF(object) == VECSXP && XLENGTH(object) < INT_MAX, what);
+  return (int)XLENGTH(object);
+}
+
+SEXP r_element(SEXP list, const char *name) {
+  if (TYPEOF(list) != VECSXP) return R_NilValue;
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  if (TYPEOF(names) != STRSXP) return R_NilValue;
+  for (R_xlen_t i = 0; i < XLENGTH(names) && i < XLENGTH(list); i++)
+    if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0) return VECTOR_ELT(list, i);
+  return R_NilValue;
+}
+
+/* ---- Running work ---- */
+
+/* R may leave a poll by a long jump (an interrupt, a time limit). The jump is caught and parked in
+ * `token` while the workers drain and memory is freed, and then resumed. */
+typedef struct {
+  SEXP token, progress;
+  double fraction_done;
+  jmp_buf back;
+} host;
+
+static SEXP poll_r(void *context) {
+  const host *self = context;
+  R_CheckUserInterrupt();
+  if (self->progress != R_NilValue) {
+    SEXP fraction = PROTECT(Rf_ScalarReal(self->fraction_done));
+    Rf_eval(PROTECT(Rf_lang2(self->progress, fraction)), R_BaseEnv);
+    UNPROTECT(2);
+  }
+  return R_NilValue;
+}
+
+static void park_jump(void *context, Rboolean jumping) {
+  if (jumping) longjmp(((host *)context)->back, 1);
+}
+
+static bool interrupted(void *context, double fraction_done) {
+  host *self = context;
+  self->fraction_done = fraction_done;
+  if (setjmp(self->back)) return true;
+  R_UnwindProtect(poll_r, self, park_jump, self, self->token);
+  return false;
+}
+
+void r_run_jobs(sr_job *const *jobs, int count, int threads, SEXP progress) {
+  host self = {.token = PROTECT(R_MakeUnwindCont()), .progress = progress};
+  const sr_outcome outcome = sr_run_jobs(jobs, count, threads, (sr_host){interrupted, &self});
+  if (outcome.status == SR_INTERRUPTED) R_ContinueUnwind(self.token);
+  UNPROTECT(1);
+  if (outcome.status == SR_FAILED) r_abort("learner", outcome.message);
+  if (outcome.status == SR_OUT_OF_MEMORY)
+    r_abort("memory", "Memory ran out. Use fewer rows, columns, candidates or threads.");
+}
+
+typedef struct {
+  void (*work)(sr_worker *worker, void *context);
+  void *context;
+} single_work;
+
+static void run_single(sr_worker *worker, sr_job *job, int item) {
+  (void)item;
+  const single_work *single = job->context;
+  single->work(worker, single->context);
+}
+
+void r_run(void (*work)(sr_worker *worker, void *context), void *context) {
+  single_work single = {work, context};
+  sr_job job = {.run = run_single, .context = &single, .items = 1, .main_only = true};
+  sr_job *const jobs[] = {&job};
+  r_run_jobs(jobs, 1, 1, R_NilValue);
+}
+
+SEXP C_use_wide_kernels(SEXP wide) {
+  const bool was_wide = sr_wide;
+  sr_choose_kernels(r_flag(wide, "wide"));
+  return Rf_ScalarLogical(was_wide);
+}

@@ -1,0 +1,129 @@
+#include "r_data.h"
+
+#include <string.h>
+
+#include "learners/table.h"
+
+static SEXP slot(SEXP object, const char *name) {
+  return Rf_getAttrib(object, Rf_install(name));
+}
+
+static void read_sparse(SEXP x, sr_predictors *self) {
+  const int *shape = r_ints(slot(x, "Dim"), 2, "x");
+  self->rows = shape[0];
+  self->columns = shape[1];
+  r_require(self->rows >= 0 && self->columns >= 0, "x");
+  const int *start = self->sparse_start = r_ints(slot(x, "p"), (R_xlen_t)self->columns + 1, "x");
+  r_require(start[0] == 0, "x");
+  for (int j = 0; j < self->columns; j++)
+    r_require(start[j] <= start[j + 1], "x");
+  const int *row = self->sparse_row = r_ints(slot(x, "i"), start[self->columns], "x");
+  self->sparse_value = r_reals(slot(x, "x"), start[self->columns], "x");
+  bool ascending = true;
+  for (int j = 0; j < self->columns; j++)
+    for (int k = start[j]; k < start[j + 1]; k++)
+      ascending &= row[k] > (k > start[j] ? row[k - 1] : -1) && row[k] < self->rows;
+  r_require(ascending, "x");
+}
+
+static bool codes_are_in_range(const double *codes, int rows, int levels) {
+  bool outside = false;
+  for (int i = 0; i < rows; i++)
+    outside |= codes[i] < 1 || codes[i] > levels;
+  return !outside;
+}
+
+sr_predictors r_predictors(SEXP encoded) {
+  SEXP x = r_element(encoded, "x");
+  sr_predictors self = {0};
+  if (Rf_isS4(x))
+    read_sparse(x, &self);
+  else
+    self.x = r_matrix(x, &self.rows, &self.columns, "x");
+  self.levels = r_ints(r_element(encoded, "levels"), self.columns, "levels");
+  self.ordered = r_ints(r_element(encoded, "ordered"), self.columns, "ordered");
+  for (int j = 0; j < self.columns; j++)
+    if (self.levels[j] != 0)
+      r_require(self.levels[j] > 0 && self.x &&
+                    codes_are_in_range(sr_column(&self, j), self.rows, self.levels[j]),
+                "levels");
+  return self;
+}
+
+sr_data r_response(SEXP target) {
+  sr_data self = {.classification = r_flag(r_element(target, "classification"), "classification")};
+  self.y = r_matrix(r_element(target, "y"), &self.predictors.rows, &self.outputs, "y");
+  r_require(self.outputs == 1 || (self.classification && self.outputs > 2), "y");
+  SEXP weights = r_element(target, "weights");
+  if (weights != R_NilValue) self.w = r_reals(weights, self.predictors.rows, "weights");
+  return self;
+}
+
+sr_data r_data(SEXP encoded, SEXP target) {
+  sr_data self = r_response(target);
+  const int rows = self.predictors.rows;
+  self.predictors = r_predictors(encoded);
+  r_require(self.predictors.rows == rows, "x");
+  return self;
+}
+
+sr_rows r_rows(SEXP numbers, int limit, const char *what) {
+  const int *given = r_ints(numbers, -1, what);
+  r_require(XLENGTH(numbers) <= limit, what);
+  const int count = (int)XLENGTH(numbers);
+  int *index = (int *)R_alloc((size_t)count + 1, sizeof(int));
+  bool ascending = true;
+  for (int i = 0; i < count; i++)
+    ascending &= given[i] > (i > 0 ? given[i - 1] : 0) && given[i] <= limit;
+  r_require(ascending, what);
+  for (int i = 0; i < count; i++)
+    index[i] = given[i] - 1;
+  return (sr_rows){index, count};
+}
+
+const sr_learner *r_engine(SEXP list, const sr_predictors *predictors) {
+  SEXP name = r_element(list, "engine");
+  r_require(TYPEOF(name) == STRSXP && XLENGTH(name) == 1, "engine");
+  const sr_learner *learner = sr_find_learner(CHAR(STRING_ELT(name, 0)));
+  r_require(learner && (!predictors->sparse_start || learner->accepts_sparse), "engine");
+  return learner;
+}
+
+sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *predictors,
+                 int outputs, bool classification) {
+  const R_xlen_t candidates = Rf_xlength(r_element(member, "candidates"));
+  r_require(candidates >= 1 && candidates <= INT_MAX / outputs, "candidates");
+  sr_model model = {(int)candidates, outputs, classification, {{0}}};
+  SEXP arrays = r_element(member, "model");
+  for (int f = 0; f < learner->field_count; f++) {
+    const sr_field field = learner->fields[f];
+    SEXP array = r_element(arrays, field.name);
+    if (field.type == SR_INTS)
+      model.field[f].ints = r_ints(array, -1, field.name);
+    else
+      model.field[f].reals = r_reals(array, -1, field.name);
+    model.field[f].length = (size_t)XLENGTH(array);
+  }
+  r_require(learner->is_valid(&model, predictors), learner->name);
+  return model;
+}
+
+SEXP r_from_model(const sr_learner *learner, const sr_model *model) {
+  SEXP arrays = PROTECT(Rf_allocVector(VECSXP, learner->field_count));
+  SEXP names = PROTECT(Rf_allocVector(STRSXP, learner->field_count));
+  for (int f = 0; f < learner->field_count; f++) {
+    const sr_array *field = &model->field[f];
+    const bool is_int = learner->fields[f].type == SR_INTS;
+    SEXP array = Rf_allocVector(is_int ? INTSXP : REALSXP, (R_xlen_t)field->length);
+    SET_VECTOR_ELT(arrays, f, array);
+    SET_STRING_ELT(names, f, Rf_mkChar(learner->fields[f].name));
+    if (field->length == 0) continue;
+    if (is_int)
+      memcpy(INTEGER(array), field->ints, field->length * sizeof(int));
+    else
+      memcpy(REAL(array), field->reals, field->length * sizeof(double));
+  }
+  Rf_setAttrib(arrays, R_NamesSymbol, names);
+  UNPROTECT(2);
+  return arrays;
+}

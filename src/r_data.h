@@ -1,0 +1,27 @@
+/* Checked C views of the data and the models that R holds. */
+#ifndef SR_R_DATA_H
+#define SR_R_DATA_H
+
+#include "r_bridge.h"
+
+/* From a list of `x`, `levels` and `ordered`, where `x` is a matrix or a dgCMatrix. */
+sr_predictors r_predictors(SEXP encoded);
+
+/* From a list of `y`, `weights` and `classification`. Of the predictors it sets the row count. */
+sr_data r_response(SEXP target);
+
+sr_data r_data(SEXP encoded, SEXP target);
+
+/* Ascending numbers from 1 to `limit`, as numbers from 0. */
+sr_rows r_rows(SEXP numbers, int limit, const char *what);
+
+/* The learner that a plan or member names as its `engine`, able to read these predictors. */
+const sr_learner *r_engine(SEXP list, const sr_predictors *predictors);
+
+/* A member's model, once the learner has found it safe to walk. */
+sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *predictors,
+                 int outputs, bool classification);
+
+SEXP r_from_model(const sr_learner *learner, const sr_model *model);
+
+#endif

@@ -1,0 +1,77 @@
+/* Entry points for the blueprint's passes over whole columns. */
+#include <math.h>
+#include <string.h>
+
+#include "core/simd.h"
+#include "r_bridge.h"
+
+/* Squares and their sums must neither overflow nor vanish. */
+#define LARGEST 1e100
+#define SMALLEST 1e-100
+
+static bool is_number(SEXP column) {
+  return TYPEOF(column) == REALSXP || TYPEOF(column) == INTSXP;
+}
+
+/* Which elements of a list are vectors of `rows` numbers that need no interpreting. */
+SEXP C_are_plain(SEXP columns, SEXP rows) {
+  const int count = r_list_length(columns, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
+  SEXP plain = PROTECT(Rf_allocVector(LGLSXP, count));
+  for (int j = 0; j < count; j++) {
+    SEXP column = VECTOR_ELT(columns, j);
+    LOGICAL(plain)
+    [j] = is_number(column) && !Rf_isObject(column) && !Rf_isArray(column) &&
+          XLENGTH(column) == length;
+  }
+  UNPROTECT(1);
+  return plain;
+}
+
+/* Like cbind() on vectors of numbers, without its cost per column. */
+SEXP C_bind_columns(SEXP columns, SEXP rows) {
+  const int count = r_list_length(columns, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
+  SEXP x = PROTECT(Rf_allocMatrix(REALSXP, length, count));
+  for (int j = 0; j < count && length > 0; j++) {
+    SEXP column = VECTOR_ELT(columns, j);
+    double *out = REAL(x) + (size_t)length * (size_t)j;
+    if (TYPEOF(column) == REALSXP) {
+      memcpy(out, r_reals(column, length, "columns"), (size_t)length * sizeof(double));
+      continue;
+    }
+    const int *values = r_ints(column, length, "columns");
+    const double missing = NA_REAL;
+    const int missing_int = NA_INTEGER;
+    for (int i = 0; i < length; i++)
+      out[i] = values[i] == missing_int ? missing : values[i];
+  }
+  UNPROTECT(1);
+  return x;
+}
+
+SR_KERNEL(count_sizes, (const double *values, size_t count, double *huge, double *sizeable),
+          (values, count, huge, sizeable)) {
+  double above = 0, within = 0;
+  SR_SIMD(reduction(+ : above, within))
+  for (size_t i = 0; i < count; i++) {
+    above += isgreater(fabs(values[i]), LARGEST) ? 1.0 : 0.0;
+    within += isgreater(fabs(values[i]), SMALLEST) ? 1.0 : 0.0;
+  }
+  *huge = above;
+  *sizeable = within;
+}
+
+/* The position in `x`, from 1, of a value that is too large; or, if `refuse_tiny`, of one in a
+ * column of `rows` values that are all too small but not all zero. Otherwise 0. */
+SEXP C_find_extreme(SEXP x, SEXP rows, SEXP refuse_tiny) {
+  const double *values = r_reals(x, -1, "x");
+  const size_t length = (size_t)r_int(rows, 0, INT_MAX, "rows"), total = (size_t)XLENGTH(x);
+  const bool tiny_too = r_flag(refuse_tiny, "refuse_tiny");
+  for (size_t start = 0; length > 0 && start + length <= total; start += length) {
+    double huge, sizeable;
+    count_sizes(values + start, length, &huge, &sizeable);
+    if (huge == 0 && (sizeable > 0 || !tiny_too)) continue;
+    for (size_t i = start; i < start + length; i++)
+      if (fabs(values[i]) > (huge > 0 ? LARGEST : 0)) return Rf_ScalarReal((double)i + 1);
+  }
+  return Rf_ScalarReal(0);
+}

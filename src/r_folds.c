@@ -1,0 +1,75 @@
+/* Entry points for making folds, and for screening inside them. */
+#include "core/folds.h"
+#include "core/screen.h"
+#include "r_data.h"
+
+typedef struct {
+  sr_data data;
+  int *first;
+  int repeats;
+} copy_search;
+
+static void find_copies(sr_worker *worker, void *context) {
+  copy_search *self = context;
+  self->repeats = sr_find_copies(worker, &self->data, self->first);
+}
+
+/* For each row the first row that equals it, or NULL if all rows differ. */
+SEXP C_find_copies(SEXP encoded, SEXP target) {
+  copy_search self = {.data = r_data(encoded, target)};
+  SEXP first = PROTECT(Rf_allocVector(INTSXP, self.data.predictors.rows));
+  self.first = INTEGER(first);
+  r_run(find_copies, &self);
+  UNPROTECT(1);
+  return self.repeats > 0 ? first : R_NilValue;
+}
+
+typedef struct {
+  sr_grouping grouping;
+  int folds;
+  int *fold;
+} balancing;
+
+static void balance(sr_worker *worker, void *context) {
+  const balancing *self = context;
+  sr_balance_groups(worker, self->grouping, self->folds, self->fold);
+}
+
+SEXP C_balance_groups(SEXP group, SEXP stratum, SEXP folds) {
+  const int rows = Rf_length(group);
+  balancing self = {{r_ints(group, rows, "group"), r_ints(stratum, rows, "strata"), rows, 1},
+                    r_int(folds, 1, INT_MAX, "k"),
+                    NULL};
+  for (int i = 0; i < rows; i++) {
+    r_require(self.grouping.stratum[i] >= 1, "strata");
+    if (self.grouping.stratum[i] > self.grouping.strata)
+      self.grouping.strata = self.grouping.stratum[i];
+  }
+  SEXP fold = PROTECT(Rf_allocVector(INTSXP, rows));
+  self.fold = INTEGER(fold);
+  r_run(balance, &self);
+  UNPROTECT(1);
+  return fold;
+}
+
+typedef struct {
+  sr_data data;
+  sr_rows rows;
+  double *scores;
+} screening;
+
+static void screen(sr_worker *worker, void *context) {
+  const screening *self = context;
+  sr_screen(worker, &self->data, self->rows, self->scores);
+}
+
+SEXP C_screen_columns(SEXP encoded, SEXP target, SEXP train) {
+  screening self = {.data = r_data(encoded, target)};
+  self.rows = r_rows(train, self.data.predictors.rows, "train");
+  r_require(self.rows.count > 0, "train");
+  SEXP scores = PROTECT(Rf_allocVector(REALSXP, self.data.predictors.columns));
+  self.scores = REAL(scores);
+  r_run(screen, &self);
+  UNPROTECT(1);
+  return scores;
+}

@@ -1,0 +1,145 @@
+/* Entry points that fit learners and score their held-out predictions. */
+#include "core/level_one.h"
+#include "core/loss.h"
+#include "core/predict.h"
+#include "r_data.h"
+
+static sr_rows training_rows(SEXP numbers, const sr_data *data) {
+  const sr_rows rows = r_rows(numbers, data->predictors.rows, "train");
+  bool weighty = rows.count > 0;
+  for (int i = 0; data->w && i < rows.count; i++)
+    weighty &= data->w[rows.index[i]] > 0;
+  r_require(weighty, "train");
+  return rows;
+}
+
+static sr_splits read_splits(SEXP splits, const sr_data *data) {
+  SEXP test = r_element(splits, "test"), train = r_element(splits, "train");
+  const int count = r_list_length(test, "test");
+  r_require(train == R_NilValue || r_list_length(train, "train") == count, "train");
+  sr_split *split = (sr_split *)R_alloc((size_t)count + 1, sizeof(sr_split));
+  for (int s = 0; s < count; s++) {
+    split[s] = (sr_split){.test = r_rows(VECTOR_ELT(test, s), data->predictors.rows, "test")};
+    if (train != R_NilValue) split[s].train = training_rows(VECTOR_ELT(train, s), data);
+  }
+  return (sr_splits){training_rows(r_element(splits, "pool"), data), split, count};
+}
+
+static sr_plan read_plan(SEXP plan, const sr_predictors *predictors) {
+  SEXP values = r_element(plan, "settings");
+  const int count = r_list_length(values, "settings");
+  SEXP names = Rf_getAttrib(values, R_NamesSymbol);
+  r_require(count == 0 || TYPEOF(names) == STRSXP, "settings");
+  sr_setting *settings = (sr_setting *)R_alloc((size_t)count + 1, sizeof(sr_setting));
+  for (int i = 0; i < count; i++)
+    settings[i] =
+        (sr_setting){CHAR(STRING_ELT(names, i)), r_reals(VECTOR_ELT(values, i), -1, "settings"),
+                     Rf_length(VECTOR_ELT(values, i))};
+  return (sr_plan){.learner = r_engine(plan, predictors),
+                   .settings = settings,
+                   .setting_count = count,
+                   .candidates = r_int(r_element(plan, "candidates"), 1, INT_MAX, "candidates"),
+                   .patience = r_int(r_element(plan, "patience"), 0, INT_MAX, "patience"),
+                   .cost = r_real(r_element(plan, "cost"), "cost"),
+                   .seed = (uint64_t)r_int(r_element(plan, "seed"), 0, INT_MAX, "seed")};
+}
+
+typedef struct {
+  sr_level_one run;
+  int threads;
+  SEXP progress, result;
+} fitting;
+
+enum { RESULT_Z, RESULT_MODELS, RESULT_CANDIDATES };
+
+static void begin(sr_worker *worker, void *run) {
+  sr_level_one_begin(worker, run);
+}
+
+static SEXP fit_and_copy(void *context) {
+  fitting *self = context;
+  r_run(begin, &self->run);
+  r_run_jobs(self->run.jobs, self->run.job_count, self->threads, self->progress);
+  for (int m = 0; m < self->run.plan_count; m++) {
+    const sr_model *model = sr_level_one_model(&self->run, m);
+    SET_VECTOR_ELT(VECTOR_ELT(self->result, RESULT_MODELS), m,
+                   r_from_model(self->run.plans[m].learner, model));
+    INTEGER(VECTOR_ELT(self->result, RESULT_CANDIDATES))[m] = model->candidates;
+  }
+  return self->result;
+}
+
+static void free_run(void *run) {
+  sr_level_one_free(run);
+}
+
+/* `splits` has `pool`, `test` and perhaps `train`; or `pool`, no tests and `refit_test`. */
+SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP threads, SEXP progress) {
+  fitting self = {.threads = r_int(threads, 1, INT_MAX, "threads"), .progress = progress};
+  sr_level_one *run = &self.run;
+  run->data = r_data(encoded, target);
+  run->splits = read_splits(splits, &run->data);
+  run->never_held = NA_REAL;
+  int rows = run->data.predictors.rows;
+  if (run->splits.count == 0) {
+    run->refit_test = r_rows(r_element(splits, "refit_test"), rows, "test");
+    rows = run->refit_test.count;
+  }
+  run->plan_count = r_list_length(plans, "plans");
+  sr_plan *read = (sr_plan *)R_alloc((size_t)run->plan_count + 1, sizeof(sr_plan));
+  double columns = 0;
+  for (int m = 0; m < run->plan_count; m++) {
+    read[m] = read_plan(VECTOR_ELT(plans, m), &run->data.predictors);
+    columns += (double)read[m].candidates * run->data.outputs;
+  }
+  r_require(columns <= INT_MAX, "candidates");
+  run->plans = read;
+
+  const char *names[] = {"z", "models", "candidates", ""};
+  self.result = PROTECT(Rf_mkNamed(VECSXP, names));
+  SET_VECTOR_ELT(self.result, RESULT_Z, Rf_allocMatrix(REALSXP, rows, (int)columns));
+  SET_VECTOR_ELT(self.result, RESULT_MODELS, Rf_allocVector(VECSXP, run->plan_count));
+  SET_VECTOR_ELT(self.result, RESULT_CANDIDATES, Rf_allocVector(INTSXP, run->plan_count));
+  run->z = (sr_output){REAL(VECTOR_ELT(self.result, RESULT_Z)), (size_t)rows};
+  R_ExecWithCleanup(fit_and_copy, &self, free_run, run);
+  UNPROTECT(1);
+  return self.result;
+}
+
+typedef struct {
+  sr_data data;
+  double *z, *losses;
+  int candidates;
+  bool by_row;
+} scoring;
+
+static void score(sr_worker *worker, void *context) {
+  const scoring *self = context;
+  const int count = self->data.predictors.rows;
+  const sr_rows rows = {sr_sequence(worker, &worker->scratch, count), count};
+  for (size_t k = 0; k < (size_t)self->candidates; k++) {
+    const sr_output predicted = {self->z + k * (size_t)self->data.outputs * (size_t)count,
+                                 (size_t)count};
+    if (self->by_row)
+      sr_row_losses(&self->data, rows, predicted, self->losses + k * (size_t)count);
+    else
+      self->losses[k] = sr_loss_sum(&self->data, rows, predicted);
+    sr_poll(worker);
+  }
+}
+
+/* Each candidate's weighted sum of losses, or its unweighted loss on each row. */
+SEXP C_losses(SEXP z, SEXP target, SEXP by_row) {
+  scoring self = {.data = r_response(target), .by_row = r_flag(by_row, "by_row")};
+  int rows, columns;
+  r_matrix(z, &rows, &columns, "z");
+  r_require(rows == self.data.predictors.rows && columns % self.data.outputs == 0, "z");
+  self.z = REAL(z);
+  self.candidates = columns / self.data.outputs;
+  SEXP losses =
+      PROTECT(Rf_allocVector(REALSXP, (R_xlen_t)self.candidates * (self.by_row ? rows : 1)));
+  self.losses = REAL(losses);
+  r_run(score, &self);
+  UNPROTECT(1);
+  return losses;
+}
