@@ -1,0 +1,196 @@
+#include "solve/least_squares.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "solve/orthogonal.h"
+#include "solve/quadratic.h"
+#include "solve/working_set.h"
+
+/* Violations, relative to the terms of the gradient. */
+static const double noise = 1e-14, trusted = 1e-12, accepted = 1e-9;
+
+enum { FIRST_COLUMNS = 8 };
+
+typedef struct {
+  sr_worker *worker;
+  sr_system system;
+  bool any_sign;
+  double *x;    /* in the system's units */
+  double *size; /* the scale of each column's rounding errors, and the response's */
+  sr_solution solution;
+  int iterations;
+
+  sr_working_set set;
+  sr_quadratic problem; /* on the working set */
+  double *cross, *level, *chosen_x;
+
+  double *weighted, *slope; /* left by check() */
+  double square, violation;
+} solver;
+
+/* Slopes are relative to the terms that make them up, so that rounding has one size for all. */
+static void relate_slopes(solver *s) {
+  const sr_system *system = &s->system;
+  double reach = s->size[system->columns];
+  for (int j = 0; j < system->columns; j++)
+    reach += fabs(s->x[j]) * s->size[j];
+  s->violation = 0;
+  for (int j = 0; j < system->columns; j++) {
+    const double pull = -system->level[j] * s->solution.excess;
+    const double size = s->size[j] * reach + fabs(pull);
+    const double slope = size == 0 ? 0 : (s->slope[j] + pull) / size;
+    const double violation = s->x[j] != 0 ? fabs(slope) : s->any_sign ? 0 : slope;
+    if (violation > s->violation || isnan(violation)) s->violation = violation;
+    s->slope[j] = slope > noise ? slope : 0;
+  }
+}
+
+/* One pass over the data, which owes nothing to the factors. */
+static void check(solver *s) {
+  s->square = sr_system_residuals(s->worker, &s->system, s->x, s->weighted);
+  for (int j = 0; j < s->system.columns; j++) {
+    sr_poll(s->worker);
+    s->slope[j] = sr_system_product(&s->system, j, s->weighted);
+  }
+  relate_slopes(s);
+}
+
+/* Brings the problem up to the working set, and returns its cross-products. */
+static double *extend_problem(solver *s) {
+  const sr_system *system = &s->system;
+  const size_t known = (size_t)s->problem.size, size = (size_t)s->set.count;
+  double *gram = SR_NEW(s->worker, double, size *size);
+  for (size_t j = 0; j < known; j++) {
+    memcpy(gram + size * j, s->problem.gram + known * j, known * sizeof(double));
+  }
+  sr_system_gram(s->worker, system, s->set.chosen, (int)known, sr_view(gram, (int)size, (int)size));
+  for (size_t k = known; k < size; k++) {
+    const int j = s->set.chosen[k];
+    s->cross[k] = system->cross[j];
+    s->level[k] = system->level[j];
+    s->chosen_x[k] = s->x[j];
+  }
+  const int response = system->columns;
+  s->problem = (sr_quadratic){(int)size, size, gram, s->cross, system->cross[response], s->level};
+  s->level[size] = system->level[response];
+  return gram;
+}
+
+static double *choose_all(solver *s) {
+  for (int j = 0; j < s->system.columns; j++)
+    sr_working_set_add(&s->set, j);
+  return extend_problem(s);
+}
+
+static void adopt(solver *s, sr_solution solution) {
+  s->solution = solution;
+  s->iterations += solution.iterations;
+  for (int k = 0; k < s->set.count; k++)
+    s->x[s->set.chosen[k]] = s->chosen_x[k];
+  check(s);
+}
+
+/* A working set that is mostly in use is far too small. */
+static int columns_to_add(const solver *s) {
+  int used = 0;
+  for (int k = 0; k < s->set.count; k++)
+    used += s->chosen_x[k] > 0;
+  const int wanted = 4 * used > 3 * s->set.count ? 3 * used : used;
+  return wanted > FIRST_COLUMNS ? wanted : FIRST_COLUMNS;
+}
+
+/* At zero the level row would outweigh every difference between the columns, so the first are
+ * chosen without it. */
+static void choose_first(solver *s) {
+  const sr_system *system = &s->system;
+  for (int j = 0; j < system->columns; j++) {
+    if (s->x[j] > 0) sr_working_set_add(&s->set, j);
+    s->slope[j] = system->norm[j] > 0 ? system->cross[j] / system->norm[j] : 0;
+  }
+  if (s->set.count == 0) sr_working_set_grow(s->worker, &s->set, s->slope, FIRST_COLUMNS);
+  if (s->set.count == 0) sr_working_set_add(&s->set, 0);
+}
+
+static void solve_on_working_sets(solver *s) {
+  choose_first(s);
+  do {
+    if (s->set.count > 2.0 * s->system.rows + FIRST_COLUMNS) {
+      s->solution.trusted = false; /* the columns are now cheaper than their cross-products */
+      return;
+    }
+    extend_problem(s);
+    adopt(s, sr_quadratic_solve(s->worker, &s->problem, s->chosen_x));
+  } while (sr_working_set_grow(s->worker, &s->set, s->slope, columns_to_add(s)) > 0);
+}
+
+static void solve_free(solver *s, double ridge) {
+  double *gram = choose_all(s);
+  for (int j = 0; ridge > 0 && j < s->system.columns; j++) {
+    gram[(s->problem.stride + 1) * (size_t)j] += ridge * s->system.scale[j] * s->system.scale[j];
+  }
+  adopt(s, sr_quadratic_solve_free(s->worker, &s->problem, s->chosen_x));
+  if (ridge > 0) {
+    s->solution.trusted = true; /* the check knows no penalty */
+    s->violation = 0;
+  }
+}
+
+/* A response far from zero is itself known to fewer digits of its spread. */
+static double response_precision(const solver *s) {
+  const int response = s->system.columns;
+  const double mean = fabs(s->system.offset[response]) * s->system.scale[response];
+  return s->size[response] > 0 ? fmin(4 * DBL_EPSILON * mean / s->size[response], 1e-4) : 0;
+}
+
+sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, sr_method method,
+                           double *x) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const int columns = regression->columns;
+  solver s = {.worker = worker,
+              .system = sr_system_of(worker, regression),
+              .any_sign = regression->constraint == SR_FREE,
+              .x = x,
+              .set = sr_working_set_new(worker, columns),
+              .cross = SR_NEW(worker, double, columns),
+              .level = SR_NEW(worker, double, columns + 1),
+              .size = SR_NEW(worker, double, columns + 1),
+              .chosen_x = SR_NEW(worker, double, columns),
+              .weighted = SR_NEW(worker, double, regression->rows),
+              .slope = SR_NEW(worker, double, columns)};
+  memcpy(s.size, s.system.norm, ((size_t)columns + 1) * sizeof(double));
+  sr_include_levels(columns, s.system.level, s.size);
+  const double *scale = s.system.scale;
+  for (int j = 0; j < columns; j++)
+    x[j] = x[j] * scale[columns] / scale[j];
+
+  sr_report report = {0};
+  if (s.any_sign) {
+    solve_free(&s, method.ridge);
+  } else if (method.gradient_steps > 0) {
+    choose_all(&s);
+    report.gradient_steps =
+        sr_quadratic_descend(worker, &s.problem, method.gradient_steps, s.chosen_x);
+    adopt(&s, sr_quadratic_solve(worker, &s.problem, s.chosen_x));
+  } else {
+    solve_on_working_sets(&s);
+  }
+  if (!s.solution.trusted || !(s.violation <= trusted)) {
+    s.solution = sr_orthogonal_solve(worker, &s.system, s.any_sign, x);
+    s.iterations += s.solution.iterations;
+    check(&s);
+  }
+
+  report.mean_error = hypot(sqrt(s.square), s.solution.excess) / scale[columns];
+  report.violation = s.violation;
+  report.iterations = s.iterations;
+  report.converged = s.solution.trusted && s.violation <= accepted + response_precision(&s);
+  for (int j = 0; j < columns; j++) {
+    if (x[j] == 0) continue;
+    x[j] = ldexp(x[j], ilogb(scale[j]) - ilogb(scale[columns]));
+    if (!isfinite(x[j]) || x[j] == 0) report.converged = false; /* past the range of doubles */
+  }
+  sr_arena_release(&worker->scratch, mark);
+  return report;
+}

@@ -1,0 +1,49 @@
+/* A weighted least-squares problem, read in place. Each column is seen less an offset and times a
+ * power of two, and what the offsets took away is one more row, `level`. The weights sum to one.
+ * So no size or shift of the data overflows or loses digits. */
+#ifndef SR_SYSTEM_H
+#define SR_SYSTEM_H
+
+#include "linalg/blas.h"
+
+typedef enum {
+  SR_NON_NEGATIVE,
+  SR_SIMPLEX, /* the level row says, with a huge weight, that the coefficients sum to one */
+  SR_FREE
+} sr_constraint;
+
+typedef struct {
+  int rows, columns;
+  const double *const *column; /* columns + 1: the last is the response */
+  const double *weights;       /* non-negative with a positive sum; NULL for ones */
+  sr_constraint constraint;
+} sr_regression;
+
+/* Arrays of columns + 1 end with the response's entry. */
+typedef struct {
+  int rows, columns;
+  const double *const *column;
+  const double *weight, *root_weight;
+  double *offset, *scale, *level;
+  double *norm;  /* without the level row */
+  double *cross; /* with the response, without the level row */
+} sr_system;
+
+/* Fails on a value that is not finite. */
+sr_system sr_system_of(sr_worker *worker, const sr_regression *regression);
+
+/* Writes rows of a column as the system sees them, times the roots of their weights. */
+void sr_system_fill(const sr_system *system, int column, int first_row, int rows, double *out);
+
+/* Writes the weighted residuals of `x`, and returns their squared norm; without the level row. */
+double sr_system_residuals(sr_worker *worker, const sr_system *system, const double *x,
+                           double *weighted);
+
+/* A column's product with weighted residuals, without the level row. */
+double sr_system_product(const sr_system *system, int column, const double *weighted);
+
+/* Completes the cross-products of the chosen columns, given those of the first `known`. */
+void sr_system_gram(sr_worker *worker, const sr_system *system, const int *chosen, int known,
+                    sr_matrix gram);
+
+#endif

@@ -1,0 +1,40 @@
+# Slow, obvious answers for the solvers and combiners.
+
+# The best of all subsets of columns whose own solution is non-negative.
+exhaustive_search <- function(a, b, solve_subset = function(a, b) qr.coef(qr(a, tol = 1e-11), b),
+                              start = sum(b^2)) {
+  best <- list(x = numeric(ncol(a)), loss = start)
+  for (code in seq_len(2^ncol(a) - 1)) {
+    columns <- which(bitwAnd(code, 2^(seq_len(ncol(a)) - 1)) > 0)
+    x <- numeric(ncol(a))
+    x[columns] <- solve_subset(a[, columns, drop = FALSE], b)
+    loss <- sum((b - a %*% x)^2)
+    if (!anyNA(x) && all(x >= 0) && loss < best$loss) best <- list(x = x, loss = loss)
+  }
+  best
+}
+
+exhaustive_simplex <- function(a, b) {
+  summing_to_one <- function(a, b) {
+    rest <- if (ncol(a) > 1L) qr.coef(qr(a[, -1L, drop = FALSE] - a[, 1L], tol = 1e-11), b - a[, 1L])
+    c(1 - sum(rest), rest)
+  }
+  exhaustive_search(a, b, summing_to_one, Inf)
+}
+
+# Forecasts of one response that share part of their error.
+forecast_problem <- function(rows, columns, own_error = 0.5) {
+  y <- rnorm(rows, 2)
+  list(z = y + rnorm(rows, sd = 0.5) + matrix(rnorm(rows * columns, sd = own_error), rows), y = y)
+}
+
+as_held <- function(z, y, weights = NULL, classification = FALSE, folds = 5L) {
+  y <- matrix(as.double(y), nrow(z))
+  list(
+    z = unname(z), y = y, weights = weights, classification = classification, outputs = ncol(y),
+    names = paste0("c", seq_len(ncol(z) / ncol(y))), rows = seq_len(nrow(z)),
+    fold = rep_len(seq_len(folds), nrow(z))
+  )
+}
+
+fitted_weights <- function(combiner, ...) fit_combiner(combiner, as_held(...))$weights
