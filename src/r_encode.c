@@ -27,22 +27,28 @@ SEXP C_are_plain(SEXP columns, SEXP rows) {
   return plain;
 }
 
-/* Like cbind() on vectors of numbers, without its cost per column. */
-SEXP C_bind_columns(SEXP columns, SEXP rows) {
-  const int count = r_list_length(columns, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
-  SEXP x = PROTECT(Rf_allocMatrix(REALSXP, length, count));
+/* Like cbind() on vectors and matrices of numbers, without its cost per column. */
+SEXP C_bind_columns(SEXP blocks, SEXP rows) {
+  const int count = r_list_length(blocks, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
+  double columns = 0;
+  for (int j = 0; j < count; j++)
+    columns += Rf_isMatrix(VECTOR_ELT(blocks, j)) ? Rf_ncols(VECTOR_ELT(blocks, j)) : 1;
+  r_require(columns <= INT_MAX, "columns");
+  SEXP x = PROTECT(Rf_allocMatrix(REALSXP, length, (int)columns));
+  double *out = REAL(x);
+  const double missing = NA_REAL;
+  const int missing_int = NA_INTEGER;
   for (int j = 0; j < count && length > 0; j++) {
-    SEXP column = VECTOR_ELT(columns, j);
-    double *out = REAL(x) + (size_t)length * (size_t)j;
-    if (TYPEOF(column) == REALSXP) {
-      memcpy(out, r_reals(column, length, "columns"), (size_t)length * sizeof(double));
-      continue;
+    SEXP block = VECTOR_ELT(blocks, j);
+    const R_xlen_t cells = (R_xlen_t)length * (Rf_isMatrix(block) ? Rf_ncols(block) : 1);
+    if (TYPEOF(block) == INTSXP) {
+      const int *values = r_ints(block, cells, "columns");
+      for (R_xlen_t i = 0; i < cells; i++)
+        out[i] = values[i] == missing_int ? missing : values[i];
+    } else if (cells > 0) {
+      memcpy(out, r_reals(block, cells, "columns"), (size_t)cells * sizeof(double));
     }
-    const int *values = r_ints(column, length, "columns");
-    const double missing = NA_REAL;
-    const int missing_int = NA_INTEGER;
-    for (int i = 0; i < length; i++)
-      out[i] = values[i] == missing_int ? missing : values[i];
+    out += cells;
   }
   UNPROTECT(1);
   return x;

@@ -24,6 +24,11 @@ SEXP C_find_copies(SEXP encoded, SEXP target) {
   return self.repeats > 0 ? first : R_NilValue;
 }
 
+SEXP C_fingerprint(SEXP encoded) {
+  const sr_predictors predictors = r_predictors(encoded);
+  return Rf_ScalarReal(sr_fingerprint(&predictors));
+}
+
 typedef struct {
   sr_grouping grouping;
   int folds;

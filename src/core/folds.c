@@ -60,6 +60,16 @@ int sr_find_copies(sr_worker *worker, const sr_data *data, int *first) {
   return match_hashes(worker, hash, rows, first);
 }
 
+double sr_fingerprint(const sr_predictors *predictors) {
+  const size_t count = predictors->x ? (size_t)predictors->rows * (size_t)predictors->columns
+                                     : (size_t)predictors->sparse_start[predictors->columns];
+  const double *values = predictors->x ? predictors->x : predictors->sparse_value;
+  uint64_t hash = 0;
+  for (size_t i = 0; i < count; i++)
+    hash += hash_in(predictors->x ? i : (uint64_t)predictors->sparse_row[i], values[i]);
+  return (double)(hash >> 11);
+}
+
 void sr_balance_groups(sr_worker *worker, sr_grouping grouping, int folds, int *fold) {
   const size_t width = (size_t)folds;
   double *total = SR_ZEROS(worker, double, grouping.strata);

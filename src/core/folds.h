@@ -8,6 +8,9 @@
  * many rows are repeats. Rows are compared by a 64-bit hash: a false match only shares a fold. */
 int sr_find_copies(sr_worker *worker, const sr_data *data, int *first);
 
+/* A 53-bit hash of all the values and their places, to recognise the same data again. */
+double sr_fingerprint(const sr_predictors *predictors);
+
 /* Rows sorted by group, with the groups in the order in which they are to be placed. */
 typedef struct {
   const int *group;

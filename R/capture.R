@@ -1,0 +1,72 @@
+# The user's functions and constants as plain data, so that a saved fit predicts in another process
+# and holds nothing else of the caller's environment.
+
+#' Capture the objects that some code reads
+#'
+#' @param code A `function`; only its free names matter.
+#' @param env The `environment` in which they are found.
+#' @param skip `character`, names that are supplied otherwise.
+#' @param within `list` of the functions being captured, which must not be entered again.
+#' @return A named `list` for `restore_objects()`.
+#' @noRd
+capture_objects <- function(code, env, skip = character(), within = list()) {
+  names <- suppressWarnings(codetools::findGlobals(code, merge = FALSE))
+  variables <- setdiff(names$variables, skip)
+  captured <- c(
+    sapply(variables, capture_object, env, "any", within, simplify = FALSE),
+    sapply(names$functions, capture_object, env, "function", within, simplify = FALSE)
+  )
+  captured[lengths(captured) > 0L]
+}
+
+capture_object <- function(name, env, mode, within) {
+  if (!exists(name, env, mode = mode) || grepl("^[.][.]([.]|[0-9]+)$", name)) {
+    return(NULL)
+  }
+  value <- get(name, env, mode = mode)
+  if (!is.function(value)) {
+    return(list(value = value))
+  }
+  is_base <- identical(value, get0(name, baseenv(), inherits = FALSE))
+  if (!is_base && !any(vapply(within, identical, NA, value))) pack_function(value, name, within)
+}
+
+#' @param name `character(1)`, the function's likely name in its package.
+#' @noRd
+pack_function <- function(fun, name = "", within = list()) {
+  home <- environment(fun)
+  if (is.null(home) || isNamespace(home)) {
+    is_named <- !is.null(home) && nzchar(name) && identical(get0(name, home), fun)
+    return(if (is_named) list(package = getNamespaceName(home)[[1L]], name = name) else list(value = fun))
+  }
+  plain <- utils::removeSource(fun)
+  list(
+    formals = formals(plain), body = body(plain),
+    objects = capture_objects(fun, home, within = c(within, fun))
+  )
+}
+
+#' The objects in a new environment, which sees base R and then the workspace
+#' @noRd
+restore_objects <- function(captured, parent = .BaseNamespaceEnv) {
+  env <- new.env(parent = parent)
+  for (i in seq_along(captured)) assign(names(captured)[i], unpack_object(captured[[i]], env), env)
+  env
+}
+
+unpack_object <- function(packed, parent = .BaseNamespaceEnv) {
+  if (!is.null(packed$package)) {
+    check_installed(packed$package, paste0("The function `", packed$name, "`"))
+    get(packed$name, asNamespace(packed$package))
+  } else if ("objects" %in% names(packed)) {
+    as.function(c(packed$formals, list(packed$body)), restore_objects(packed$objects, parent))
+  } else {
+    packed$value
+  }
+}
+
+#' Capture what a list of expressions reads, apart from the data's columns
+#' @noRd
+capture_for_terms <- function(expressions, env, columns) {
+  capture_objects(as.function(list(as.call(c(quote(list), expressions))), env), env, columns)
+}

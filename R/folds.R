@@ -1,0 +1,193 @@
+# A scheme says how rows are to be divided; its `variables` (group, strata, time, label_end, id) are
+# formulas or vectors until `resolve_folds()` reads them. `make_splits()` gives the division itself:
+#   test    for each split, the rows held out
+#   train   for each split, the rows trained on; NULL when that is the pool without the test rows
+#   pool    the rows of the refit; `refit` is FALSE if the one split's fit is kept instead
+#   group, time, label_end   per row, or NULL
+#   words   a description
+
+new_folds <- function(kind, settings = list(), variables = list()) {
+  variables <- variables[lengths(variables) > 0L]
+  for (name in names(variables)) {
+    variable <- variables[[name]]
+    if (inherits(variable, "formula")) {
+      check_one_sided(variable, name)
+    } else if (length(variable) < 2L || !(is.atomic(variable) || inherits(variable, "POSIXlt"))) {
+      abort(
+        "argument", "`", name, "` must be a one-sided formula that names a column, such as ~ ", name,
+        ", or a vector with one value for each row."
+      )
+    }
+  }
+  scheme <- list(kind = kind, settings = settings, variables = variables)
+  class(scheme) <- c(paste0("stackreg_folds_", kind), "stackreg_folds")
+  scheme
+}
+
+#' @param name `character(1)`, the argument that `folds` was given as.
+#' @noRd
+as_folds <- function(folds, name = "folds") UseMethod("as_folds")
+
+#' @export
+as_folds.stackreg_folds <- function(folds, name = "folds") folds
+
+#' @export
+as_folds.default <- function(folds, name = "folds") {
+  if (is.numeric(folds) && length(folds) == 1L) {
+    return(folds_cv(check_count(folds, 2, name = name)))
+  }
+  if (!inherits(folds, "formula") && !(is.atomic(folds) && length(folds) > 1L)) {
+    abort(
+      "argument", "`", name, "` must be a number, a fold id for each row, or the result of a ",
+      "function such as folds_cv(); not ", describe_value(folds), "."
+    )
+  }
+  new_folds("ids", variables = list(id = folds))
+}
+
+resolve_folds <- function(scheme, table) {
+  for (name in names(scheme$variables)) {
+    given <- scheme$variables[[name]]
+    if (name %in% c("group", "strata") && inherits(given, "formula")) given <- crossed(given)
+    variable <- row_variable(given, table)
+    variable$value <- plain_column(variable$value, name)
+    if (name != "id") check_row_count(variable$value, name, table$rows)
+    scheme$variables[[name]] <- variable
+  }
+  scheme
+}
+
+#' `~ a + b` means each combination of `a` and `b`
+#' @noRd
+crossed <- function(formula) {
+  if (is_call_to(formula[[2L]], c("+", ":", "*"))) {
+    parts <- lapply(all.vars(formula), as.name)
+    formula[[2L]] <- as.call(c(function(...) {
+      codes <- lapply(list(...), function(x) match(x, unique(x), incomparables = NA))
+      replace(do.call(paste, codes), any_missing(codes), NA)
+    }, parts))
+  }
+  formula
+}
+
+#' Strata may be predictors; the other variables may not
+#' @noRd
+design_variables <- function(scheme) scheme$variables[names(scheme$variables) != "strata"]
+
+#' @param encoded The stack's encoded predictors, in which copied rows are found.
+#' @noRd
+make_splits <- function(scheme, problem, target, encoded) {
+  cases <- lapply(scheme$variables, function(variable) variable$value)
+  count <- nrow(target$y)
+  for (name in names(cases)) {
+    if (length(cases[[name]]) == problem$table$rows) {
+      cases[[name]] <- take_rows(cases[[name]], problem[["rows"]])
+    }
+    check_row_count(cases[[name]], if (name == "id") "folds" else name, count)
+    if (name != "strata") check_complete(cases[[name]], name, problem[["rows"]])
+  }
+  if (!is.null(cases$group)) cases$group <- as_ids(cases$group)
+  if (isTRUE(scheme$settings$join_copies) && is.null(cases$time)) {
+    cases$copies <- copied_rows(encoded, target)
+  }
+  if (is.null(cases$strata) && target$classification) cases$strata <- problem$outcome
+  cases[c("count", "usable", "rows", "total")] <- list(count, target$usable, problem[["rows"]], problem$table$rows)
+  splits <- split_rows(scheme, cases)
+  if (is.null(splits$pool)) splits$pool <- target$usable
+  if (is.null(splits$group)) splits$group <- cases$group
+  splits$count <- count
+  class(splits) <- "stackreg_splits"
+  splits
+}
+
+#' @param cases `list`: the scheme's variables on the problem's rows, their `count`, the `usable` ones
+#'   (with positive weight), their numbers `rows` among the data's `total`, and any `copies`.
+#' @noRd
+split_rows <- function(scheme, cases) UseMethod("split_rows")
+
+check_complete <- function(value, name, rows) {
+  if (anyNA(value) || (is.double(value) && any(is.infinite(unclass(value))))) {
+    row <- which(is.na(value) | is.infinite(unclass(value)))[1L]
+    abort(
+      "folds", "`", if (name == "id") "folds" else name, "` is missing in row ",
+      if (is.null(rows)) row else rows[row], ". Fill it in, or drop the row."
+    )
+  }
+}
+
+as_ids <- function(x) {
+  x <- as.vector(unclass(x))
+  match(x, unique(x))
+}
+
+#' @param fold `integer`, from 1 to `count`.
+#' @noRd
+rows_by_fold <- function(fold, count) {
+  attributes(fold) <- list(levels = as.character(seq_len(count)), class = "factor")
+  unname(split.default(seq_along(fold), fold))
+}
+
+#' @export
+split_rows.stackreg_folds_ids <- function(scheme, cases) {
+  id <- as.vector(unclass(cases$id))
+  ids <- sort(unique(id), method = "radix")
+  if (length(unique(id[cases$usable])) < 2L) {
+    abort("folds", "`folds` gives every row the same id; at least two folds are needed.")
+  }
+  list(test = rows_by_fold(match(id, ids), length(ids)), words = paste(length(ids), "given folds"))
+}
+
+#' Folds given row by row
+#'
+#' Rows are numbered as in the data, before `subset` and `na.action` drop any. A row that several
+#' splits hold out gets the mean of their predictions. The learners are refitted on all rows.
+#'
+#' @param train,test `list`s of the same length with the `integer` rows that each split trains on and
+#'   holds out, or one vector each for a single split. One of them may be left out, and is then all
+#'   the other rows. No split may train on a row that it holds out; a row listed twice counts once.
+#' @return A fold scheme for [stackreg()].
+#' @family folds
+#' @examples
+#' halves <- folds_manual(train = list(1:16, 17:32), test = list(17:32, 1:16))
+#' stackreg(mpg ~ wt + hp, mtcars, learners = learn_ridge(), folds = halves)
+#' @export
+folds_manual <- function(train = NULL, test = NULL) {
+  train <- as_row_sets(train, "train")
+  test <- as_row_sets(test, "test")
+  if (length(train) + length(test) == 0L || (length(train) && length(test) && length(train) != length(test))) {
+    abort("argument", "`train` and `test` must list the rows of the same number of splits.")
+  }
+  for (s in seq_len(min(length(train), length(test)))) {
+    both <- intersect(train[[s]], test[[s]])
+    if (length(both)) {
+      abort("folds", "Split ", s, " both trains on and holds out row ", both[1L], ", which would leak.")
+    }
+  }
+  new_folds("manual", list(train = train, test = test))
+}
+
+as_row_sets <- function(sets, name) {
+  if (is.null(sets)) {
+    return(NULL)
+  }
+  lapply(unname(if (is.list(sets)) sets else list(sets)), check_counts, name = name)
+}
+
+#' @export
+split_rows.stackreg_folds_manual <- function(scheme, cases) {
+  numbers <- if (is.null(cases$rows)) seq_len(cases$count) else cases$rows
+  sets <- lapply(scheme$settings[c("train", "test")], lapply, function(rows) {
+    if (max(rows) > cases$total) {
+      abort("folds", "The folds name row ", max(rows), ", but the data has ", cases$total, " rows.")
+    }
+    which(numbers %in% rows)
+  })
+  others <- function(rows) setdiff(seq_len(cases$count), rows)
+  test <- if (length(sets$test)) sets$test else lapply(sets$train, others)
+  train <- if (length(sets$train)) sets$train else lapply(sets$test, others)
+  train <- lapply(train, intersect, cases$usable)[lengths(test) > 0L]
+  if (any(lengths(train) == 0L) || length(train) == 0L) {
+    abort("folds", "A given split has no usable rows to train on, or none holds out a row in use.")
+  }
+  list(train = train, test = test[lengths(test) > 0L], words = counted(length(train), "given split"))
+}

@@ -1,0 +1,116 @@
+#' Read a fit
+#'
+#' `coef()` gives the weight of every candidate, zeros included. `level_one()` gives the held-out
+#' predictions that the weights were learned from; a row held out several times has their mean.
+#'
+#' `fitted()` applies the weights to those held-out predictions, and `residuals()` subtracts the
+#' result from the response. Like a forest's out-of-bag values, they come from members that never saw
+#' the row, so they differ from `predict(object, data)`, which uses the members refitted on all rows.
+#' They are still a little optimistic, because the weights saw them: see [assess()].
+#'
+#' @param object,x A `stackreg` fit.
+#' @param ... Unused.
+#' @return `coef()`: a named `numeric` vector. `level_one()`: a matrix of rows x candidates, or an
+#'   array of rows x candidates x classes if there are more than two. `fitted()` and `residuals()`:
+#'   shaped like the result of [predict.stackreg()]; for classes, residuals are indicators minus
+#'   probabilities. Rows are in the data's order, with `NA` for one that was never held out. As in
+#'   [lm()], dropped rows are absent unless `na.action` was [na.exclude()], and `nobs()` does not
+#'   count rows with weight zero.
+#' @examples
+#' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:3), learn_linear()))
+#' coef(fit)
+#' head(level_one(fit))
+#' mean(residuals(fit)^2)
+#' update(fit, . ~ . - wt, folds = 5)
+#' @export
+level_one <- function(object) {
+  z <- all_level_one(check_whole_fit(object))
+  if (!is.null(object$cases$offset)) z <- z + object$cases$offset
+  z <- with_dropped_rows(z, object)
+  as_candidates(z, object, rownames(z))
+}
+
+check_whole_fit <- function(fit, name = deparse(substitute(fit))) {
+  check_fit(fit, name)
+  if (is.null(fit$held)) {
+    abort("argument", "This needs the level-one data, which slim() removed. Use the whole fit.")
+  }
+  fit
+}
+
+with_dropped_rows <- function(values, fit) {
+  if (!is.null(fit$cases$names)) rownames(values) <- fit$cases$names
+  stats::naresid(fit$cases$na_action, values)
+}
+
+#' @rdname level_one
+#' @export
+coef.stackreg <- function(object, ...) {
+  check_fit(object)
+  stats::setNames(as.vector(object$blend$weights), object$candidates$name)
+}
+
+#' The stack's held-out values on all rows, without offsets
+#' @noRd
+held_out_values <- function(fit) {
+  values <- spread_rows(fit$fitted, fit)
+  rows <- fit$weightless$rows
+  if (length(rows) && length(combiner_columns(fit$combiner)) == 0L) {
+    outputs <- fit$held$outputs
+    z <- fit$weightless$z[, candidate_columns(fit$blend$used, outputs), drop = FALSE]
+    values[rows, ] <- predict_blend(fit$blend, z, outputs, list2DF(nrow = length(rows)))
+  }
+  values
+}
+
+as_row_values <- function(values, fit) {
+  values <- with_dropped_rows(values, fit)
+  as_values(values, fit, rownames(values))
+}
+
+#' @rdname level_one
+#' @export
+fitted.stackreg <- function(object, ...) {
+  values <- held_out_values(check_whole_fit(object))
+  as_row_values(if (is.null(object$cases$offset)) values else values + object$cases$offset, object)
+}
+
+#' @rdname level_one
+#' @export
+residuals.stackreg <- function(object, ...) {
+  values <- held_out_values(check_whole_fit(object))
+  as_row_values(object$cases$y - values, object)
+}
+
+#' @rdname level_one
+#' @export
+nobs.stackreg <- function(object, ...) check_fit(object)$cases$used
+
+#' @rdname level_one
+#' @export
+formula.stackreg <- function(x, ...) {
+  if (is.null(check_fit(x)$formula)) abort("argument", "A fit made from `x` and `y` has no formula.")
+  structure(x$formula, class = "formula", .Environment = globalenv())
+}
+
+#' @rdname level_one
+#' @param formula. A `formula` of changes, as in [update.formula()].
+#' @param evaluate `logical(1)`: `FALSE` returns the new call.
+#' @param ... For `update()`, arguments of [stackreg()] to change; otherwise unused.
+#' @export
+update.stackreg <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
+  call <- check_fit(object)$call
+  if (!missing(formula.)) call$formula <- changed_formula(formula(object), check_formula(formula.))
+  changes <- match.call(expand.dots = FALSE)$...
+  call[names(changes)] <- changes
+  if (!exists("stackreg", parent.frame(), mode = "function")) call[[1L]] <- quote(stackreg::stackreg)
+  if (evaluate) eval(call, parent.frame()) else call
+}
+
+#' `update.formula()` would have to expand the old formula's own dot, and has no data to do it with
+#' @noRd
+changed_formula <- function(old, changes) {
+  fill <- function(new, old) eval(call("substitute", new, list(. = old)))
+  lhs <- if (length(changes) == 3L) fill(changes[[2L]], old[[2L]]) else old[[2L]]
+  call("~", lhs, fill(changes[[length(changes)]], old[[3L]]))
+}

@@ -1,0 +1,165 @@
+#' Predict from a stack
+#'
+#' Columns are matched by name; a matrix that was fitted without names is matched by position. A level
+#' that was not seen in fitting counts as missing, with a warning. Only members with weight are
+#' evaluated, and a member's subtrees or linear fits are first collapsed into one.
+#'
+#' @param object A `stackreg` fit.
+#' @param newdata A data frame or matrix. If it is left out, the result is made from the level-one
+#'   predictions of the fitted rows, as in [fitted.stackreg()].
+#' @param type `character(1)`: `"response"` for values or probabilities, `"class"` for the likeliest
+#'   class, `"candidates"` for every candidate's own prediction.
+#' @param interval `character(1)`: `"prediction"` adds a conformal interval, for regression.
+#' @param level `numeric(1)`, the interval's coverage.
+#' @param threads `integer(1)`, as in [stackreg()].
+#' @param ... Must be empty.
+#' @return One value for each row of `newdata`, in order. Two classes give the second level's
+#'   probability, and more give a matrix with a column for each. `"class"` gives a factor.
+#'   `"candidates"` gives rows x candidates, by classes if there are more than two. An interval gives
+#'   a matrix with the columns `fit`, `lwr` and `upr`.
+#' @examples
+#' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))
+#' predict(fit, mtcars[1:3, ])
+#' predict(fit, mtcars[1:3, ], interval = "prediction", level = 0.8)
+#' @export
+predict.stackreg <- function(object, newdata = NULL, type = c("response", "class", "candidates"),
+                             interval = c("none", "prediction"), level = 0.95, threads = NULL,
+                             ...) {
+  check_dots_empty(...)
+  type <- check_choice(type, c("response", "class", "candidates"))
+  interval <- check_choice(interval, c("none", "prediction"))
+  check_fit(object)
+  classification <- !is.null(object$response$levels)
+  if (type == "class" && !classification) {
+    abort("argument", "`type = \"class\"` needs a stack with a factor, text or logical response.")
+  }
+  if (interval != "none" && (classification || type != "response")) {
+    abort("argument", "`interval` needs a numeric response and `type = \"response\"`.")
+  }
+  values <- if (is.null(newdata)) {
+    if (type == "candidates") level_one(object) else fitted(object)
+  } else {
+    predict_table(object, new_table(object, newdata), type == "candidates", check_threads(threads))
+  }
+  if (type == "class") {
+    return(likeliest_class(values, object$response))
+  }
+  if (interval == "none") {
+    return(values)
+  }
+  margin <- prediction_margin(object, check_number(level, 0, 1))
+  cbind(fit = values, lwr = values - margin, upr = values + margin)
+}
+
+new_table <- function(fit, newdata) {
+  main <- fit$blueprints[[1L]]
+  if (is.atomic(newdata) && is.null(dim(newdata))) {
+    newdata <- if (identical(main$inputs, "x")) list(x = newdata) else t(newdata)
+  }
+  table <- as_table(newdata, "newdata")
+  if (!main$named && !(table$named && all(main$inputs %in% table$names))) {
+    width <- length(fit$cases$dot) + length(fit$cases$reserved)
+    if (length(table$names) != width) {
+      abort("data", "`newdata` has ", length(table$names), " columns, but the fit was given ", width, ".")
+    }
+    table$names <- usable_names(NULL, width)
+  }
+  table
+}
+
+predict_table <- function(fit, table, candidates, threads) {
+  values <- if (candidates) {
+    predict_members(fit, table, rep(1, length(fit$candidates$name)), FALSE, threads)
+  } else {
+    predict_stack(fit, table, threads)
+  }
+  if (!is.null(fit$offsets)) values <- values + evaluate_offsets(fit$offsets, table)
+  if (candidates) as_candidates(values, fit, table$row_names) else as_values(values, fit, table$row_names)
+}
+
+#' @param rows `integer` rows of the table, or `NULL` for all.
+#' @return A matrix of rows x outputs, without offsets.
+#' @noRd
+predict_stack <- function(fit, table, threads, rows = NULL) {
+  blend <- fit$blend
+  outputs <- count_outputs(fit$response)
+  if (blend$linear && is.null(fit$response$levels)) {
+    sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads, rows)
+    return(matrix(.rowSums(sums, nrow(sums), ncol(sums))))
+  }
+  wanted <- as.double(seq_along(fit$candidates$name) %in% blend$used)
+  z <- predict_members(fit, table, wanted, FALSE, threads, rows)
+  predict_blend(blend, z, outputs, table_frame(table, combiner_columns(fit$combiner), rows))
+}
+
+#' @param weights `double`, one for each candidate; those that are not zero are wanted.
+#' @param summed `logical(1)`: a column for each member's weighted sum, or for each candidate.
+#' @noRd
+predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
+  # Every blueprint in use is replayed, so that what new data must hold does not vary with the weights.
+  encoded <- vector("list", length(fit$blueprints))
+  in_use <- unique(vapply(fit$members, `[[`, 0L, "input"))
+  encoded[in_use] <- encode_each(fit$blueprints[in_use], table, rows)
+  members <- fit$members[unique(fit$candidates$member[weights != 0])]
+  if (length(members) == 0L) {
+    return(matrix(0, if (is.null(rows)) table$rows else length(rows), 0L))
+  }
+  inputs <- lapply(members, function(member) {
+    in_form_for(select_columns(encoded[[member$input]], member$columns), member$sparse, member$label)
+  })
+  .Call(C_predict_members, members, inputs, weights, summed, length(fit$response$levels), threads)
+}
+
+#' Blueprints that share a column would each warn of its unseen levels
+#' @noRd
+encode_each <- function(blueprints, table, rows) {
+  if (length(blueprints) == 1L) {
+    return(list(encode_table(blueprints[[1L]], table, rows)))
+  }
+  each_warning_once(lapply(blueprints, encode_table, table, rows))
+}
+
+each_warning_once <- function(code) {
+  seen <- character()
+  withCallingHandlers(code, stackreg_warning = function(w) {
+    if (conditionMessage(w) %in% seen) invokeRestart("muffleWarning")
+    seen <<- c(seen, conditionMessage(w))
+  })
+}
+
+as_values <- function(values, fit, row_names) {
+  if (ncol(values) == 1L) {
+    return(`names<-`(as.vector(values), row_names))
+  }
+  dimnames(values) <- list(row_names, fit$response$levels)
+  values
+}
+
+as_candidates <- function(z, fit, row_names) {
+  names <- fit$candidates$name
+  outputs <- count_outputs(fit$response)
+  if (outputs == 1L) {
+    dimnames(z) <- list(row_names, names)
+    return(z)
+  }
+  by_class <- array(z, c(nrow(z), outputs, length(names)), list(row_names, fit$response$levels, names))
+  aperm(by_class, c(1L, 3L, 2L))
+}
+
+#' A member whose one candidate predicts the weighted sum of its candidates
+#'
+#' @param weights `double`, one for each of the member's candidates.
+#' @param blueprint The member's blueprint.
+#' @noRd
+collapse_member <- function(member, weights, blueprint) {
+  columns <- blueprint$columns
+  no_rows <- list(
+    x = matrix(0, 0L, length(columns$name)), levels = lengths(columns$levels, use.names = FALSE),
+    ordered = as.integer(columns$ordered)
+  )
+  member$model <- .Call(
+    C_collapse_member, member, select_columns(no_rows, member$columns), as.double(weights)
+  )
+  member$candidates <- member$candidates[1L]
+  member
+}

@@ -1,0 +1,229 @@
+# A problem is what the formula and x/y interfaces have in common:
+#   table, rows   the user's data, and the rows in use (NULL for all)
+#   rhs, env      the predictors' side of the formula, and its environment
+#   dot           the columns that `.` stands for; `reserved`, those kept out of it
+#   outcome       the response as numbers or a factor; `weights`, `offset`
+#   na_action     as in lm(); `subset`, the rows before it
+
+#' Evaluate `weights` or `subset` among the columns if it names one, and as usual otherwise
+#'
+#' @param expr The argument as written.
+#' @param value The argument itself, not yet evaluated.
+#' @return `list` of its `value` and the `columns` that it names.
+#' @noRd
+row_argument <- function(expr, value, table, env, among_columns) {
+  if (is.null(expr)) {
+    return(list())
+  }
+  columns <- if (among_columns) intersect(free_names(expr), table$names)
+  if (length(columns)) value <- evaluate_on_table(expr, table, env)
+  if (inherits(value, "formula")) row_variable(value, table) else list(value = value, columns = columns)
+}
+
+#' Per-row values given as a one-sided formula or as a vector
+#' @noRd
+row_variable <- function(x, table) {
+  if (!is_call_to(x, "~")) {
+    return(list(value = x))
+  }
+  env <- if (is.null(environment(x))) globalenv() else environment(x)
+  expr <- x[[length(x)]]
+  table <- with_workspace_columns(table, free_names(expr), env)
+  list(value = evaluate_on_table(expr, table, env), columns = intersect(free_names(expr), table$names))
+}
+
+formula_problem <- function(formula, data) {
+  if (length(formula) != 3L) {
+    abort("formula", "The formula needs a response on its left, as in y ~ .")
+  }
+  env <- if (is.null(environment(formula))) globalenv() else environment(formula)
+  table <- as_table(if (is.null(data)) list() else data, "data")
+  lhs <- formula[[2L]]
+  response_names <- free_names(lhs)
+  dot <- table$names[!table$names %in% response_names]
+  table <- with_workspace_columns(table, union(response_names, all.vars(formula[[3L]])), env)
+  name <- term_label(lhs)
+  outcome <- as_response(evaluate_on_table(lhs, table, env), name)
+  in_table <- response_names[response_names %in% table$names]
+  list(
+    table = table, rhs = formula[[3L]], env = env, dot = dot, name = name, outcome = outcome,
+    response_column = if (length(in_table) == 1L) in_table, formula = bare_call(formula)
+  )
+}
+
+xy_problem <- function(x, y) {
+  if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list2DF(list(x = x))
+  table <- as_table(x, "x")
+  list(table = table, rhs = quote(.), env = baseenv(), dot = table$names, name = "y", outcome = as_response(y, "y"))
+}
+
+#' Settle which rows and columns a problem uses
+#'
+#' @param weights,subset Results of `row_argument()`.
+#' @param design `list` of results of `row_variable()` that describe the folds.
+#' @noRd
+complete_problem <- function(problem, weights, subset, na_action, design) {
+  table <- problem$table
+  check_row_count(problem$outcome, problem$name, table$rows)
+  problem$reserved <- reserved_columns(problem, c(list(weights), design))
+  if (length(problem$reserved)) problem$dot <- setdiff(problem$dot, problem$reserved)
+  problem$spec <- parse_problem_terms(problem, problem$rhs)
+  problem$weights <- weights$value
+  if (!is.null(problem$weights)) check_row_count(problem$weights, "weights", table$rows)
+  problem$offsets <- learn_offsets(problem)
+  problem$offset <- evaluate_offsets(problem$offsets, table)
+
+  rows <- subset_rows(subset$value, table)
+  problem$na_action <- omitted_rows(problem, rows, na_action)
+  if (!is.null(problem$na_action)) {
+    rows <- (if (is.null(rows)) seq_len(table$rows) else rows)[-problem$na_action]
+  }
+  problem <- problem_rows(problem, rows)
+  problem$weights <- check_weights(problem$weights, rows)
+  problem
+}
+
+#' The problem on some of its rows
+#' @noRd
+problem_rows <- function(problem, rows) {
+  if (is.null(rows)) {
+    return(problem)
+  }
+  problem$rows <- if (is.null(problem[["rows"]])) rows else problem[["rows"]][rows]
+  for (part in c("outcome", "weights", "offset")) {
+    problem[part] <- list(take_rows(problem[[part]], rows))
+  }
+  problem
+}
+
+#' Columns that supply weights, groups or times, whether named or passed as vectors
+#' @noRd
+reserved_columns <- function(problem, variables) {
+  table <- problem$table
+  unlist(lapply(variables, function(variable) {
+    if (length(variable$columns) || is.null(variable$value)) {
+      return(variable$columns)
+    }
+    table$names[if (is.list(table$cells)) {
+      vapply(table$cells, identical, NA, variable$value)
+    } else if (is.numeric(variable$value) && length(variable$value) == table$rows) {
+      alike <- which(table$cells[1L, ] == variable$value[1L])
+      alike[vapply(alike, function(j) isTRUE(all(table$cells[, j] == variable$value)), NA)]
+    }]
+  }))
+}
+
+parse_problem_terms <- function(problem, rhs) {
+  spec <- parse_terms(rhs, problem$dot)
+  if (any(problem$response_column %in% c(spec$bare, free_names(spec$derived)))) {
+    abort(
+      "formula", "The response ", quoted(problem$response_column), " is among the predictors, ",
+      "which would leak it. Remove it from the right-hand side."
+    )
+  }
+  spec
+}
+
+#' Offsets have a blueprint of their own
+#' @noRd
+learn_offsets <- function(problem) {
+  offsets <- problem$spec$offsets
+  if (length(offsets) == 0L) {
+    return(NULL)
+  }
+  if (is.factor(problem$outcome)) {
+    abort("formula", "offset() needs a numeric response. Use the variable as a predictor instead.")
+  }
+  spec <- list(bare = character(), derived = lapply(offsets, list))
+  blueprint <- learn_input(spec, problem$table, NULL, problem$env)$blueprint
+  if (learns_from_rows(blueprint) || any(lengths(blueprint$columns$levels) > 0L)) {
+    abort("formula", "An offset must be numbers that are known row by row, not learned from the data.")
+  }
+  blueprint
+}
+
+evaluate_offsets <- function(blueprint, table) {
+  if (!is.null(blueprint)) rowSums(encode_table(blueprint, table)$x)
+}
+
+subset_rows <- function(subset, table) {
+  if (is.null(subset)) {
+    return(NULL)
+  }
+  all <- stats::setNames(seq_len(table$rows), table$row_names)
+  rows <- if (is.logical(subset)) {
+    if (length(subset) == 1L || length(subset) == table$rows) which(rep_len(subset, table$rows))
+  } else if (is.character(subset) || (is.numeric(subset) && !anyNA(subset) && (all(subset >= 0) || all(subset <= 0)))) {
+    unname(all[subset])
+  }
+  if (is.null(rows) || anyNA(rows)) {
+    abort("argument", "`subset` must be one TRUE or FALSE for each row, or rows of the data.")
+  }
+  rows
+}
+
+#' By default only a missing response drops a row; a given `na.action` sees the predictors too
+#' @noRd
+omitted_rows <- function(problem, rows, na_action) {
+  unusable <- is.na(problem$outcome)
+  if (!is.null(problem$offset)) unusable <- unusable | is.na(problem$offset)
+  unusable <- take_rows(unusable, rows)
+  kind <- "omit"
+  if (!is.null(na_action)) {
+    omitted <- apply_na_action(problem, rows, na_action)
+    unusable[omitted] <- TRUE
+    if (inherits(omitted, "exclude")) kind <- "exclude"
+  }
+  if (any(unusable)) {
+    at <- which(unusable)
+    labels <- if (is.null(rows)) at else rows[at]
+    if (!is.null(problem$table$row_names)) labels <- problem$table$row_names[labels]
+    structure(at, names = labels, class = kind)
+  }
+}
+
+apply_na_action <- function(problem, rows, na_action) {
+  if (is.character(na_action) && length(na_action) == 1L) {
+    na_action <- get0(na_action, asNamespace("stats"), "function")
+  }
+  if (!is.function(na_action)) {
+    abort("argument", "`na.action` must be a function, such as na.omit or na.exclude.")
+  }
+  spec <- problem$spec
+  used <- union(spec$bare, intersect(free_names(spec$derived), problem$table$names))
+  frame <- table_frame(problem$table, used, rows)
+  for (part in c("outcome", "offset", "weights")) {
+    frame[[paste0("(", part, ")")]] <- take_rows(problem[[part]], rows)
+  }
+  kept <- tryCatch(na_action(frame), error = function(e) {
+    incomplete <- sub("^[(]outcome[)]$", problem$name, names(frame)[vapply(frame, anyNA, NA)])
+    abort("data", "`na.action` refused ", quoted(incomplete), ": ", conditionMessage(e))
+  })
+  attr(kept, "na.action")
+}
+
+check_weights <- function(weights, rows) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  weights <- plain_column(weights, "weights")
+  if (is.character(weights) || is.factor(weights) || NCOL(weights) != 1L) {
+    abort("argument", "`weights` must be numbers, one for each row.")
+  }
+  weights <- as.double(unclass(weights))
+  bad <- which(!is.finite(weights) | weights < 0)
+  if (length(bad)) {
+    abort(
+      "argument", "`weights` is ", format(weights[bad[1L]]), " in row ",
+      if (is.null(rows)) bad[1L] else rows[bad[1L]], "; weights must be finite and not negative."
+    )
+  }
+  sizes <- if (any(weights > 0)) range(weights[weights > 0]) else c(1, 1)
+  if (sizes[1L] < 1e-50 || sizes[2L] > 1e50 || sizes[2L] > 1e30 * sizes[1L]) {
+    abort(
+      "limit", "Positive `weights` run from ", format(sizes[1L]), " to ", format(sizes[2L]),
+      ". They must lie from 1e-50 to 1e50, within a factor of 1e30; rescale them or zero the least."
+    )
+  }
+  weights
+}

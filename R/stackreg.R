@@ -1,0 +1,222 @@
+#' Fit a stacked regression
+#'
+#' Fits every candidate of every learner without each fold in turn, predicts the rows held out, and
+#' learns weights for the candidates from those level-one predictions. The learners are then refitted
+#' on all rows. A numeric response is regression; a factor, character or logical one is
+#' classification.
+#'
+#' @section Data:
+#' Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
+#' for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
+#' labelled column is a category if all its values have labels, and otherwise numbers. Numbers or
+#' dates that were read as text are an error; make the column a `factor()` if it is a category. A text
+#' column that differs in every row is left out with a warning.
+#'
+#' Columns that supply `weights`, fold ids, groups, times or label ends stay out of `.`; name one in
+#' the formula to use it as a predictor too. Terms that learn from the data, such as `poly(x, 2)`,
+#' `scale(x)` or `I(x - mean(x))`, are learned again on each fold's training rows; one that depends on
+#' other rows in a way that cannot be seen, such as `rank(x)`, is an error. Intercepts belong to the
+#' learners, so `- 1` has no effect.
+#'
+#' @param formula A `formula`, as in [lm()].
+#' @param data A data frame. Variables that it lacks are looked for in the formula's environment.
+#' @param x Predictors: a data frame, matrix or sparse matrix.
+#' @param y The response: a vector with one value for each row of `x`.
+#' @param learners One learner or a `list` of them, whose names label the candidates.
+#' @param folds A number of folds; a vector of fold ids, one for each row; an rsample set; or the
+#'   result of [folds_cv()], [folds_loo()], [folds_holdout()], [folds_time()] or [folds_manual()].
+#' @param combiner How the weights are learned. `NULL` is [combine_nnls()] for regression and
+#'   [combine_logloss()] for classification.
+#' @param weights `numeric` case weights, or the column that holds them. A row with weight zero has
+#'   no influence on the fit.
+#' @param subset `logical` or `integer`: the rows to use, as in [lm()].
+#' @param na.action `NULL` drops only rows without a response. A `function` such as [na.omit()] acts
+#'   on the predictors' columns too, as in [lm()].
+#' @param threads `integer(1)`; `NULL` is `getOption("stackreg.threads", 2)`. Results are the same
+#'   for any number.
+#' @param ... Passed from the generic to its methods, which take no further arguments.
+#' @return A fit of class `stackreg`. It is plain data, holds no predictors beyond those that a member
+#'   needs to predict, and can be saved with [saveRDS()].
+#' @seealso [predict.stackreg()], [level_one()], [assess()] for an honest error, [stackreg-limits].
+#' @references Breiman, L. (1996). Stacked regressions. *Machine Learning*, 24, 49-64.
+#'   \doi{10.1007/BF00117832}
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
+#' set.seed(1)
+#' fit <- stackreg(medv ~ . - black, MASS::Boston,
+#'   learners = list(learn_tree(), learn_subsets(), learn_ridge())
+#' )
+#' fit
+#' predict(fit, MASS::Boston[1:3, ])
+#' @export
+stackreg <- function(x, ...) {
+  if ("formula" %in% ...names()) UseMethod("stackreg", y ~ x) else UseMethod("stackreg")
+}
+
+#' @rdname stackreg
+#' @export
+stackreg.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
+                             combiner = NULL, weights = NULL, subset = NULL,
+                             na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
+                             threads = NULL, ...) {
+  check_dots_empty(...)
+  problem <- formula_problem(check_formula(formula), data)
+  stack_call(problem, environment(), parent.frame(), match.call())
+}
+
+#' @rdname stackreg
+#' @export
+stackreg.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
+                             weights = NULL, subset = NULL,
+                             na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
+                             threads = NULL, ...) {
+  check_xy(x, y)
+  check_dots_empty(...)
+  stack_call(xy_problem(x, y), environment(), parent.frame(), match.call())
+}
+
+check_formula <- function(formula) {
+  if (!inherits(formula, "formula")) {
+    abort("argument", "`formula` must be a formula, such as y ~ ., not ", describe_value(formula), ".")
+  }
+  formula
+}
+
+check_xy <- function(x, y) {
+  if (missing(x) || missing(y) || inherits(y, "formula") || (is.character(x) && is.list(y))) {
+    abort("argument", "Give a formula and then `data`, or predictors `x` and a response `y`.")
+  }
+}
+
+#' Read the arguments that `stackreg()` and `assess()` share
+#'
+#' @param arguments The `environment` of the method that was called.
+#' @param caller The `environment` that it was called from.
+#' @param schemes `list` of fold schemes, whose columns stay out of `.`.
+#' @noRd
+read_arguments <- function(problem, arguments, caller, schemes) {
+  by_formula <- !is.null(problem$formula)
+  table <- problem$table
+  complete_problem(
+    problem,
+    row_argument(substitute(weights, arguments), arguments$weights, table, caller, by_formula),
+    row_argument(substitute(subset, arguments), arguments$subset, table, caller, by_formula),
+    arguments$na.action, do.call(c, lapply(schemes, design_variables))
+  )
+}
+
+stack_call <- function(problem, arguments, caller, call) {
+  scheme <- resolve_folds(as_folds(arguments$folds), problem$table)
+  problem <- read_arguments(problem, arguments, caller, list(scheme))
+  fit <- fit_stack(problem, arguments$learners, scheme, arguments$combiner, arguments$threads)
+  call[[1L]] <- quote(stackreg)
+  if (!is.null(problem$formula)) call$formula <- problem$formula
+  fit$call <- without_values(call)
+  fit
+}
+
+#' `do.call()` puts the data itself into the call, and a fit must not keep it
+#' @noRd
+without_values <- function(expr) {
+  if (is.call(expr) && !is_call_to(expr, "function")) {
+    expr <- bare_call(expr)
+    nested <- if (!is_call_to(expr, "~")) which(!vapply(as.list(expr), is.name, NA))
+    for (i in nested) expr[i] <- list(without_values(expr[[i]]))
+    expr
+  } else if (is.call(expr)) {
+    utils::removeSource(expr)
+  } else if (is.null(expr) || (is.atomic(expr) && length(expr) <= 1L)) {
+    expr
+  } else {
+    as.name(paste0("<", class(expr)[1L], ">"))
+  }
+}
+
+fit_format <- 1L
+
+#' The one pipeline: encode, split, fit the members, learn the weights
+#'
+#' @param scheme The result of `resolve_folds()`.
+#' @noRd
+fit_stack <- function(problem, learners, scheme, combiner, threads) {
+  threads <- check_threads(threads)
+  target <- problem_target(problem)
+  if (is.null(combiner)) combiner <- default_combiner(target$classification)
+  if (!inherits(combiner, "stackreg_combiner")) {
+    abort("argument", "`combiner` must be a combiner, such as combine_nnls().")
+  }
+  column_positions(problem$table, combiner_columns(combiner))
+  rows <- problem[["rows"]]
+  main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
+  splits <- make_splits(scheme, problem, target, main$encoded)
+  if (learns_from_rows(main$blueprint) && !identical(splits$pool, target$usable)) {
+    main <- encode_for_fold(main$blueprint, problem$table, rows, splits$pool)
+  }
+  fit <- list(
+    format = fit_format, call = NULL, formula = problem$formula, response = target$response,
+    offsets = problem$offsets, blueprints = list(main$blueprint), members = list(), candidates = NULL,
+    folds = splits, cases = describe_cases(problem, target, main$encoded)
+  )
+  class(fit) <- "stackreg"
+  fitted <- fit_members(learners, problem, target, main, splits, threads)
+  set_blend(with_members(fit, fitted, target), combiner, problem$table)
+}
+
+problem_target <- function(problem) {
+  weights <- problem$weights
+  usable <- if (is.null(weights)) seq_along(problem$outcome) else which(weights > 0)
+  if (length(usable) < 3L) {
+    abort(
+      "data", "Stacking needs at least 3 rows with a response and a positive weight, but ",
+      quoted(problem$name), " has ", length(usable), "."
+    )
+  }
+  target <- encode_response(problem$outcome, problem$name, weights, problem[["rows"]])
+  if (!is.null(problem$offset)) target$y <- target$y - problem$offset
+  c(target, list(weights = weights, classification = is.factor(problem$outcome), usable = usable))
+}
+
+#' What a fit remembers about its rows, to report on them and to recognise them again
+#' @noRd
+describe_cases <- function(problem, target, encoded) {
+  list(
+    count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
+    total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
+    y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
+    dot = problem$dot, reserved = unique(problem$reserved), response_column = problem$response_column,
+    fingerprint = .Call(C_fingerprint, encoded)
+  )
+}
+
+#' Learn a fit's weights
+#'
+#' @param data The user's data, or its table; only combiners with formulas read it.
+#' @noRd
+set_blend <- function(fit, combiner, data = NULL) {
+  held <- fit$held
+  delayedAssign("frame", held_frame(fit, data, combiner_columns(combiner)))
+  blend <- fit_combiner(combiner, held, frame)
+  z <- held$z[, candidate_columns(blend$used, held$outputs), drop = FALSE]
+  fit$combiner <- combiner
+  fit$blend <- blend
+  fit$fitted <- predict_blend(blend, z, held$outputs, frame)
+  fit
+}
+
+held_frame <- function(fit, data, columns) {
+  if (is.null(data) && length(columns)) {
+    abort("argument", "This combiner reads ", quoted(columns), ", so it needs the fit's `data`.")
+  }
+  if (is.null(data)) data <- list2DF(nrow = fit$cases$total)
+  table <- if (identical(names(data)[1:2], c("cells", "names"))) data else as_table(data, "data")
+  if (table$rows != fit$cases$total) {
+    abort("data", "`data` has ", table$rows, " rows, but the fit was made from ", fit$cases$total, ".")
+  }
+  rows <- fit$cases[["rows"]]
+  table_frame(table, columns, if (is.null(rows)) fit$held$rows else rows[fit$held$rows])
+}
+
+#' Where some candidates stand in a level-one matrix
+#' @noRd
+candidate_columns <- function(candidates, outputs) {
+  if (outputs == 1L) candidates else rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+}

@@ -1,0 +1,152 @@
+# The user's data as a table: a named list of columns, or a numeric matrix (dense or sparse), which
+# is left as it is so that it need not be copied.
+
+#' @param data A data frame, list, matrix or sparse matrix.
+#' @param what `character(1)`, the argument's name.
+#' @return `list` of `cells`, `names`, `rows` (a count), `named` and `row_names` (`NULL` unless text).
+#' @noRd
+as_table <- function(data, what) {
+  if (isS4(data) && inherits(data, "Matrix")) {
+    data <- as_compressed_columns(data)
+  } else if (is.matrix(data) && !is.numeric(data)) {
+    data <- as.data.frame(data)
+  } else if (!is.list(data) && !is.matrix(data)) {
+    abort("argument", "`", what, "` must be a data frame or a matrix, not ", describe_value(data), ".")
+  }
+  if (is.list(data)) {
+    rows <- if (is.data.frame(data)) .row_names_info(data, 2L) else max(0L, vapply(data, NROW, 0L))
+    names <- names(data)
+    row_names <- if (is.data.frame(data)) .row_names_info(data, 0L)
+    attributes(data) <- NULL
+  } else {
+    rows <- nrow(data)
+    names <- colnames(data)
+    row_names <- rownames(data)
+  }
+  list(
+    cells = data, names = usable_names(names, if (is.list(data)) length(data) else ncol(data)),
+    rows = rows, named = !is.null(names), row_names = if (is.character(row_names)) row_names
+  )
+}
+
+as_compressed_columns <- function(x) {
+  check_installed("Matrix", "A sparse matrix")
+  if (!inherits(x, "sparseMatrix")) {
+    return(as.matrix(x))
+  }
+  methods::as(methods::as(methods::as(x, "dMatrix"), "generalMatrix"), "CsparseMatrix")
+}
+
+#' Blank and repeated names are mended in the same way for fitting and for predicting
+#' @noRd
+usable_names <- function(names, count) {
+  if (is.null(names)) names <- character(count)
+  blank <- which(is.na(names) | !nzchar(names))
+  if (length(blank)) names[blank] <- paste0("V", blank)
+  if (anyDuplicated(names)) make.unique(names) else names
+}
+
+column_positions <- function(table, names) {
+  positions <- match(names, table$names)
+  if (anyNA(positions)) {
+    absent <- names[is.na(positions)]
+    abort(
+      "data", "The data has no ", if (length(absent) > 1L) "columns " else "column ",
+      quoted(absent), ".", misread_hint(table)
+    )
+  }
+  positions
+}
+
+#' What the names suggest about a file that was read wrongly
+#' @noRd
+misread_hint <- function(table) {
+  names <- table$names
+  first <- if (is.list(table$cells) && length(names)) utils::head(table$cells[[1L]], 5L)
+  has_separator <- is.character(first) && any(grepl("[;\t]", first, useBytes = TRUE))
+  if (length(names) == 1L || has_separator) {
+    paste0(
+      " Its first column is ", quoted(names[1L]), ": if it was read from a file, check the ",
+      "separator (read.csv2() for semicolons) and any title above the header (`skip`)."
+    )
+  } else if (sum(grepl("^(X|X[.][0-9]+|[.]{3}[0-9]+)$", names, useBytes = TRUE)) > 1L) {
+    " Its columns have no names: if the file has a title above the header, read it with `skip`."
+  } else if (length(names)) {
+    paste0(" It has ", quoted(names), ".")
+  }
+}
+
+#' @return A named `list` of the columns, cut to `rows` unless that is `NULL`.
+#' @noRd
+table_columns <- function(table, names, rows = NULL) {
+  positions <- column_positions(table, names)
+  columns <- if (is.list(table$cells)) {
+    table$cells[positions]
+  } else {
+    lapply(positions, function(j) as.vector(table$cells[, j]))
+  }
+  names(columns) <- names
+  if (is.null(rows)) columns else lapply(columns, take_rows, rows)
+}
+
+#' Keeps attributes such as value labels, which `[` drops unless their package is loaded
+#' @noRd
+take_rows <- function(x, rows) {
+  if (is.null(rows) || is.null(x)) {
+    return(x)
+  }
+  if (length(dim(x)) == 2L) {
+    return(x[rows, , drop = FALSE])
+  }
+  if (!inherits(x, c("haven_labelled", "integer64"))) {
+    return(x[rows])
+  }
+  kept <- attributes(x)
+  `attributes<-`(unclass(x)[rows], kept[names(kept) != "names"])
+}
+
+#' Some rows of a table as a data frame, for code that is given the user's own columns
+#' @noRd
+table_frame <- function(table, names = table$names, rows = NULL) {
+  columns <- table_columns(table, names, rows)
+  count <- if (is.null(rows)) table$rows else length(rows)
+  structure(columns, class = "data.frame", row.names = .set_row_names(count))
+}
+
+#' As in `lm()`, a variable that is not a column is looked for where the formula was written
+#' @noRd
+with_workspace_columns <- function(table, names, env) {
+  for (name in names[!names %in% table$names]) {
+    value <- get0(name, env)
+    if (is.null(value) || is.function(value) || is.environment(value)) next
+    if (length(table$names) == 0L) table$rows <- NROW(value)
+    if (NROW(value) == table$rows) {
+      table$cells <- c(unname(table_columns(table, table$names)), list(value))
+      table$names <- c(table$names, name)
+    }
+  }
+  table
+}
+
+#' Evaluate one of the user's expressions among some columns, naming it if it fails
+#' @noRd
+evaluate_term <- function(expr, columns, env) {
+  if (is.name(expr) && as.character(expr) %in% names(columns)) {
+    return(columns[[as.character(expr)]])
+  }
+  tryCatch(eval(expr, columns, env), error = function(e) {
+    abort("formula", "`", term_label(expr), "` could not be evaluated: ", conditionMessage(e))
+  })
+}
+
+term_label <- function(expr) if (is.name(expr)) as.character(expr) else deparse1(expr)
+
+#' An expression's value on all rows of a table
+#' @noRd
+evaluate_on_table <- function(expr, table, env) {
+  names <- free_names(expr)
+  if (!is.name(expr)) {
+    names <- names[names %in% table$names | !vapply(names, exists, NA, envir = env)]
+  }
+  evaluate_term(expr, table_columns(table, names), env)
+}
