@@ -16,4 +16,9 @@ stack something to fall back on when the predictors say nothing.
 \examples{
 stackreg(mpg ~ ., mtcars, learners = list(learn_mean(), learn_tree()))
 }
+\seealso{
+Other learners:
+\code{\link[=default_learners]{default_learners()}},
+\code{\link[=with_terms]{with_terms()}}
+}
 \concept{learners}

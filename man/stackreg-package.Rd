@@ -2,7 +2,6 @@
 % Please edit documentation in R/stackreg-package.R
 \docType{package}
 \name{stackreg-package}
-\alias{stackreg}
 \alias{stackreg-package}
 \title{stackreg: Fast Stacked Regressions with Honest Error Estimates}
 \description{
