@@ -51,7 +51,7 @@ resolve_folds <- function(scheme, table) {
     if (name %in% c("group", "strata") && inherits(given, "formula")) given <- crossed(given)
     variable <- row_variable(given, table)
     variable$value <- plain_column(variable$value, name)
-    if (name != "id") check_row_count(variable$value, name, table$rows)
+    check_row_count(variable$value, if (name == "id") "folds" else name, table$rows)
     scheme$variables[[name]] <- variable
   }
   scheme
@@ -76,21 +76,17 @@ design_variables <- function(scheme) scheme$variables[names(scheme$variables) !=
 
 #' @param encoded The stack's encoded predictors, in which copied rows are found.
 #' @noRd
-make_splits <- function(scheme, problem, target, encoded) {
-  cases <- lapply(scheme$variables, function(variable) variable$value)
+make_splits <- function(scheme, problem, target, encoded = NULL) {
+  cases <- lapply(scheme$variables, function(variable) take_rows(variable$value, problem[["rows"]]))
   count <- nrow(target$y)
-  for (name in names(cases)) {
-    if (length(cases[[name]]) == problem$table$rows) {
-      cases[[name]] <- take_rows(cases[[name]], problem[["rows"]])
-    }
-    check_row_count(cases[[name]], if (name == "id") "folds" else name, count)
-    if (name != "strata") check_complete(cases[[name]], name, problem[["rows"]])
+  for (name in names(cases)[names(cases) != "strata"]) {
+    check_complete(cases[[name]], name, problem[["rows"]])
   }
   if (!is.null(cases$group)) cases$group <- as_ids(cases$group)
-  if (isTRUE(scheme$settings$join_copies) && is.null(cases$time)) {
+  if (isTRUE(scheme$settings$join_copies) && is.null(cases$time) && !is.null(encoded)) {
     cases$copies <- copied_rows(encoded, target)
   }
-  if (is.null(cases$strata) && target$classification) cases$strata <- problem$outcome
+  if (is.null(cases$strata) && isTRUE(target$classification)) cases$strata <- problem$outcome
   cases[c("count", "usable", "rows", "total")] <- list(count, target$usable, problem[["rows"]], problem$table$rows)
   splits <- split_rows(scheme, cases)
   if (is.null(splits$pool)) splits$pool <- target$usable
@@ -114,6 +110,8 @@ check_complete <- function(value, name, rows) {
     )
   }
 }
+
+row_numbers <- function(cases) if (is.null(cases$rows)) seq_len(cases$count) else cases$rows
 
 as_ids <- function(x) {
   x <- as.vector(unclass(x))
@@ -175,7 +173,7 @@ as_row_sets <- function(sets, name) {
 
 #' @export
 split_rows.stackreg_folds_manual <- function(scheme, cases) {
-  numbers <- if (is.null(cases$rows)) seq_len(cases$count) else cases$rows
+  numbers <- row_numbers(cases)
   sets <- lapply(scheme$settings[c("train", "test")], lapply, function(rows) {
     if (max(rows) > cases$total) {
       abort("folds", "The folds name row ", max(rows), ", but the data has ", cases$total, " rows.")

@@ -37,9 +37,10 @@ as_classes <- function(value, name) {
 #' The response as learners read it
 #'
 #' @param value The result of `as_response()`, without missing values.
+#' @param response The description to follow, so that the fits of an assessment have the same classes.
 #' @return `list` of `y` (rows x outputs) and `response`, which describes it.
 #' @noRd
-encode_response <- function(value, name, weights, rows) {
+encode_response <- function(value, name, weights, rows, response = NULL) {
   if (!is.factor(value)) {
     dim(value) <- c(length(value), 1L)
     check_sizes(value, name, rows, TRUE)
@@ -48,6 +49,7 @@ encode_response <- function(value, name, weights, rows) {
   declared <- levels(value)
   used <- tabulate(if (is.null(weights)) value else value[weights > 0], length(declared)) > 0L
   levels <- if (length(declared) == 2L) declared else declared[used]
+  if (!is.null(response)) levels <- response$levels
   if (length(levels) > 200L) {
     abort(
       "limit", "The response ", quoted(name), " has ", length(levels), " classes, and the limit is ",

@@ -170,7 +170,7 @@ problem_target <- function(problem) {
       quoted(problem$name), " has ", length(usable), "."
     )
   }
-  target <- encode_response(problem$outcome, problem$name, weights, problem[["rows"]])
+  target <- encode_response(problem$outcome, problem$name, weights, problem[["rows"]], problem[["response"]])
   if (!is.null(problem$offset)) target$y <- target$y - problem$offset
   c(target, list(weights = weights, classification = is.factor(problem$outcome), usable = usable))
 }

@@ -46,6 +46,9 @@ stackreg(mpg ~ ., mtcars, learners = learn_ridge(), folds = folds_loo())
 }
 \seealso{
 Other folds:
-\code{\link[=folds_manual]{folds_manual()}}
+\code{\link[=fold_splits]{fold_splits()}},
+\code{\link[=folds_holdout]{folds_holdout()}},
+\code{\link[=folds_manual]{folds_manual()}},
+\code{\link[=folds_time]{folds_time()}}
 }
 \concept{folds}

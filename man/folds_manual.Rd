@@ -24,6 +24,9 @@ stackreg(mpg ~ wt + hp, mtcars, learners = learn_ridge(), folds = halves)
 }
 \seealso{
 Other folds:
-\code{\link[=folds_cv]{folds_cv()}}
+\code{\link[=fold_splits]{fold_splits()}},
+\code{\link[=folds_cv]{folds_cv()}},
+\code{\link[=folds_holdout]{folds_holdout()}},
+\code{\link[=folds_time]{folds_time()}}
 }
 \concept{folds}

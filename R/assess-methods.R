@@ -1,0 +1,75 @@
+#' Read an assessment
+#'
+#' `print()` shows each method's outer loss and its difference from the stack's. `plot()` draws those
+#' differences with two standard errors on each side. `predict()` gives the outer predictions.
+#'
+#' @param x,object The result of [assess()].
+#' @param digits `integer(1)`, significant digits.
+#' @param method `character(1)`: `"stack"`, `"best"`, `"average"` or a learner's label.
+#' @param ... For `plot()`, graphical parameters; otherwise unused.
+#' @return `predict()` gives values or probabilities for the rows of the data, with `NA` for a row that
+#'   no outer fold held out. `as.data.frame()` gives the table of losses. The others return `x`
+#'   invisibly.
+#' @examples
+#' honest <- assess(mpg ~ ., mtcars, list(learn_mean(), learn_ridge()), outer = 4)
+#' as.data.frame(honest)
+#' cor(predict(honest), predict(honest, method = "best"))
+#' @export
+print.stackreg_assessment <- function(x, digits = 3L, ...) {
+  table <- x$table
+  writeLines(strwrap(exdent = 2L, c(
+    paste0("Honest ", loss_name(!is.null(x$response$levels)), " for ", x$response$name),
+    paste("Outer folds:", x$folds$words)
+  )))
+  against <- function(values) c("", format(values[-1L], digits = digits))
+  shown <- cbind(
+    loss = format(table$loss, digits = digits + 1L), se = format(table$se, digits = digits),
+    "minus stack" = against(table$difference), se = against(table$difference_se)
+  )
+  rownames(shown) <- method_labels(table)
+  writeLines("")
+  print(shown, quote = FALSE, right = TRUE)
+  writeLines(c("", "Each best candidate was chosen inside the outer fold."))
+  invisible(x)
+}
+
+method_labels <- function(table) {
+  c("stack", "best single candidate", "plain average", table$method[-(1:3)])
+}
+
+#' @rdname print.stackreg_assessment
+#' @export
+plot.stackreg_assessment <- function(x, ...) {
+  rivals <- x$table[-1L, ]
+  labels <- method_labels(x$table)[-1L]
+  reach <- 2 * rivals$difference_se
+  lines <- rev(seq_along(labels))
+  widest <- max(graphics::strwidth(labels, "inches"))
+  old <- graphics::par(mai = replace(graphics::par("mai"), 2L, widest + 0.4))
+  on.exit(graphics::par(old))
+  frame <- list(
+    x = rivals$difference, y = lines, pch = 19L, yaxt = "n", ylab = "", ylim = c(0.5, max(lines) + 0.5),
+    xlim = range(0, rivals$difference, rivals$difference + outer(reach, c(-1, 1)), finite = TRUE),
+    xlab = paste("Outer", loss_name(!is.null(x$response$levels)), "minus the stack's")
+  )
+  do.call(plot, utils::modifyList(frame, list(...)))
+  graphics::abline(v = 0, col = "#D55E00")
+  graphics::segments(rivals$difference - reach, lines, rivals$difference + reach)
+  graphics::axis(2L, lines, labels, las = 1L, tick = FALSE)
+  invisible(x)
+}
+
+#' @rdname print.stackreg_assessment
+#' @export
+predict.stackreg_assessment <- function(object, ..., method = "stack") {
+  if (...length() > 0L) {
+    abort("argument", "An assessment holds no model for new data; fit one with stackreg().")
+  }
+  methods <- object$table$method
+  columns <- candidate_columns(match(check_choice(method, methods), methods), count_outputs(object$response))
+  as_row_values(object$predictions[, columns, drop = FALSE], object)
+}
+
+#' @rdname print.stackreg_assessment
+#' @export
+as.data.frame.stackreg_assessment <- function(x, ...) x$table

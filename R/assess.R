@@ -1,0 +1,164 @@
+#' The honest error of a stack
+#'
+#' Runs the whole procedure (inner folds, weights and refit) without each outer fold, and predicts the
+#' rows held out: nested cross-validation or, with [folds_time()], a walk forward. The stack is set
+#' beside the best single candidate, the plain average of all candidates, and each learner's best
+#' candidate. Every choice is made inside the outer fold, by level-one loss.
+#'
+#' Groups, times, label ends and case weights reach the inner folds, whichever of `folds` and `outer`
+#' names them. If `outer` follows time and `folds` is a number, the inner folds are that many blocks in
+#' time, with the same `window` and `gap`.
+#'
+#' Standard errors are those of the mean of the rows' losses, or of their paired differences from the
+#' stack's. Groups and copies count as clusters. Under time, rows that share a time are a cluster, and
+#' neighbouring times may be correlated (Newey and West's estimate, over at least twice the overlap of
+#' the labels). They describe the sampling of the rows held out and not that of the training rows, so
+#' they run somewhat low for unstable learners on few rows.
+#'
+#' @inheritParams stackreg
+#' @param folds The inner folds, as in [stackreg()].
+#' @param outer The outer folds, in any of the same forms. A number, 5 if left out, follows the groups
+#'   or the time of `folds`.
+#' @return A `list` of class `stackreg_assessment`. `table` is a data frame with each method's `loss`
+#'   (mean squared error or log loss), its `se`, its `difference` from the stack's and that
+#'   difference's `difference_se`. `chosen` names the best candidate of each outer fold. See
+#'   [print.stackreg_assessment()] for printing, plotting and the outer predictions.
+#' @examples
+#' set.seed(1)
+#' honest <- assess(mpg ~ ., mtcars, list(learn_tree(1:4), learn_ridge()), outer = 4)
+#' honest
+#' plot(honest)
+#' head(predict(honest))
+#' @export
+assess <- function(x, ...) {
+  if ("formula" %in% ...names()) UseMethod("assess", y ~ x) else UseMethod("assess")
+}
+
+#' @rdname assess
+#' @export
+assess.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
+                           combiner = NULL, weights = NULL, subset = NULL,
+                           na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
+                           threads = NULL, ..., outer = NULL) {
+  check_dots_empty(...)
+  assess_call(formula_problem(check_formula(formula), data), environment(), parent.frame())
+}
+
+#' @rdname assess
+#' @export
+assess.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
+                           weights = NULL, subset = NULL,
+                           na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
+                           threads = NULL, ..., outer = NULL) {
+  check_xy(x, y)
+  check_dots_empty(...)
+  assess_call(xy_problem(x, y), environment(), parent.frame())
+}
+
+assess_call <- function(problem, arguments, caller) {
+  schemes <- nested_schemes(arguments$folds, arguments$outer, problem$table)
+  problem <- read_arguments(problem, arguments, caller, unname(schemes))
+  threads <- check_threads(arguments$threads)
+  each_warning_once({
+    target <- problem_target(problem)
+    main <- learn_input(problem$spec, problem$table, problem[["rows"]], problem$env, target$usable)
+    splits <- make_splits(schemes$outer, problem, target, main$encoded)
+    problem$response <- target$response
+    outcomes <- map_tasks(
+      seq_along(splits$test), assess_split, splits, problem, arguments$learners, schemes$inner,
+      arguments$combiner, threads
+    )
+  })
+  new_assessment(outcomes, splits, problem, target)
+}
+
+#' Inner and outer schemes that respect the same groups and time
+#' @noRd
+nested_schemes <- function(folds, outer, table) {
+  inner <- resolve_folds(as_folds(folds), table)
+  default_outer <- is.null(outer)
+  outer_scheme <- resolve_folds(as_folds(if (default_outer) 5 else outer, "outer"), table)
+  if (default_outer) outer_scheme$settings$k_given <- FALSE
+  if (is.numeric(folds) && length(folds) == 1L) inner$settings$k_given <- FALSE
+  if (inner$kind == "manual") {
+    abort("folds", "Given rows cannot serve as inner `folds`, which differ in each outer fold.")
+  }
+  list(inner = following(inner, outer_scheme, "folds", 0.3), outer = following(outer_scheme, inner, "outer", 0.5))
+}
+
+follows_time <- function(scheme) scheme$kind == "time" || !is.null(scheme$variables$time)
+
+#' @param name `character(1)`, the argument that `scheme` came from.
+#' @param initial `numeric(1)`, the warm-up if it has to become a scheme in time.
+#' @noRd
+following <- function(scheme, other, name, initial) {
+  if (follows_time(other) && !follows_time(scheme)) {
+    if (scheme$kind == "cv" && is.finite(scheme$settings[["k"]]) && length(scheme$variables) == 0L) {
+      scheme <- folds_time(initial = initial, blocks = scheme$settings[["k"]])
+      scheme$settings$blocks_given <- FALSE
+      spans <- intersect(c("window", "gap"), names(other$settings))
+      scheme$settings[spans] <- other$settings[spans]
+    } else if (name == "outer" && scheme$kind != "manual") {
+      abort("folds", "`folds` follows time, so `outer` must be a number of blocks or folds_time().")
+    }
+  }
+  shared <- c("group", if (follows_time(scheme) || scheme$kind == "holdout" && name == "folds") c("time", "label_end"))
+  absent <- setdiff(intersect(shared, names(other$variables)), names(scheme$variables))
+  scheme$variables[absent] <- other$variables[absent]
+  if (name == "outer" && is.null(scheme$settings$cutoff)) scheme$settings$cutoff <- other$settings$cutoff
+  scheme
+}
+
+#' Fit a stack on one outer split and predict its test rows
+#'
+#' @return `list` of `predictions` (rows x outputs, for each method) and the `best` candidate's name.
+#' @noRd
+assess_split <- function(s, splits, problem, learners, inner, combiner, threads) {
+  fit <- fit_stack(problem_rows(problem, training_rows(splits, s)), learners, inner, combiner, threads)
+  rows <- row_numbers(list(rows = problem[["rows"]], count = splits$count))[splits$test[[s]]]
+  outputs <- fit$held$outputs
+  count <- length(fit$candidates$name)
+  # A level that only the held-out rows have is no news to the user.
+  z <- withCallingHandlers(
+    predict_members(fit, problem$table, rep(1, count), FALSE, threads, rows),
+    stackreg_warning_data = function(w) invokeRestart("muffleWarning")
+  )
+  columns_of <- function(candidates) z[, candidate_columns(candidates, outputs), drop = FALSE]
+  losses <- candidate_losses(fit$held)
+  bests <- lapply(fit$members, function(member) member$candidates[which.min(losses[member$candidates])])
+  names(bests) <- vapply(fit$members, `[[`, "", "label")
+  frame <- table_frame(problem$table, combiner_columns(fit$combiner), rows)
+  predictions <- list(
+    stack = predict_blend(fit$blend, columns_of(fit$blend$used), outputs, frame),
+    best = columns_of(which.min(losses)),
+    average = matrix(.rowMeans(z, length(rows) * outputs, count), length(rows))
+  )
+  predictions <- c(predictions, lapply(bests, columns_of))
+  names(predictions) <- make.unique(names(predictions))
+  list(predictions = predictions, best = fit$candidates$name[which.min(losses)])
+}
+
+new_assessment <- function(outcomes, splits, problem, target) {
+  # A learner that was dropped in some outer fold has no loss to compare.
+  methods <- Reduce(intersect, lapply(outcomes, function(outcome) names(outcome$predictions)))
+  rows <- unlist(splits$test)
+  times_held <- tabulate(rows, splits$count)
+  held <- which(times_held > 0L)
+  mean_by_row <- function(values) unname(rowsum(values, rows)) / times_held[held]
+  stacked <- lapply(methods, function(method) {
+    do.call(rbind, lapply(outcomes, function(outcome) outcome$predictions[[method]]))
+  })
+  y <- target$y[rows, , drop = FALSE]
+  losses <- mean_by_row(do.call(cbind, lapply(stacked, row_losses, y, target$classification)))
+  predictions <- matrix(NA_real_, splits$count, length(methods) * ncol(y))
+  predictions[held, ] <- mean_by_row(do.call(cbind, stacked))
+  design <- lapply(list(
+    weights = target$weights, group = splits$group, time = splits$time, label_end = splits$label_end
+  ), take_rows, held)
+  structure(class = "stackreg_assessment", list(
+    table = compare_losses(losses, methods, design),
+    chosen = vapply(outcomes, `[[`, "", "best"), folds = splits, response = target$response,
+    predictions = if (is.null(problem$offset)) predictions else predictions + problem$offset,
+    cases = list(names = take_rows(problem$table$row_names, problem[["rows"]]), na_action = problem$na_action)
+  ))
+}

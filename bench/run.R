@@ -1,0 +1,26 @@
+# Times the installed package beside its peers, and prints the jobs from the worst ratio up.
+#
+#   OPENBLAS_NUM_THREADS=1 Rscript bench/run.R [PATTERN] [--one-thread] [--no-peers] [--csv=FILE]
+#
+# PATTERN is a regular expression for "<set> <job name>"; the sets are "main" and "shapes".
+
+library(stackreg)
+options(width = 200)
+here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
+arguments <- commandArgs(trailingOnly = TRUE)
+pattern <- c(arguments[!startsWith(arguments, "--")], "")[1]
+csv <- sub("--csv=", "", arguments[startsWith(arguments, "--csv=")])
+
+source(file.path(here, "harness.R"))
+for (file in list.files(here, "^jobs-.*[.]R$", full.names = TRUE)) source(file)
+
+results <- NULL
+for (chosen in mget(ls(jobs), jobs)) {
+  if (!grepl(pattern, paste(chosen$set, chosen$name))) next
+  result <- run_job(chosen, !"--one-thread" %in% arguments, !"--no-peers" %in% arguments)
+  message(sprintf("%s: %.3g s, %.1fx", result$job, result$ours, result$ratio))
+  results <- rbind(results, result)
+  if (length(csv)) write.csv(results, csv, row.names = FALSE)
+}
+cat(R.version.string, "with", basename(extSoftVersion()[["BLAS"]]), "\n")
+print(results[order(results$ratio), ], digits = 3, row.names = FALSE)
