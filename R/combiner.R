@@ -29,7 +29,9 @@ check_combiner <- function(combiner, classification) {
   combiner
 }
 
-default_combiner <- function(classification) combine_nnls()
+default_combiner <- function(classification) {
+  if (classification) combine_logloss() else combine_nnls()
+}
 
 #' @export
 print.stackreg_combiner <- function(x, ...) {
@@ -54,8 +56,8 @@ combiner_columns.default <- function(combiner) character()
 
 #' @param weights `double`, one for each candidate.
 #' @param words `character(1)`, the method as print names it.
-#' @param kind `character(1)`, how it predicts: `"sum"` of weights times candidates, or `"shares"`,
-#'   the same sum made into probabilities.
+#' @param kind `character(1)`, how it predicts: `"sum"` of weights times candidates; `"shares"`,
+#'   the same sum made into probabilities; `"logits"`; `"gated"`; or `"learner"`.
 #' @param used `integer`, the candidates that prediction needs.
 #' @param ... What else that kind needs.
 #' @noRd
@@ -76,7 +78,8 @@ weighted_blend <- function(weights, words, held) {
 predict_blend <- function(blend, z, outputs, data) {
   switch(blend$kind,
     sum = weighted_sum(z, blend$weights[blend$used], outputs),
-    shares = as_probabilities(weighted_sum(z, blend$weights[blend$used], outputs))
+    shares = as_probabilities(weighted_sum(z, blend$weights[blend$used], outputs)),
+    logits = .Call(C_add_logits, z, blend$weights[blend$used], blend$intercepts, blend$least)
   )
 }
 
@@ -100,4 +103,11 @@ as_probabilities <- function(values) {
 #' @noRd
 candidate_columns <- function(candidates, outputs) {
   rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+}
+
+#' Case weights that sum to one
+#' @noRd
+row_shares <- function(held) {
+  weights <- if (is.null(held$weights)) rep(1, nrow(held$y)) else held$weights / max(held$weights)
+  weights / sum(weights)
 }

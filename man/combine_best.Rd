@@ -51,6 +51,7 @@ coef(recombine(fit, combine_fixed(c(subsets_2 = 0.6, subsets_3 = 0.4))))
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_logloss]{combine_logloss()}},
 \code{\link[=combine_nnls]{combine_nnls()}}
 }
 \concept{combiners}

@@ -47,6 +47,7 @@ range(coef(recombine(fit, combine_ols())))
 }
 \seealso{
 Other combiners:
-\code{\link[=combine_best]{combine_best()}}
+\code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_logloss]{combine_logloss()}}
 }
 \concept{combiners}

@@ -6,6 +6,8 @@
 #include "core/pool.h"
 #include "core/simd.h"
 
+SEXP C_weighted_sum(SEXP, SEXP, SEXP);
+SEXP C_add_logits(SEXP, SEXP, SEXP, SEXP);
 SEXP C_use_wide_kernels(SEXP);
 SEXP C_are_plain(SEXP, SEXP);
 SEXP C_bind_columns(SEXP, SEXP);
@@ -19,18 +21,30 @@ SEXP C_losses(SEXP, SEXP, SEXP);
 SEXP C_predict_members(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_collapse_member(SEXP, SEXP, SEXP);
 SEXP C_least_squares(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
-SEXP C_weighted_sum(SEXP, SEXP, SEXP);
+SEXP C_log_loss(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 
 /* The cast through void (*)(void) tells the compiler that the change of type is meant. */
 #define ENTRY(name, arguments)                                                                     \
   { #name, (DL_FUNC)(void (*)(void))(name), arguments }
 
 static const R_CallMethodDef entries[] = {
-    ENTRY(C_use_wide_kernels, 1), ENTRY(C_are_plain, 2),       ENTRY(C_bind_columns, 2),
-    ENTRY(C_find_extreme, 3),     ENTRY(C_find_copies, 2),     ENTRY(C_fingerprint, 1),
-    ENTRY(C_balance_groups, 3),   ENTRY(C_screen_columns, 3),  ENTRY(C_fit_plans, 6),
-    ENTRY(C_losses, 3),           ENTRY(C_predict_members, 6), ENTRY(C_collapse_member, 3),
-    ENTRY(C_least_squares, 6),    ENTRY(C_weighted_sum, 3),    {NULL, NULL, 0},
+    ENTRY(C_weighted_sum, 3),
+    ENTRY(C_add_logits, 4),
+    ENTRY(C_use_wide_kernels, 1),
+    ENTRY(C_are_plain, 2),
+    ENTRY(C_bind_columns, 2),
+    ENTRY(C_find_extreme, 3),
+    ENTRY(C_find_copies, 2),
+    ENTRY(C_fingerprint, 1),
+    ENTRY(C_balance_groups, 3),
+    ENTRY(C_screen_columns, 3),
+    ENTRY(C_fit_plans, 6),
+    ENTRY(C_losses, 3),
+    ENTRY(C_predict_members, 6),
+    ENTRY(C_collapse_member, 3),
+    ENTRY(C_least_squares, 6),
+    ENTRY(C_log_loss, 7),
+    {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {

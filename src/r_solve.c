@@ -3,17 +3,22 @@
 #include <limits.h>
 #include <string.h>
 
-#include "core/simd.h"
 #include "solve/least_squares.h"
+#include "solve/log_loss.h"
+
+static int count_candidates(SEXP z, SEXP y) {
+  r_reals(y, -1, "y");
+  r_reals(z, -1, "z");
+  const R_xlen_t cells = XLENGTH(y), count = cells > 0 ? XLENGTH(z) / cells : 0;
+  if (count < 1 || count >= INT_MAX / 2 || count * cells != XLENGTH(z))
+    r_abort("argument", "The predictions do not match the response.");
+  return (int)count;
+}
 
 sr_regression r_regression(SEXP z, SEXP y, SEXP weights, SEXP constraint) {
-  const double *response = r_reals(y, -1, "y"), *values = r_reals(z, -1, "z");
-  const R_xlen_t rows = XLENGTH(y);
+  const R_xlen_t columns = count_candidates(z, y), rows = XLENGTH(y);
   if (rows >= INT_MAX) r_abort("limit", "The combiner takes fewer than 2^31 rows times classes.");
-  const R_xlen_t columns = rows > 0 ? XLENGTH(z) / rows : 0;
-  if (columns < 1 || columns >= INT_MAX || columns * rows != XLENGTH(z)) {
-    r_abort("argument", "The predictions do not match the response.");
-  }
+  const double *response = REAL(y), *values = REAL(z);
   const double **column = (const double **)R_alloc((size_t)columns + 1, sizeof(double *));
   for (R_xlen_t j = 0; j < columns; j++)
     column[j] = values + rows * j;
@@ -53,22 +58,33 @@ SEXP C_least_squares(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP steps, 
   return result;
 }
 
-SEXP C_weighted_sum(SEXP z, SEXP weights, SEXP outputs) {
-  int rows = 0, columns = 0;
-  const double *values = r_matrix(z, &rows, &columns, "z");
-  const int width = r_int(outputs, 1, INT_MAX, "outputs");
-  if (columns % width != 0) r_abort("argument", "The predictions do not match the classes.");
-  const double *weight = r_reals(weights, columns / width, "weights");
-  SEXP result = Rf_allocMatrix(REALSXP, rows, width);
-  double *sum = REAL(result);
-  const size_t cells = (size_t)rows * (size_t)width;
-  for (size_t i = 0; i < cells; i++)
-    sum[i] = 0;
-  for (int k = 0; k < columns / width; k++) {
-    const double *candidate = values + cells * (size_t)k, times = weight[k];
-    SR_SIMD()
-    for (size_t i = 0; i < cells; i++)
-      sum[i] += times * candidate[i];
-  }
+typedef struct {
+  sr_classes problem;
+  double *x, violation;
+} log_loss_call;
+
+static void run_log_loss(sr_worker *worker, void *context) {
+  log_loss_call *call = context;
+  call->violation = sr_minimise_log_loss(worker, &call->problem, call->x);
+}
+
+SEXP C_log_loss(SEXP z, SEXP y, SEXP weights, SEXP least, SEXP ridge, SEXP anchor, SEXP any_sign) {
+  log_loss_call call = {.problem = {.least = r_real(least, "least"),
+                                    .ridge = r_real(ridge, "ridge"),
+                                    .anchor = r_real(anchor, "anchor"),
+                                    .any_sign = r_flag(any_sign, "any_sign")}};
+  sr_classes *problem = &call.problem;
+  problem->y = r_matrix(y, &problem->rows, &problem->outputs, "y");
+  problem->candidates = count_candidates(z, y);
+  problem->z = REAL(z);
+  problem->weights = r_reals(weights, problem->rows, "weights");
+  const char *names[] = {"x", "violation", ""};
+  SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
+  const R_xlen_t intercepts = problem->any_sign ? problem->outputs : 0;
+  SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, problem->candidates + intercepts));
+  call.x = REAL(VECTOR_ELT(result, 0));
+  r_run(run_log_loss, &call);
+  SET_VECTOR_ELT(result, 1, Rf_ScalarReal(call.violation));
+  UNPROTECT(1);
   return result;
 }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/simd.h"
 #include "solve/active_set.h"
+#include "solve/vectors.h"
 
 /* Relative to the sizes of the terms that make them up. */
 static const double noise = 2e-15, dependent = 1e-14;
@@ -20,29 +20,12 @@ typedef struct {
   double unwanted_below;
 } state;
 
-SR_KERNEL_FMA(dot_into, (const double *a, const double *b, size_t n, double *out), (a, b, n, out)) {
-  double sum = 0;
-  SR_SIMD(reduction(+ : sum))
-  for (size_t i = 0; i < n; i++)
-    sum += a[i] * b[i];
-  *out = sum;
-}
-
-SR_KERNEL_FMA(add_multiple, (double *to, double times, const double *of, size_t n),
-              (to, times, of, n)) {
-  SR_SIMD()
-  for (size_t i = 0; i < n; i++)
-    to[i] += times * of[i];
-}
-
 static size_t length_of(const state *s) {
   return (size_t)s->system->rows + 1;
 }
 
 static double norm_of(const state *s, const double *vector) {
-  double square = 0;
-  dot_into(vector, vector, length_of(s), &square);
-  return sqrt(square);
+  return sqrt(sr_offset_dot(vector, 0, vector, length_of(s)));
 }
 
 static void load(const state *s, int column, double *vector) {
@@ -58,9 +41,8 @@ static double orthogonalise(const sr_active_set *set, double *vector, double *pa
   for (int sweep = 0; sweep < MOST_SWEEPS && set->count > 0; sweep++) {
     for (int k = 0; k < set->count; k++) {
       sr_poll(set->worker);
-      double part = 0;
-      dot_into(s->basis[k], vector, length_of(s), &part);
-      add_multiple(vector, -part, s->basis[k], length_of(s));
+      const double part = sr_offset_dot(s->basis[k], 0, vector, length_of(s));
+      sr_offset_add(s->basis[k], 0, -part, length_of(s), vector);
       parts[k] += part;
     }
     const double before = norm;
@@ -106,7 +88,7 @@ static void rotated(sr_active_set *set, int row, double cosine, double sine) {
 
 static void shrunk(sr_active_set *set) {
   const state *s = set->context;
-  add_multiple(s->residual, s->side[set->count], s->basis[set->count], length_of(s));
+  sr_offset_add(s->basis[set->count], 0, s->side[set->count], length_of(s), s->residual);
 }
 
 static void project(sr_active_set *set, double *side) {

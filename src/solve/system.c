@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/simd.h"
+#include "solve/vectors.h"
 
 /* The constraint then holds to rounding: its error falls with the square of this weight. */
 static const double constraint_weight = 0x1p40;
@@ -36,35 +37,6 @@ SR_KERNEL_FMA(add_products, (const sr_system *system, int j, const double *respo
   }
   out[0] = square;
   out[1] = cross;
-}
-
-/* Two running sums hide the latency of addition. */
-SR_KERNEL_FMA(shifted_dot,
-              (const double *values, double offset, const double *by, int n, double *out),
-              (values, offset, by, n, out)) {
-  const int half = n / 2;
-  double first = n % 2 ? (values[n - 1] - offset) * by[n - 1] : 0, second = 0;
-  SR_SIMD(reduction(+ : first, second))
-  for (int i = 0; i < half; i++) {
-    first += (values[i] - offset) * by[i];
-    second += (values[half + i] - offset) * by[half + i];
-  }
-  *out = first + second;
-}
-
-SR_KERNEL(fill_rows,
-          (const double *values, double offset, double scale, const double *by, int n, double *out),
-          (values, offset, scale, by, n, out)) {
-  SR_SIMD()
-  for (int i = 0; i < n; i++)
-    out[i] = (values[i] - offset) * scale * by[i];
-}
-
-SR_KERNEL_FMA(add_rows, (const double *values, double offset, double times, int n, double *out),
-              (values, offset, times, n, out)) {
-  SR_SIMD()
-  for (int i = 0; i < n; i++)
-    out[i] += (values[i] - offset) * times;
 }
 
 /* Returns the heaviest row. */
@@ -127,7 +99,8 @@ sr_system sr_system_of(sr_worker *worker, const sr_regression *regression) {
     sr_poll(worker);
     place_column(worker, &system, j, heaviest, regression->constraint == SR_SIMPLEX);
     if (j == response) {
-      fill_rows(system.column[j], system.offset[j], system.scale[j], system.weight, n, weighted);
+      sr_offset_scale(system.column[j], system.offset[j], system.scale[j], system.weight, n,
+                      weighted);
     }
     double sums[2];
     add_products(&system, j, weighted, sums);
@@ -139,8 +112,8 @@ sr_system sr_system_of(sr_worker *worker, const sr_regression *regression) {
 }
 
 void sr_system_fill(const sr_system *system, int column, int first_row, int rows, double *out) {
-  fill_rows(system->column[column] + first_row, system->offset[column], system->scale[column],
-            system->root_weight + first_row, rows, out);
+  sr_offset_scale(system->column[column] + first_row, system->offset[column], system->scale[column],
+                  system->root_weight + first_row, rows, out);
 }
 
 double sr_system_residuals(sr_worker *worker, const sr_system *system, const double *x,
@@ -149,24 +122,23 @@ double sr_system_residuals(sr_worker *worker, const sr_system *system, const dou
   for (int first = 0, rows = 0; first < system->rows; first += rows) {
     sr_poll(worker);
     rows = system->rows - first < RESIDUAL_ROWS ? system->rows - first : RESIDUAL_ROWS;
-    double residual[RESIDUAL_ROWS], part = 0;
+    double residual[RESIDUAL_ROWS];
     for (int i = 0; i < rows; i++)
       residual[i] = 0;
     for (int j = 0; j <= system->columns; j++) {
       const double times = (j == system->columns ? 1 : -x[j]) * system->scale[j];
-      if (times != 0) add_rows(system->column[j] + first, system->offset[j], times, rows, residual);
+      if (times != 0)
+        sr_offset_add(system->column[j] + first, system->offset[j], times, rows, residual);
     }
-    fill_rows(residual, 0, 1, system->weight + first, rows, weighted + first);
-    shifted_dot(residual, 0, weighted + first, rows, &part);
-    square += part;
+    sr_offset_scale(residual, 0, 1, system->weight + first, rows, weighted + first);
+    square += sr_offset_dot(residual, 0, weighted + first, rows);
   }
   return square;
 }
 
 double sr_system_product(const sr_system *system, int column, const double *weighted) {
-  double product = 0;
-  shifted_dot(system->column[column], system->offset[column], weighted, system->rows, &product);
-  return product * system->scale[column];
+  return sr_offset_dot(system->column[column], system->offset[column], weighted, system->rows) *
+         system->scale[column];
 }
 
 void sr_system_gram(sr_worker *worker, const sr_system *system, const int *chosen, int known,

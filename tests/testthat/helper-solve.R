@@ -38,3 +38,24 @@ as_held <- function(z, y, weights = NULL, classification = FALSE, folds = 5L) {
 }
 
 fitted_weights <- function(combiner, ...) fit_combiner(combiner, as_held(...))$weights
+
+# Noisy probabilities of 2 or more classes, as `held`.
+class_problem <- function(rows, candidates, classes = 2L, weights = NULL) {
+  truth <- matrix(rnorm(rows * classes, sd = 1.5), rows)
+  class <- apply(exp(truth), 1L, function(odds) sample(classes, 1L, prob = odds))
+  kept <- if (classes == 2L) 2L else seq_len(classes)
+  z <- lapply(seq_len(candidates), function(k) {
+    odds <- exp(runif(1L, 0.3, 1.5) * (truth + rnorm(length(truth))))
+    (odds / rowSums(odds))[, kept]
+  })
+  as_held(do.call(cbind, z), diag(classes)[class, kept], weights, classification = TRUE)
+}
+
+plain_logits <- function(p, outputs, least) {
+  if (outputs == 1L) log(pmax(p, least) / pmax(1 - p, least)) else log(pmax(p, least))
+}
+
+blend_values <- function(blend, held, data = NULL) {
+  z <- held$z[, candidate_columns(blend$used, held$outputs), drop = FALSE]
+  predict_blend(blend, z, held$outputs, data)
+}

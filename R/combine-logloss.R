@@ -1,0 +1,84 @@
+#' Combine class probabilities by log loss
+#'
+#' Both combiners add up the candidates' logits, each times a weight, and turn the sum back into a
+#' probability. With more than two classes they add log-probabilities and take the softmax. The
+#' weights minimise the weighted log loss of the held-out rows, by Newton's method.
+#'
+#' * `combine_logloss()`, the default for classes, keeps the weights non-negative and has no
+#'   intercept. Weights that sum to more than one sharpen timid candidates. The penalty
+#'   `(anchor * (sum(weights) - 1)^2 + lambda * sum(weights^2)) / 2` keeps them finite when the
+#'   classes can be separated, and steady on few rows.
+#' * `combine_logistic()` is logistic regression: free weights, and an intercept for each class. Its
+#'   penalty is `lambda * sum(weights^2) / 2`. With `lambda = 0` it agrees with [glm()] on the logits;
+#'   on separable classes it then stops at large weights. It takes at most 10,000 candidates.
+#'
+#' A penalty is added to the sum of the rows' losses, so it matters less as rows grow in number.
+#' Case weights are scaled to sum to their effective number of rows, `sum(w)^2 / sum(w^2)`.
+#'
+#' @param anchor,lambda `numeric(1)`, the penalties; zero for none.
+#' @param least `numeric(1)`: a candidate's probability below this counts as this, so that one that
+#'   gives exactly 0 or 1 has finite logits.
+#' @inherit combine_nnls return
+#' @family combiners
+#' @examples
+#' fit <- stackreg(Species ~ ., iris, list(learn_tree(), learn_knn()), combiner = combine_logloss())
+#' predict(fit, iris[c(1, 71), ])
+#' predict(recombine(fit, combine_logistic()), iris[c(1, 71), ])
+#' @export
+combine_logloss <- function(anchor = 4, lambda = 0, least = 1e-4) {
+  new_combiner(
+    "logloss",
+    anchor = check_number(anchor, 0), lambda = check_number(lambda, 0),
+    least = check_number(least, 1e-15, 0.1)
+  )
+}
+
+#' @rdname combine_logloss
+#' @export
+combine_logistic <- function(lambda = 1, least = 1e-4) {
+  new_combiner(
+    "logistic",
+    anchor = 0, lambda = check_number(lambda, 0), least = check_number(least, 1e-15, 0.1)
+  )
+}
+
+#' @export
+fit_combiner.stackreg_combine_logloss <- function(combiner, held, data) {
+  new_blend(
+    minimise_log_loss(combiner, held, any_sign = FALSE), "non-negative weights under log loss",
+    "logits",
+    intercepts = numeric(held$outputs), least = combiner$least
+  )
+}
+
+#' @export
+fit_combiner.stackreg_combine_logistic <- function(combiner, held, data) {
+  candidates <- seq_along(held$names)
+  check_gram_size(length(candidates), "`combine_logistic()`", "combine_logloss()")
+  x <- minimise_log_loss(combiner, held, any_sign = TRUE)
+  new_blend(
+    x[candidates], "logistic regression", "logits",
+    intercepts = x[-candidates], least = combiner$least
+  )
+}
+
+#' @return `double`: the weights, then with `any_sign` an intercept for each output.
+#' @noRd
+minimise_log_loss <- function(combiner, held, any_sign) {
+  if (!held$classification) {
+    abort(
+      "argument", "`combine_", combiner$kind, "()` needs classes. Make the response a factor, or ",
+      "use `combine_", if (any_sign) "ols" else "nnls", "()` for numbers."
+    )
+  }
+  shares <- row_shares(held)
+  per_row <- sum(shares^2)
+  solution <- .Call(
+    C_log_loss, held$z, held$y, shares, combiner$least, combiner$lambda * per_row,
+    combiner$anchor * per_row, any_sign
+  )
+  if (solution$violation > 1e-5) {
+    warn("solver", "`combine_", combiner$kind, "()` stopped short of the least log loss.")
+  }
+  solution$x
+}

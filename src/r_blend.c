@@ -1,0 +1,63 @@
+/* Predicting from a blend. A row's value does not depend on the rows that come with it. */
+#include <limits.h>
+
+#include "r_bridge.h"
+#include "solve/logits.h"
+#include "solve/vectors.h"
+
+typedef struct {
+  const double *z, *weights;
+  int rows, outputs, candidates;
+  const double *intercepts; /* NULL to add the predictions as they are, not their logits */
+  double least;
+  double *result;
+} blend;
+
+static void add_output(const blend *b, size_t first, size_t rows, int output) {
+  const size_t start = first + (size_t)b->rows * (size_t)output;
+  double *sum = b->result + start, logits[SR_LOGIT_ROWS];
+  for (size_t i = 0; i < rows; i++)
+    sum[i] = b->intercepts ? b->intercepts[output] : 0;
+  for (int k = 0; k < b->candidates; k++) {
+    const double *values = b->z + start + (size_t)b->rows * (size_t)b->outputs * (size_t)k;
+    if (b->intercepts) sr_to_logits(values, rows, b->outputs, b->least, logits);
+    sr_offset_add(b->intercepts ? logits : values, 0, b->weights[k], rows, sum);
+  }
+}
+
+static void run_blend(sr_worker *worker, void *context) {
+  const blend *b = context;
+  const size_t n = (size_t)b->rows;
+  for (size_t first = 0; first < n; first += SR_LOGIT_ROWS) {
+    sr_poll(worker);
+    const size_t rows = n - first < SR_LOGIT_ROWS ? n - first : SR_LOGIT_ROWS;
+    for (int output = 0; output < b->outputs; output++)
+      add_output(b, first, rows, output);
+    if (b->intercepts)
+      sr_to_probabilities(b->result + first, (int)rows, b->outputs, n, b->result + first, NULL);
+  }
+}
+
+static SEXP apply_blend(blend b, SEXP z, SEXP weights) {
+  int columns = 0;
+  b.z = r_matrix(z, &b.rows, &columns, "z");
+  if (b.outputs < 1 || columns % b.outputs != 0)
+    r_abort("argument", "The predictions do not match the classes.");
+  b.candidates = columns / b.outputs;
+  b.weights = r_reals(weights, b.candidates, "weights");
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, b.rows, b.outputs));
+  b.result = REAL(result);
+  r_run(run_blend, &b);
+  UNPROTECT(1);
+  return result;
+}
+
+SEXP C_weighted_sum(SEXP z, SEXP weights, SEXP outputs) {
+  return apply_blend((blend){.outputs = r_int(outputs, 1, INT_MAX, "outputs")}, z, weights);
+}
+
+SEXP C_add_logits(SEXP z, SEXP weights, SEXP intercepts, SEXP least) {
+  blend b = {.intercepts = r_reals(intercepts, -1, "intercepts"), .least = r_real(least, "least")};
+  b.outputs = Rf_length(intercepts);
+  return apply_blend(b, z, weights);
+}
