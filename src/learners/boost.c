@@ -1,0 +1,253 @@
+/* Gradient boosting with squared, logistic or multinomial loss. A round adds one tree for each
+ * output, and the candidates are checkpoints. */
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/simd.h"
+#include "tree/boost_grow.h"
+#include "tree/order.h"
+
+enum { ROUNDS = SR_GROVE_FIELD_COUNT, FIELD_COUNT };
+
+static const sr_field fields[] = {SR_GROVE_FIELDS, {"rounds", SR_INTS}};
+
+enum { MOST_ROUNDS = 1000000, MOST_DEPTH = 24 };
+
+/* On the scale of log odds. Where the curvature vanishes, a Newton step overshoots without it. */
+#define LONGEST_STEP 5.0
+
+/* All folds hold one at once: per row, a byte for each feature and a sum for each output. */
+typedef struct {
+  sr_bins bins;
+  int rows;       /* training, then held out */
+  double *base;   /* per output */
+  sr_output sum;  /* of the trees so far */
+  double *weight; /* per training row; NULL for ones */
+  int rounds;
+  sr_tree *trees; /* of the refit alone */
+} state;
+
+/* Turns base + sum into predictions, for `count` rows. */
+static void respond(const sr_model *model, const double *base, sr_output sum, int count,
+                    sr_output out) {
+  const size_t outputs = (size_t)model->outputs;
+  for (int i = 0; outputs == 1 && i < count; i++) {
+    const double score = *base + sum.values[i];
+    out.values[i] = model->classification ? 1 / (1 + exp(-score)) : score;
+  }
+  for (int i = 0; outputs > 1 && i < count; i++) {
+    double top = -INFINITY, total = 0;
+    for (size_t o = 0; o < outputs; o++) {
+      const double score = out.values[out.stride * o + i] = base[o] + sum.values[sum.stride * o + i];
+      top = score > top ? score : top;
+    }
+    for (size_t o = 0; o < outputs; o++)
+      total += out.values[out.stride * o + i] = exp(out.values[out.stride * o + i] - top);
+    for (size_t o = 0; o < outputs; o++)
+      out.values[out.stride * o + i] /= total;
+  }
+}
+
+/* A class that training lacks is given a tenth of a row. */
+static double *starting_scores(sr_task *task, sr_rows train) {
+  const sr_data *data = task->data;
+  const double least = 0.1 / train.count;
+  double *base = SR_NEW_IN(task->worker, task->kept, double, data->outputs);
+  for (int output = 0; output < data->outputs; output++) {
+    const double mean = sr_mean(data, sr_response(data, output), train);
+    base[output] = data->classification ? log(fmax(mean, least)) : mean;
+    if (data->classification && data->outputs == 1) *base -= log(fmax(1 - mean, least));
+  }
+  return base;
+}
+
+static int checkpoint(const sr_task *task, int candidate) {
+  return (int)sr_setting_path(task, "rounds", 1, MOST_ROUNDS)[candidate];
+}
+
+static state *start(sr_task *task) {
+  sr_worker *worker = task->worker;
+  const sr_rows train = sr_training_rows(task), test = sr_held_out_rows(task);
+  const size_t rows = (size_t)train.count + test.count, outputs = (size_t)task->data->outputs;
+  const size_t trees = outputs * checkpoint(task, task->model.candidates - 1);
+  if (trees >= INT_MAX) sr_fail(worker, "Boosting cannot grow 2^31 trees.");
+  for (int k = 1; k < task->model.candidates; k++)
+    if (checkpoint(task, k) < checkpoint(task, k - 1)) sr_fail(worker, "`rounds` must ascend.");
+  state *self = SR_NEW_IN(worker, task->kept, state, 1);
+  *self = (state){.bins = sr_bins_learn(task, test),
+                  .rows = (int)rows,
+                  .base = starting_scores(task, train),
+                  .sum = {SR_ZEROS_IN(worker, task->kept, double, rows * outputs), rows},
+                  .weight = sr_relative_weights(task, task->kept)};
+  if (task->split == task->splits->count) self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
+  return self;
+}
+
+static sr_boost_options read_options(const sr_task *task, int features) {
+  const double share = sr_setting_real(task, "sample_columns", 0, 1);
+  return (sr_boost_options){.depth = sr_setting_int(task, "depth", 1, MOST_DEPTH),
+                            .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
+                            .features = (int)ceil(share * features * (1 - 1e-9)),
+                            .bins = sr_setting_int(task, "bins", 2, SR_MOST_CUTS + 1),
+                            .rate = sr_setting_real(task, "rate", 0, 1),
+                            .penalty = sr_setting_real(task, "penalty", 0, 1e100),
+                            .longest_step = task->data->classification ? LONGEST_STEP : 1e150};
+}
+
+/* One row from each of `count` equal stretches of the rows, which costs nothing for those that are
+ * not drawn. */
+static void draw_rows(int *drawn, int count, int rows, sr_random *random) {
+  const uint64_t stretch = (((uint64_t)rows << 32) + count - 1) / count;
+  uint64_t bits = 0;
+  for (int i = 0, begin = 0; i < count; i++, bits >>= 16) {
+    const int end = (int)(stretch * (i + 1) >> 32);
+    if (i % 4 == 0) bits = sr_random_bits(random);
+    drawn[i] = begin + (int)((bits & 0xffff) * (uint64_t)(end - begin) >> 16);
+    begin = end;
+  }
+}
+
+/* Scratch space for the rounds of one step; arrays are per drawn row. */
+typedef struct {
+  sr_booster *booster;
+  sr_walker *walker;
+  int *drawn, count;
+  sr_output predicted;
+  double *gradient, *curvature;
+} workshop;
+
+static void differentiate(sr_task *task, const workshop *shop, int output) {
+  const state *self = task->state;
+  const sr_data *data = task->data;
+  const int *row = sr_training_rows(task).index;
+  const double *y = sr_response(data, output), *weight = self->weight;
+  const double *predicted = shop->predicted.values + shop->predicted.stride * output;
+  /* The classes' trees all move at once, and their steps would otherwise add up to too much. */
+  const double caution = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
+  const double base = *self->base, *sum = self->sum.values;
+  for (int i = 0; i < shop->count; i++) {
+    const int at = shop->drawn[i];
+    const double w = weight ? weight[at] : 1;
+    if (data->classification) {
+      shop->gradient[i] = w * (y[row[at]] - predicted[i]);
+      shop->curvature[i] = w * caution * predicted[i] * (1 - predicted[i]);
+    } else {
+      shop->gradient[i] = w * (y[row[at]] - base - sum[at]);
+      shop->curvature[i] = w;
+    }
+  }
+}
+
+static void add_round(sr_task *task, const workshop *shop) {
+  static const int only_value = 0;
+  state *self = task->state;
+  const size_t outputs = (size_t)task->data->outputs;
+  sr_random random = sr_stream(task->seed, (uint64_t)self->rounds);
+  draw_rows(shop->drawn, shop->count, sr_training_rows(task).count, &random);
+  sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, &random);
+  if (task->data->classification) {
+    for (size_t o = 0; o < outputs; o++)
+      for (int i = 0; i < shop->count; i++)
+        shop->predicted.values[shop->predicted.stride * o + i] =
+            self->sum.values[self->sum.stride * o + shop->drawn[i]];
+    respond(&task->model, self->base, shop->predicted, shop->count, shop->predicted);
+  }
+  for (size_t o = 0; o < outputs; o++) {
+    differentiate(task, shop, (int)o);
+    const sr_tree tree = sr_boost_tree(shop->booster, shop->gradient, shop->curvature,
+                                       self->trees ? task->kept : NULL);
+    const sr_output sum = {self->sum.values + self->sum.stride * o, 0};
+    sr_add_tree(shop->walker, tree, 1, &only_value, 1, sum);
+    if (self->trees) self->trees[outputs * self->rounds + o] = tree;
+    sr_poll(task->worker);
+  }
+  self->rounds++;
+}
+
+static void step(sr_task *task, int candidate, sr_output held_out) {
+  sr_worker *worker = task->worker;
+  if (!task->state) task->state = start(task);
+  state *self = task->state;
+  const int rows = sr_training_rows(task).count, outputs = task->data->outputs;
+  const int count = (int)fmin(fmax(ceil(sr_setting_real(task, "sample_rows", 0, 1) * rows), 1),
+                              sr_setting_int(task, "max_rows", 1, INT_MAX));
+  const workshop shop = {
+      sr_booster_new(worker, &self->bins, read_options(task, self->bins.count), count),
+      sr_walker_new(worker, self->bins.codes, self->rows),
+      SR_NEW(worker, int, count),
+      count,
+      {SR_NEW(worker, double, (size_t)count * outputs), (size_t)count},
+      SR_NEW(worker, double, count),
+      SR_NEW(worker, double, count)};
+  for (const int last = checkpoint(task, candidate); self->rounds < last;)
+    add_round(task, &shop);
+  const sr_output sum = {self->sum.values + rows, self->sum.stride};
+  respond(&task->model, self->base, sum, self->rows - rows, held_out);
+}
+
+static void fit(sr_task *task) {
+  const state *self = task->state;
+  sr_grove_pack(task, &self->bins, self->trees, self->rounds * task->model.outputs, 1, self->base);
+  int *rounds = sr_model_ints(task, ROUNDS, (size_t)task->model.candidates);
+  for (int k = 0; k < task->model.candidates; k++)
+    rounds[k] = checkpoint(task, k);
+}
+
+static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
+  const sr_array rounds = model->field[ROUNDS];
+  bool valid = sr_grove_is_valid(model, predictors, 1) &&
+               rounds.length == (size_t)model->candidates &&
+               (model->classification || model->outputs == 1);
+  for (int k = 0; valid && k < model->candidates; k++)
+    valid = rounds.ints[k] >= (k ? rounds.ints[k - 1] : 0) &&
+            rounds.ints[k] <= sr_grove_size(model) / model->outputs;
+  return valid;
+}
+
+static void predict(const sr_request *request) {
+  static const int only_value = 0;
+  const sr_model *model = request->model;
+  const int outputs = model->outputs, rows = request->rows.count;
+  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows * outputs), (size_t)rows};
+  sr_walker *walker = sr_walker_new(request->worker, sr_grove_encode(request), rows);
+  for (int k = 0, t = 0; k < request->wanted_count; k++) {
+    for (; t < model->field[ROUNDS].ints[request->wanted[k]] * outputs; t++)
+      sr_add_tree(walker, sr_grove_tree(model, t, 1), 1, &only_value, 1,
+                  (sr_output){sum.values + sum.stride * (t % outputs), 0});
+    respond(model, model->field[SR_GROVE_BASE].reals, sum, rows,
+            (sr_output){sr_output_column(request, k, 0), request->output.stride});
+  }
+}
+
+/* A tree counts with the weight of the checkpoints that hold it, and later trees are dropped. */
+static void collapse(sr_task *task, const sr_model *model, const double *weights) {
+  const int *rounds = model->field[ROUNDS].ints, *start = model->field[SR_GROVE_TREE_START].ints;
+  int last = model->candidates - 1;
+  while (last > 0 && weights[last] == 0)
+    last--;
+  const size_t trees = (size_t)rounds[last], leaves = (size_t)start[trees];
+  double *value = sr_model_reals(task, SR_GROVE_VALUE, leaves), share = 0;
+  for (int k = last; k >= 0; k--) {
+    share += weights[k];
+    for (int leaf = k ? start[rounds[k - 1]] : 0; leaf < start[rounds[k]]; leaf++)
+      value[leaf] = share * model->field[SR_GROVE_VALUE].reals[leaf];
+  }
+  *sr_model_reals(task, SR_GROVE_BASE, 1) = share * model->field[SR_GROVE_BASE].reals[0];
+  *sr_model_ints(task, ROUNDS, 1) = rounds[last];
+  sr_array *field = task->model.field;
+  field[SR_GROVE_TREE_START].length = trees + 1;
+  field[SR_GROVE_RULE].length = field[SR_GROVE_LEFT_LEAVES].length = leaves - trees;
+}
+
+const sr_learner sr_learner_boost = {
+    .name = "boost",
+    .fields = fields,
+    .field_count = FIELD_COUNT,
+    .preparation = &sr_sorted_columns,
+    .fit = fit,
+    .step = step,
+    .is_valid = is_valid,
+    .predict = predict,
+    .collapse = collapse,
+};

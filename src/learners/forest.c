@@ -1,0 +1,87 @@
+/* Random forests and extremely randomised trees. The candidates share their trees and differ in how
+ * far the leaves are shrunk towards their ancestors. */
+#include <limits.h>
+#include <math.h>
+
+#include "tree/forest_grow.h"
+#include "tree/order.h"
+
+static const sr_field fields[] = {SR_GROVE_FIELDS};
+
+static sr_forest_options read_options(sr_task *task) {
+  const double share = sr_setting_real(task, "sample_rows", 0, 1);
+  const double draws = fmin(ceil(share * sr_training_rows(task).count),
+                            sr_setting_int(task, "max_rows", 1, INT_MAX));
+  return (sr_forest_options){.mtry = sr_setting_int(task, "mtry", 1, INT_MAX),
+                             .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
+                             .draws = draws > 1 ? (int)draws : 1,
+                             .replace = sr_setting_int(task, "replace", 0, 1),
+                             .random_cuts = sr_setting_int(task, "random", 0, 1),
+                             .shrinkage = sr_setting_path(task, "shrinkage", 0, 1e100)};
+}
+
+static void fit(sr_task *task) {
+  sr_worker *worker = task->worker;
+  const sr_data *data = task->data;
+  const int count = sr_setting_int(task, "trees", 1, INT_MAX - 2);
+  double *base = SR_ZEROS(worker, double, data->outputs);
+  if (!data->classification) *base = sr_mean(data, data->y, sr_training_rows(task));
+  const sr_bins bins = sr_bins_learn(task, (sr_rows){NULL, 0});
+  sr_forester *forester = sr_forester_new(task, &bins, read_options(task), *base);
+  sr_tree *trees = SR_NEW(worker, sr_tree, count);
+  for (int t = 0; t < count; t++)
+    trees[t] = sr_forest_tree(forester, sr_stream(task->seed, (uint64_t)t));
+  sr_grove_pack(task, &bins, trees, count, data->outputs * task->model.candidates, base);
+}
+
+static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
+  return sr_grove_is_valid(model, predictors, (size_t)model->outputs * model->candidates) &&
+         sr_grove_size(model) > 0;
+}
+
+static void predict(const sr_request *request) {
+  const sr_model *model = request->model;
+  const int outputs = model->outputs, width = outputs * model->candidates;
+  const int columns = outputs * request->wanted_count, rows = request->rows.count;
+  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows * columns), (size_t)rows};
+  int *pick = SR_NEW(request->worker, int, columns);
+  for (int column = 0; column < columns; column++)
+    pick[column] = request->wanted[column / outputs] * outputs + column % outputs;
+
+  sr_walker *walker = sr_walker_new(request->worker, sr_grove_encode(request), rows);
+  const int trees = sr_grove_size(model);
+  for (int t = 0; t < trees; t++)
+    sr_add_tree(walker, sr_grove_tree(model, t, width), width, pick, columns, sum);
+
+  for (int column = 0; column < columns; column++) {
+    const double base = model->field[SR_GROVE_BASE].reals[column % outputs];
+    double *out = sr_output_column(request, column / outputs, column % outputs);
+    for (int i = 0; i < rows; i++) {
+      const double mean = base + sum.values[sum.stride * column + i] / trees;
+      out[i] = model->classification ? fmin(fmax(mean, 0), 1) : mean;
+    }
+  }
+}
+
+static void collapse(sr_task *task, const sr_model *model, const double *weights) {
+  const size_t candidates = (size_t)model->candidates;
+  const sr_array each = model->field[SR_GROVE_VALUE];
+  double *value = sr_model_reals(task, SR_GROVE_VALUE, each.length / candidates), total = 0;
+  for (size_t k = 0; k < candidates; k++) {
+    total += weights[k];
+    for (size_t leaf = 0; weights[k] != 0 && leaf < each.length / candidates; leaf++)
+      value[leaf] += weights[k] * each.reals[leaf * candidates + k];
+  }
+  *sr_model_reals(task, SR_GROVE_BASE, 1) = total * model->field[SR_GROVE_BASE].reals[0];
+}
+
+const sr_learner sr_learner_forest = {
+    .name = "forest",
+    .fields = fields,
+    .field_count = SR_GROVE_FIELD_COUNT,
+    .preparation = &sr_sorted_columns,
+    .fit = fit,
+    .is_valid = is_valid,
+    .predict = predict,
+    .collapse = collapse,
+};

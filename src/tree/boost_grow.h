@@ -1,0 +1,29 @@
+/* Growing the trees of gradient boosting. */
+#ifndef SR_BOOST_GROW_H
+#define SR_BOOST_GROW_H
+
+#include "core/random.h"
+#include "tree/grove.h"
+
+typedef struct {
+  int depth, min_leaf;
+  int features, bins; /* for each tree */
+  double rate, penalty;
+  double longest_step; /* of a leaf, before the rate */
+} sr_boost_options;
+
+typedef struct sr_booster sr_booster;
+
+/* Working space in scratch memory, for trees on up to `most_rows` rows. */
+sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_options options,
+                           int most_rows);
+
+/* Draws the features and bins of the next trees, which are grown on these rows of the codes. */
+void sr_booster_draw(sr_booster *booster, sr_rows rows, sr_random *random);
+
+/* A Newton step on the loss, given its negative gradient and its curvature for each drawn row. The
+ * tree is kept as by sr_draft_finish(). */
+sr_tree sr_boost_tree(sr_booster *booster, const double *gradient, const double *curvature,
+                      sr_arena *arena);
+
+#endif

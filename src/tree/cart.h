@@ -1,0 +1,78 @@
+/* Exact CART: the search for a split (cart_split.c), growth (cart_grow.c) and cost-complexity
+ * pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs, which for classes
+ * is proportional to the Gini index. */
+#ifndef SR_CART_H
+#define SR_CART_H
+
+#include <limits.h>
+
+#include "core/learner.h"
+
+/* Gains that differ by less than this share are tied, so that rounding decides nothing. */
+#define SR_CART_TIE 1e-9
+
+enum { SR_NEVER = INT_MAX };
+
+/* A number goes left if it is less than `cut`. A category goes the way of a missing value unless its
+ * level is listed. */
+typedef struct {
+  int column;
+  bool missing_left;
+  double cut;
+  const int *levels; /* ascending codes */
+  int level_count;
+} sr_cart_rule;
+
+typedef struct {
+  int begin, count; /* its stretch of each list of rows */
+  int depth;
+  int left;   /* 0 for a leaf; the right child follows the left, and both follow their parent */
+  int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
+  double weight, risk, gain;
+  sr_cart_rule rule;
+} sr_cart_node;
+
+typedef struct {
+  sr_cart_node *node;
+  double *mean; /* outputs x nodes */
+  int count;
+} sr_cart;
+
+typedef struct {
+  int max_leaves, min_split, min_leaf;
+} sr_cart_limits;
+
+/* The training rows while a tree grows. */
+typedef struct {
+  sr_worker *worker;
+  const sr_data *data;
+  int rows, min_leaf;
+  int *sorted;          /* rows x columns: within each node, in the column's order */
+  const double *weight; /* by row of the data, averaging 1; NULL for ones */
+  double *residual;     /* outputs x rows of the data: weighted, about the mean of the row's node */
+  double *sum;          /* room for a value per output */
+  int *spare; /* room for a value per training row */
+  int **ladder;         /* per ordered column: its training levels, ascending, ended by 0 */
+} sr_cart_sample;
+
+/* Sets the node's rule and gain, or returns false if no split lowers its risk. Of tied splits the
+ * first column and the lowest cut win. */
+bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node);
+
+/* Grows enough of the full tree to hold its pruned subtrees of up to `max_leaves` leaves, and marks
+ * them. The tree lives in scratch memory. */
+sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits);
+
+/* Sets `enters` for the subtrees of up to `max_leaves` leaves. Returns the cost per leaf at which
+ * the pruned tree reaches that size, or 0 if it never does. */
+double sr_cart_prune(sr_worker *worker, sr_cart *tree, int max_leaves);
+
+static inline bool sr_cart_goes_left(const sr_cart_rule *rule, bool is_category, double value) {
+  if (!is_category) return (value < rule->cut) | (rule->missing_left & (value != value));
+  const int *level = rule->levels;
+  for (int count = rule->level_count; count > 1; count -= count / 2)
+    level += level[count / 2] <= value ? count / 2 : 0;
+  return rule->missing_left != (rule->level_count > 0 && *level == value);
+}
+
+#endif

@@ -1,0 +1,258 @@
+/* The best split of a node. With residuals about the node's mean, a split that puts weight L and
+ * residual sums S on the left gains |S|^2 W / (L (W - L)). */
+#include <math.h>
+#include <string.h>
+
+#include "core/simd.h"
+#include "tree/cart.h"
+#include "tree/order.h"
+
+/* Past two classes no single order of the levels need hold the best subset. */
+enum { MOST_LEVELS_SEARCHED_FULLY = 12 };
+
+/* A side with less than this share of the weight is lost in rounding. */
+#define LEAST_SHARE 1e-12
+
+typedef struct {
+  const sr_cart_sample *sample;
+  sr_cart_node *node;
+  double bar;         /* what |S|^2 / (L (W - L)) must exceed */
+  double left_weight; /* of the best split so far */
+  int *levels;        /* room for its list of levels */
+  bool has_missing;   /* in its column, within the node */
+} search;
+
+/* Takes a split that has cleared the bar; the caller fills in the rule. */
+static inline bool accept(search *best, double score, double left_weight) {
+  const double weight = best->node->weight, right_weight = weight - left_weight;
+  if (right_weight < LEAST_SHARE * weight) return false;
+  best->bar = score / (left_weight * right_weight) * (1 + SR_CART_TIE);
+  best->left_weight = left_weight;
+  return true;
+}
+
+/* Adds a row to the sums, and returns their squared length. */
+SR_INLINE double add_row(const double *residual, int row, int outputs, double *restrict sum) {
+  residual += (size_t)row * outputs;
+  sum[0] += residual[0];
+  double score = sum[0] * sum[0];
+  for (int output = 1; output < outputs; output++) {
+    sum[output] += residual[output];
+    score += sum[output] * sum[output];
+  }
+  return score;
+}
+
+/* Moves the complete rows to the left one by one, after the last `ahead` rows. Returns the position
+ * of the last row on the left of a new best split, or -1. Values are read only when the bar is
+ * cleared, which is rare. */
+SR_INLINE int scan_as(search *best, const double *x, const int *rows, int complete, int ahead,
+                      int outputs, const double *weight) {
+  const sr_cart_sample *sample = best->sample;
+  const double *residual = sample->residual;
+  const int count = best->node->count;
+  const double total = best->node->weight;
+  double single = 0, left = 0, bar = best->bar;
+  double *sum = outputs == 1 ? &single : memset(sample->sum, 0, (size_t)outputs * sizeof *sum);
+  for (int i = count - ahead; i < count; i++) {
+    add_row(residual, rows[i], outputs, sum);
+    left += weight ? weight[rows[i]] : 1;
+  }
+  const int first = sample->min_leaf - ahead - 1, room = count - ahead - sample->min_leaf;
+  const int end = room < complete ? room : complete;
+  int found = -1;
+  for (int i = 0; i < end; i++) {
+    const double score = add_row(residual, rows[i], outputs, sum);
+    left += weight ? weight[rows[i]] : 1;
+    if (__builtin_expect(score > bar * (left * (total - left)), 0) && x[rows[i]] != x[rows[i + 1]] &&
+        i >= first && accept(best, score, left)) {
+      bar = best->bar;
+      found = i;
+    }
+  }
+  return found;
+}
+
+static int scan(search *best, const double *x, const int *rows, int complete, int ahead) {
+  const int outputs = best->sample->data->outputs;
+  const double *weight = best->sample->weight;
+  if (outputs > 1) return scan_as(best, x, rows, complete, ahead, outputs, weight);
+  if (weight) return scan_as(best, x, rows, complete, ahead, 1, weight);
+  return scan_as(best, x, rows, complete, ahead, 1, NULL);
+}
+
+/* An ordered category is cut halfway along the training levels between the two sides. */
+static double cut_ladder(const int *ladder, double below, double above) {
+  int low = 0;
+  while (ladder[low] < below)
+    low++;
+  int high = low;
+  while (ladder[high] < above)
+    high++;
+  return ladder[(low + high + 1) / 2];
+}
+
+static void search_in_order(search *best, int column, const double *x, const int *rows) {
+  const int count = best->node->count;
+  int complete = count;
+  while (isnan(x[rows[complete - 1]]))
+    complete--;
+  for (int missing_left = 0; missing_left <= (complete < count); missing_left++) {
+    const int at = scan(best, x, rows, complete, missing_left ? count - complete : 0);
+    if (at < 0) continue;
+    const int *ladder = best->sample->ladder[column];
+    const double below = x[rows[at]], above = x[rows[at + 1]];
+    const double cut = isnan(above) ? INFINITY
+                       : ladder     ? cut_ladder(ladder, below, above)
+                                    : sr_cut_between(below, above);
+    best->node->rule = (sr_cart_rule){.column = column, .missing_left = missing_left, .cut = cut};
+    best->has_missing = complete < count;
+  }
+}
+
+/* ---- Categories without an order ---- */
+
+/* The levels in a node, ascending, with the missing rows last as level 0. */
+typedef struct {
+  int count;
+  int *level, *rows;
+  double *weight, *sum; /* sum is outputs x count */
+  bool *is_left;        /* in the best split */
+} level_table;
+
+static level_table tabulate(const search *best, int column, const double *x, const int *rows) {
+  const sr_cart_sample *sample = best->sample;
+  sr_worker *worker = sample->worker;
+  const int outputs = sample->data->outputs, count = best->node->count;
+  const int levels = sample->data->predictors.levels[column];
+  const int most = levels < count ? levels + 1 : count;
+  level_table table = {.level = SR_NEW(worker, int, most),
+                       .rows = SR_ZEROS(worker, int, most),
+                       .weight = SR_ZEROS(worker, double, most),
+                       .sum = SR_ZEROS(worker, double, (size_t)most * outputs),
+                       .is_left = SR_ZEROS(worker, bool, most)};
+  for (int i = 0, previous = -1; i < count; i++) {
+    const int row = rows[i], level = isnan(x[row]) ? 0 : (int)x[row];
+    table.count += level != previous;
+    const int at = table.count - 1;
+    table.level[at] = previous = level;
+    table.rows[at]++;
+    table.weight[at] += sample->weight ? sample->weight[row] : 1;
+    add_row(sample->residual, row, outputs, table.sum + (size_t)at * outputs);
+  }
+  return table;
+}
+
+typedef struct {
+  int rows;
+  double weight;
+} side;
+
+/* Moves a level to the left, and returns whether that makes a new best split. */
+static bool add_level(search *best, const level_table *table, int at, side *left, double *sum) {
+  const sr_cart_sample *sample = best->sample;
+  const double score = add_row(table->sum, at, sample->data->outputs, sum);
+  left->rows += table->rows[at];
+  left->weight += table->weight[at];
+  return left->rows >= sample->min_leaf && best->node->count - left->rows >= sample->min_leaf &&
+         score > best->bar * left->weight * (best->node->weight - left->weight) &&
+         accept(best, score, left->weight);
+}
+
+/* Tries the cuts of the levels in the order of their means of one output. */
+static bool search_by_mean(search *best, level_table *table, int output) {
+  sr_worker *worker = best->sample->worker;
+  const int outputs = best->sample->data->outputs;
+  double *mean = SR_NEW(worker, double, table->count), *sum = SR_ZEROS(worker, double, outputs);
+  int *order = SR_NEW(worker, int, table->count);
+  for (int at = 0; at < table->count; at++) {
+    mean[at] = table->sum[(size_t)at * outputs + output] / table->weight[at];
+    order[at] = at;
+  }
+  sr_sort_index(worker, mean, order, table->count);
+  side left = {0, 0};
+  int last = -1;
+  for (int i = 0; i < table->count - 1; i++)
+    if (add_level(best, table, order[i], &left, sum)) last = i;
+  for (int i = 0; last >= 0 && i < table->count; i++)
+    table->is_left[order[i]] = i <= last;
+  return last >= 0;
+}
+
+/* Tries every way to add levels from `next` on to those in the bits of `chosen`. The last level
+ * stays on the right. `sum` has room for a set of sums at each depth. */
+static bool search_subsets(search *best, level_table *table, int next, unsigned chosen, side left,
+                           double *sum) {
+  const int outputs = best->sample->data->outputs;
+  bool found = false;
+  for (int at = next; at < table->count - 1; at++) {
+    const unsigned subset = chosen | 1U << at;
+    side larger = left;
+    memcpy(sum + outputs, sum, (size_t)outputs * sizeof *sum);
+    if (add_level(best, table, at, &larger, sum + outputs)) {
+      found = true;
+      for (int i = 0; i < table->count; i++)
+        table->is_left[i] = subset >> i & 1;
+    }
+    found |= search_subsets(best, table, at + 1, subset, larger, sum + outputs);
+  }
+  return found;
+}
+
+static bool left_is_heavier(const search *best) {
+  return 2 * best->left_weight >= best->node->weight * (1 - SR_CART_TIE);
+}
+
+static void search_levels(search *best, int column, const double *x, const int *rows) {
+  sr_worker *worker = best->sample->worker;
+  const int outputs = best->sample->data->outputs;
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  level_table table = tabulate(best, column, x, rows);
+  bool found = false;
+  if (outputs > 1 && table.count <= MOST_LEVELS_SEARCHED_FULLY) {
+    double *sum = SR_ZEROS(worker, double, (size_t)outputs * table.count);
+    found = search_subsets(best, &table, 0, 0, (side){0, 0}, sum);
+  } else {
+    for (int output = 0; output < outputs; output++)
+      found |= search_by_mean(best, &table, output);
+  }
+  if (found) {
+    best->has_missing = table.level[table.count - 1] == 0;
+    sr_cart_rule rule = {.column = column};
+    rule.missing_left = best->has_missing ? table.is_left[table.count - 1] : left_is_heavier(best);
+    for (int at = 0; at < table.count; at++)
+      if (table.is_left[at] != rule.missing_left) best->levels[rule.level_count++] = table.level[at];
+    best->node->rule = rule;
+  }
+  sr_arena_release(&worker->scratch, mark);
+}
+
+/* Sends missing values to the heavier side if the node had none, and lists a category's levels. */
+static void finish_rule(search *best) {
+  sr_cart_rule *rule = &best->node->rule;
+  if (!best->has_missing) rule->missing_left = left_is_heavier(best);
+  for (const int *level = best->sample->ladder[rule->column]; level && *level; level++)
+    if ((*level < rule->cut) != rule->missing_left) best->levels[rule->level_count++] = *level;
+  if (rule->level_count == 0) return;
+  int *levels = SR_NEW(best->sample->worker, int, rule->level_count);
+  rule->levels = memcpy(levels, best->levels, (size_t)rule->level_count * sizeof *levels);
+}
+
+bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node) {
+  const sr_predictors *predictors = &sample->data->predictors;
+  search best = {sample, node, LEAST_SHARE * node->risk / node->weight, 0, sample->spare, false};
+  for (int column = 0; column < predictors->columns; column++) {
+    const double *x = sr_column(predictors, column);
+    const int *rows = sample->sorted + (size_t)sample->rows * column + node->begin;
+    if (isnan(x[rows[0]]) || x[rows[0]] == x[rows[node->count - 1]]) continue;
+    if (predictors->levels[column] && !sample->ladder[column])
+      search_levels(&best, column, x, rows);
+    else
+      search_in_order(&best, column, x, rows);
+    if (node->count > 4096) sr_poll(sample->worker);
+  }
+  if (best.left_weight == 0) return false;
+  node->gain = best.bar / (1 + SR_CART_TIE) * node->weight;
+  finish_rule(&best);
+  return true;
+}

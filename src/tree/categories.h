@@ -1,0 +1,28 @@
+/* Categories as numbers. An ordered one is ranked by its order, and one with few levels by their
+ * mean responses. With many levels that ranking would fit noise, so a level scores its shrunken
+ * mean, and each training row is given a score that its own response had no part in. */
+#ifndef SR_CATEGORIES_H
+#define SR_CATEGORIES_H
+
+#include "core/learner.h"
+
+/* One column on one fit's training rows, in scratch memory. */
+typedef struct {
+  sr_task *task;
+  int column;
+  int slots;      /* missing, then the levels up to the last that training has */
+  int present;    /* slots with training rows */
+  int views;      /* the features that it gives: one for each of the commonest classes */
+  double *weight; /* per slot, in average rows */
+  const double *row_weight; /* per training row; NULL for ones */
+  double *value;  /* by row of the data */
+} sr_category;
+
+int sr_category_most_views(const sr_data *data, int column);
+
+sr_category sr_category_of(sr_task *task, int column);
+
+/* Fills in a score for each slot, and returns the training rows' values, by row of the data. */
+const double *sr_category_scores(const sr_category *category, int view, double *score);
+
+#endif

@@ -1,0 +1,271 @@
+#include "tree/forest_grow.h"
+
+#include <string.h>
+
+#include "tree/histogram.h"
+
+enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024 };
+
+/* A drawn row. Splits move these between two lists, so a node reads its own in sequence. */
+typedef struct {
+  int row; /* among the training rows */
+  int copies;
+  double y; /* centred, or the number of a class */
+} draw;
+
+typedef struct {
+  int begin, count, depth;
+  int copies, planes;
+  double weight, spread; /* spread is 0 if the responses are equal, else near their total error */
+} node;
+
+struct sr_forester {
+  sr_task *task;
+  sr_forest_options options;
+  int rows, features, outputs, width;
+  uint8_t *code;      /* features x rows */
+  double *y, *weight; /* per training row; weight is NULL for ones */
+  sr_random random;
+  sr_draft draft;
+  int *feature; /* in the order of the last draw */
+  int *copies;  /* per training row */
+  draw *list[2];
+  double *mean, *value; /* per depth, of the node being grown: outputs, and width */
+
+  /* For the node being searched. Each class in it has a plane of the histogram. */
+  int *row, *plane, *plane_of_class;
+  sr_sum *sum, *total, *histogram;
+  sr_lanes *lanes;
+  int32_t *room;
+};
+
+/* A deep node reads a few scattered rows, so each row's codes are put side by side. */
+static uint8_t *codes_by_row(sr_worker *worker, const sr_bins *bins, int rows) {
+  uint8_t *code = SR_NEW(worker, uint8_t, (size_t)rows * bins->count);
+  for (int start = 0, count = 0; start < rows; start += count) {
+    count = rows - start < ROWS_AT_ONCE ? rows - start : ROWS_AT_ONCE;
+    for (int f = 0; f < bins->count; f++)
+      for (int i = start; i < start + count; i++)
+        code[(size_t)i * bins->count + f] = bins->codes.code[bins->codes.stride * f + i];
+    sr_poll(worker);
+  }
+  return code;
+}
+
+static double *responses(sr_task *task, sr_rows train, double centre) {
+  const sr_data *data = task->data;
+  double *y = SR_ZEROS(task->worker, double, train.count);
+  for (int output = data->outputs > 1; output < data->outputs; output++)
+    for (int i = 0; i < train.count; i++)
+      y[i] += (output ? output : 1) * (sr_response(data, output)[train.index[i]] - centre);
+  return y;
+}
+
+sr_forester *sr_forester_new(sr_task *task, const sr_bins *bins, sr_forest_options options,
+                             double centre) {
+  sr_worker *worker = task->worker;
+  const sr_rows train = sr_training_rows(task);
+  const int outputs = task->data->outputs, draws = options.draws;
+  const int width = outputs * task->model.candidates;
+  sr_forester *self = SR_NEW(worker, sr_forester, 1);
+  *self = (sr_forester){
+      .task = task,
+      .options = options,
+      .rows = train.count,
+      .features = bins->count,
+      .outputs = outputs,
+      .width = width,
+      .code = codes_by_row(worker, bins, train.count),
+      .y = responses(task, train, centre),
+      .weight = sr_relative_weights(task, &worker->scratch),
+      .draft = sr_draft_new(worker, draws, width),
+      .feature = SR_NEW(worker, int, bins->count),
+      .copies = SR_NEW(worker, int, train.count),
+      .list = {SR_NEW(worker, draw, (size_t)draws + 1), SR_NEW(worker, draw, draws)},
+      .mean = SR_NEW(worker, double, (size_t)outputs * (MOST_DEPTH + 1)),
+      .value = SR_NEW(worker, double, (size_t)width * (MOST_DEPTH + 1)),
+      .row = SR_NEW(worker, int, draws),
+      .plane = SR_NEW(worker, int, draws),
+      .plane_of_class = SR_NEW(worker, int, outputs),
+      .sum = SR_NEW(worker, sr_sum, draws),
+      .total = SR_NEW(worker, sr_sum, outputs),
+      .histogram = SR_NEW(worker, sr_sum, (size_t)outputs * SR_MOST_BINS * SR_LANES),
+      .lanes = SR_NEW(worker, sr_lanes, draws),
+      .room = SR_NEW(worker, int32_t, (size_t)outputs * SR_LANES)};
+  for (int f = 0; f < bins->count; f++)
+    self->feature[f] = f;
+  return self;
+}
+
+/* Fills the first list in row order, and returns its length. */
+static int draw_rows(sr_forester *self) {
+  const int rows = self->rows, draws = self->options.draws;
+  memset(self->copies, 0, (size_t)rows * sizeof *self->copies);
+  for (int i = 0; i < draws; i++) {
+    if (self->options.replace) {
+      self->copies[sr_below(&self->random, rows)]++;
+    } else { /* Floyd's sampling */
+      const int last = rows - draws + i, row = draws < rows ? sr_below(&self->random, last + 1) : i;
+      self->copies[self->copies[row] ? last : row] = 1;
+    }
+  }
+  int count = 0;
+  for (int row = 0; row < rows; row++) {
+    self->list[0][count] = (draw){row, self->copies[row], self->y[row]};
+    count += self->copies[row] > 0;
+  }
+  return count;
+}
+
+static inline double weight_of(const sr_forester *self, const draw *one) {
+  return self->weight ? one->copies * self->weight[one->row] : one->copies;
+}
+
+static void describe_numbers(const sr_forester *self, node *at, const draw *rows, double *mean) {
+  double weight = 0, sum = 0, spread = 0;
+  int copies = 0;
+  for (int i = 0; i < at->count; i++) {
+    const double w = weight_of(self, &rows[i]), error = w * (rows[i].y - rows[0].y);
+    copies += rows[i].copies;
+    weight += w;
+    sum += error;
+    spread += fabs(error);
+  }
+  *mean = rows[0].y + sum / weight;
+  *at = (node){at->begin, at->count, at->depth, copies, 1, weight, spread + fabs(sum)};
+}
+
+static void describe_classes(const sr_forester *self, node *at, const draw *rows, double *share) {
+  memset(share, 0, (size_t)self->outputs * sizeof *share);
+  for (int i = 0; i < at->count; i++) {
+    const double w = weight_of(self, &rows[i]);
+    share[(int)rows[i].y] += w;
+    at->weight += w;
+    at->copies += rows[i].copies;
+  }
+  for (int class = 0; class < self->outputs; class++) {
+    self->plane_of_class[class] = at->planes;
+    at->planes += share[class] > 0;
+    share[class] /= at->weight;
+  }
+  at->spread = at->planes - 1;
+}
+
+/* Each node has its own scale, so that small differences deep in the tree keep their digits. */
+static void quantise(sr_forester *self, const node *at, const draw *rows, double mean) {
+  const double per_weight = SR_SUM_SCALE / at->weight, per_error = SR_SUM_SCALE / at->spread;
+  if (self->outputs == 1) {
+    sr_sum total = 0;
+    for (int i = 0; i < at->count; i++) {
+      const double w = weight_of(self, &rows[i]);
+      self->row[i] = rows[i].row;
+      total += self->sum[i] = sr_sum_of(w * (rows[i].y - mean) * per_error, w * per_weight);
+    }
+    self->total[0] = total;
+    return;
+  }
+  memset(self->total, 0, (size_t)at->planes * sizeof *self->total);
+  for (int i = 0; i < at->count; i++) {
+    const double w = weight_of(self, &rows[i]) * per_weight;
+    self->row[i] = rows[i].row;
+    self->plane[i] = self->plane_of_class[(int)rows[i].y];
+    self->total[self->plane[i]] += self->sum[i] = sr_sum_of(w, w);
+  }
+}
+
+static void search_group(sr_forester *self, const node *at, sr_group *group,
+                         const sr_search *search, sr_choice *choice) {
+  sr_gather(group, self->code, (size_t)self->features, 1, self->row, at->count, self->lanes);
+  if (self->options.random_cuts)
+    sr_bin_at_random(group, &self->random);
+  else
+    sr_bin_evenly(group, at->count < 255 - FEWEST_BINS ? at->count + FEWEST_BINS : 255,
+                  &self->random);
+  sr_to_cells(group, self->lanes, at->count);
+  memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
+  sr_accumulate(group, self->lanes, self->sum, self->outputs > 1 ? self->plane : NULL, NULL,
+                at->count, self->histogram);
+  sr_choose(group, self->histogram, search, choice);
+}
+
+static sr_choice find_split(sr_forester *self, const node *at) {
+  int32_t mass = 0;
+  for (int plane = 0; plane < at->planes; plane++)
+    mass += sr_mass(self->total[plane]);
+  const sr_search search = {at->planes, self->total,
+                            sr_least_mass(mass, at->copies, self->options.min_leaf), 0, self->room};
+  const int mtry = self->options.mtry < self->features ? self->options.mtry : self->features;
+  sr_choice choice = {0};
+  for (int first = 0; first < mtry; first += SR_LANES) {
+    sr_group group;
+    sr_draw_features(&group, self->feature, self->features, first, mtry, &self->random);
+    search_group(self, at, &group, &search, &choice);
+    if (at->count > ROWS_AT_ONCE) sr_poll(self->task->worker);
+  }
+  return choice;
+}
+
+/* Rows that go left fill `to` from the front, the others from the back. Returns the former. */
+static int divide(const sr_forester *self, const draw *restrict from, draw *restrict to, int count,
+                  int rule) {
+  const uint8_t *code = self->code + sr_rule_feature(rule);
+  const size_t step = (size_t)self->features;
+  size_t right = 0;
+  for (size_t i = 0; i < (size_t)count; i++) {
+    const draw one = from[i];
+    to[i - right] = to[count - 1 - right] = one;
+    right += sr_goes_right(rule, code[step * one.row]);
+  }
+  return count - (int)right;
+}
+
+/* Hierarchical shrinkage: the step from a parent's mean to its child's is damped the more, the
+ * fewer rows the parent has. */
+static void set_values(const sr_forester *self, const double *mean, int parent_copies,
+                       double *value) {
+  const int outputs = self->outputs;
+  for (int k = 0, at = 0; at < self->width; k++) {
+    const double kept = parent_copies / (parent_copies + self->options.shrinkage[k]);
+    for (int output = 0; output < outputs; output++, at++)
+      value[at] = parent_copies
+                      ? value[at - self->width] + kept * (mean[output] - mean[output - outputs])
+                      : mean[output];
+  }
+}
+
+static void grow(sr_forester *self, int begin, int count, int depth, int parent_copies) {
+  const draw *rows = self->list[depth % 2] + begin;
+  double *mean = self->mean + (size_t)depth * self->outputs;
+  double *value = self->value + (size_t)depth * self->width;
+  node at = {.begin = begin, .count = count, .depth = depth};
+  if (self->outputs == 1)
+    describe_numbers(self, &at, rows, mean);
+  else
+    describe_classes(self, &at, rows, mean);
+  set_values(self, mean, parent_copies, value);
+
+  sr_choice choice = {0};
+  if (at.copies / 2 >= self->options.min_leaf && at.spread > 1e-290 && depth < MOST_DEPTH) {
+    quantise(self, &at, rows, *mean);
+    choice = find_split(self, &at);
+  }
+  if (!choice.found) {
+    double *leaf = sr_draft_leaf(&self->draft);
+    for (int i = 0; i < self->width; i++)
+      leaf[i] = value[i];
+    return;
+  }
+  const int left = divide(self, rows, self->list[(depth + 1) % 2] + begin, count, choice.rule);
+  const int split = sr_draft_split(&self->draft, choice.rule);
+  grow(self, begin, left, depth + 1, at.copies);
+  sr_draft_turn(&self->draft, split);
+  grow(self, begin + left, count - left, depth + 1, at.copies);
+  if (split % 64 == 0) sr_poll(self->task->worker);
+}
+
+sr_tree sr_forest_tree(sr_forester *self, sr_random random) {
+  self->random = random;
+  grow(self, 0, draw_rows(self), 0, 0);
+  sr_poll(self->task->worker);
+  return sr_draft_finish(self->task->worker, &self->draft, self->task->kept);
+}

@@ -1,0 +1,260 @@
+#include "tree/histogram.h"
+
+#include <string.h>
+
+#include "core/simd.h"
+
+#define EACH_LANE(lane) SR_SIMD() for (int lane = 0; lane < SR_LANES; lane++)
+#define UNROLLED _Pragma("GCC unroll 8")
+
+/* ---- From codes to cells ---- */
+
+void sr_draw_features(sr_group *group, int *feature, int features, int first, int end,
+                      sr_random *random) {
+  sr_random stream = *random;
+  group->count = end - first < SR_LANES ? end - first : SR_LANES;
+  for (int lane = 0, at = first; lane < group->count; lane++, at++) {
+    const int other = at + sr_below(&stream, features - at), drawn = feature[other];
+    feature[other] = feature[at];
+    group->feature[lane] = feature[at] = drawn;
+  }
+  *random = stream;
+}
+
+SR_KERNEL(gather,
+          (sr_group *restrict group, const uint8_t *code, size_t row_step, size_t feature_step,
+           const int *rows, int count, sr_lanes *restrict lanes),
+          (group, code, row_step, feature_step, rows, count, lanes)) {
+  size_t place[SR_LANES];
+  UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
+    place[lane] = feature_step * group->feature[lane < group->count ? lane : 0];
+  /* Less one, a missing code is the largest of all. */
+  int16_t least[SR_LANES], low[SR_LANES], high[SR_LANES];
+  EACH_LANE(lane) {
+    least[lane] = low[lane] = 255;
+    high[lane] = 1;
+  }
+  for (int i = 0; i < count; i++) {
+    const uint8_t *row = code + row_step * rows[i];
+    UNROLLED for (int lane = 0; lane < SR_LANES; lane++) lanes[i].lane[lane] = row[place[lane]];
+  }
+  for (int i = 0; i < count; i++)
+    EACH_LANE(lane) {
+      const int16_t value = (int16_t)lanes[i].lane[lane], less = (value - 1) & 255;
+      least[lane] = value < least[lane] ? value : least[lane];
+      low[lane] = less < low[lane] ? less : low[lane];
+      high[lane] = value > high[lane] ? value : high[lane];
+    }
+  uint16_t missing = 0;
+  SR_SIMD(reduction(| : missing))
+  for (int lane = 0; lane < SR_LANES; lane++) {
+    const int16_t first = low[lane] + 1 < high[lane] ? low[lane] + 1 : high[lane];
+    group->low[lane] = first;
+    group->range[lane] = high[lane] - first;
+    missing |= least[lane] == 0;
+  }
+  group->has_missing = missing;
+}
+
+void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
+               const int *rows, int count, sr_lanes *lanes) {
+  gather(group, code, row_step, feature_step, rows, count, lanes);
+}
+
+static inline void random_lanes(sr_random *random, uint16_t *draw) {
+  const uint64_t bits[2] = {sr_random_bits(random), sr_random_bits(random)};
+  memcpy(draw, bits, sizeof bits);
+}
+
+void sr_bin_evenly(sr_group *group, int bins, sr_random *random) {
+  uint16_t draw[SR_LANES];
+  random_lanes(random, draw);
+  const float span = 256.0F * (float)bins;
+  int16_t last = 0;
+  SR_SIMD(reduction(max : last))
+  for (int lane = 0; lane < SR_LANES; lane++) {
+    const int32_t slope = (int32_t)(span / (float)(group->range[lane] + 1));
+    group->slope[lane] = slope < 256 ? slope : 256;
+    group->offset[lane] = draw[lane] >> 8;
+    const int16_t top = (uint16_t)(group->range[lane] * group->slope[lane] + group->offset[lane]) >> 8;
+    last = top > last ? top : last;
+  }
+  group->bins = last + 2;
+}
+
+void sr_bin_at_random(sr_group *group, sr_random *random) {
+  uint16_t draw[SR_LANES];
+  random_lanes(random, draw);
+  EACH_LANE(lane) {
+    group->slope[lane] = 1;
+    group->offset[lane] = 255 - (uint16_t)((uint32_t)draw[lane] * group->range[lane] >> 16);
+  }
+  group->bins = 3;
+}
+
+void sr_to_cells(const sr_group *group, sr_lanes *restrict lanes, int count) {
+  static const uint16_t first_cell[SR_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const sr_group map = *group;
+  for (int i = 0; i < count; i++)
+    EACH_LANE(lane) {
+      const uint16_t code = lanes[i].lane[lane];
+      const uint16_t spread = (code - map.low[lane]) * map.slope[lane] + map.offset[lane];
+      const uint16_t bin = ((spread >> 8) + 1) & -(code != 0);
+      lanes[i].lane[lane] = bin * SR_LANES + first_cell[lane];
+    }
+}
+
+/* ---- Summing ---- */
+
+/* Scattered additions cannot be vectorised; this loop costs two loads and a store for each. */
+SR_INLINE void accumulate(int width, const sr_lanes *restrict lanes, const sr_sum *restrict sum,
+                          const int *plane, size_t cells, const int *rows, int count,
+                          sr_sum *restrict histogram) {
+  for (int i = 0; i < count; i++) {
+    const int row = rows ? rows[i] : i;
+    const uint16_t *cell = lanes[row].lane;
+    const sr_sum addend = sum[row];
+    sr_sum *target = plane ? histogram + cells * plane[row] : histogram;
+    UNROLLED for (int lane = 0; lane < width; lane++) target[cell[lane]] += addend;
+  }
+}
+
+SR_INLINE void accumulate_lanes(int width, const sr_lanes *lanes, const sr_sum *sum,
+                                const int *plane, size_t cells, const int *rows, int count,
+                                sr_sum *histogram) {
+  if (plane)
+    accumulate(width, lanes, sum, plane, cells, rows, count, histogram);
+  else if (rows)
+    accumulate(width, lanes, sum, NULL, 0, rows, count, histogram);
+  else
+    accumulate(width, lanes, sum, NULL, 0, NULL, count, histogram);
+}
+
+void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum,
+                   const int *plane, const int *rows, int count, sr_sum *histogram) {
+  const size_t cells = (size_t)group->bins * SR_LANES;
+  if (group->count <= 4)
+    accumulate_lanes(4, lanes, sum, plane, cells, rows, count, histogram);
+  else if (group->count <= 6)
+    accumulate_lanes(6, lanes, sum, plane, cells, rows, count, histogram);
+  else
+    accumulate_lanes(SR_LANES, lanes, sum, plane, cells, rows, count, histogram);
+}
+
+/* ---- Choosing ---- */
+
+/* Scores are never negative, so their bits compare as they do, and 0 stands for no split. */
+typedef struct {
+  int32_t score[SR_LANES], bin[SR_LANES];
+} lane_bests;
+
+SR_INLINE int32_t bits_of(float score) {
+  const union {
+    float real;
+    int32_t bits;
+  } both = {score};
+  return both.bits;
+}
+
+SR_INLINE int32_t total_mass(const sr_search *search) {
+  int32_t mass = 0;
+  for (int plane = 0; plane < search->planes; plane++)
+    mass += sr_mass(search->total[plane]);
+  return mass;
+}
+
+/* Moves the bins from `first` on to the left, one by one. The score is the same to the last bit
+ * when the sides are swapped, so features that divide the rows alike are exactly tied. */
+SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins, int planes,
+                           const sr_search *search, int32_t *restrict gradient,
+                           lane_bests *restrict out) {
+  const int32_t total = total_mass(search), least = search->least;
+  const float penalty = search->penalty;
+  int32_t mass[SR_LANES] = {0};
+  lane_bests best = {{0}, {0}};
+  memset(gradient, 0, sizeof mass * planes);
+  for (int bin = first; bin < bins - 1; bin++) {
+    float left[SR_LANES], right[SR_LANES];
+    for (int plane = 0; plane < planes; plane++) {
+      const sr_sum *cell = histogram + ((size_t)plane * bins + bin) * SR_LANES;
+      const int32_t whole = sr_gradient(search->total[plane]);
+      int32_t *running = gradient + (size_t)plane * SR_LANES;
+      EACH_LANE(lane) {
+        running[lane] += sr_gradient(cell[lane]);
+        mass[lane] += sr_mass(cell[lane]);
+        const float on_left = (float)running[lane], on_right = (float)(whole - running[lane]);
+        left[lane] = plane ? left[lane] + on_left * on_left : on_left * on_left;
+        right[lane] = plane ? right[lane] + on_right * on_right : on_right * on_right;
+      }
+    }
+    EACH_LANE(lane) {
+      const int32_t rest = total - mass[lane], lighter = rest < mass[lane] ? rest : mass[lane];
+      const float real =
+          left[lane] / ((float)mass[lane] + penalty) + right[lane] / ((float)rest + penalty);
+      const int32_t score = bits_of(real) & -(lighter >= least);
+      best.bin[lane] = score > best.score[lane] ? bin : best.bin[lane];
+      best.score[lane] = score > best.score[lane] ? score : best.score[lane];
+    }
+  }
+  *out = best;
+}
+
+SR_KERNEL(scan,
+          (const sr_sum *histogram, int first, int bins, const sr_search *search, lane_bests *out),
+          (histogram, first, bins, search, out)) {
+  int32_t gradient[SR_LANES];
+  if (search->planes == 1)
+    scan_planes(histogram, first, bins, 1, search, gradient, out);
+  else
+    scan_planes(histogram, first, bins, search->planes, search, search->room, out);
+}
+
+static inline sr_sum cell_sum(const sr_sum *cell, size_t cells, int planes) {
+  sr_sum sum = *cell;
+  for (int plane = 1; plane < planes; plane++)
+    sum += sr_mass(cell[cells * plane]);
+  return sum;
+}
+
+static inline int last_code(const sr_group *group, int lane, int bin) {
+  return group->low[lane] + (bin * 256 - group->offset[lane] - 1) / group->slope[lane];
+}
+
+/* Puts the cut in the middle of the empty bins after `bin`. If the node has no missing values, they
+ * are to go to the heavier side. */
+static void take(const sr_group *group, const sr_sum *histogram, const sr_search *search, int lane,
+                 int first, int bin, sr_choice *choice) {
+  const size_t cells = (size_t)group->bins * SR_LANES;
+  const sr_sum *cell = histogram + lane;
+  const int planes = search->planes;
+  choice->left = 0;
+  for (size_t b = first; b <= (size_t)bin; b++)
+    choice->left += cell_sum(cell + b * SR_LANES, cells, planes);
+  int last = bin;
+  while (last < group->bins - 2 && !cell_sum(cell + (size_t)(last + 1) * SR_LANES, cells, planes))
+    last++;
+  const int cut = bin ? (last_code(group, lane, bin) + last_code(group, lane, last)) / 2 : 0;
+  const int32_t mass = sr_mass(choice->left);
+  const bool missing_right =
+      cell_sum(cell, cells, planes) ? first > 0 : mass < total_mass(search) - mass;
+  choice->rule = sr_rule(group->feature[lane], missing_right, cut < 255 ? cut : 255);
+  choice->found = true;
+}
+
+void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *search,
+               sr_choice *choice) {
+  /* Missing values go left when the scan starts with their bin, and right when it leaves it out. */
+  for (int first = !group->has_missing; first <= 1; first++) {
+    lane_bests best;
+    scan(histogram, first, group->bins, search, &best);
+    int winner = -1;
+    int32_t bar = bits_of(choice->score);
+    for (int lane = 0; lane < group->count; lane++) {
+      winner = best.score[lane] > bar ? lane : winner;
+      bar = best.score[lane] > bar ? best.score[lane] : bar;
+    }
+    if (winner < 0) continue;
+    memcpy(&choice->score, &bar, sizeof bar);
+    take(group, histogram, search, winner, first, best.bin[winner], choice);
+  }
+}

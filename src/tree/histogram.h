@@ -1,0 +1,94 @@
+/* The search for a split in forests and boosting, on eight features at once.
+ *
+ * Sums are integers: exact, so that they can be subtracted and do not depend on the order of the
+ * rows, and small, so that one addition updates both a gradient and a weight. */
+#ifndef SR_HISTOGRAM_H
+#define SR_HISTOGRAM_H
+
+#include <math.h>
+
+#include "core/random.h"
+#include "tree/grove.h"
+
+enum { SR_LANES = 8, SR_MOST_BINS = 256 };
+
+/* Gradients and weights are each scaled so that their sizes add up to about this. It is no round
+ * number, so that equal shares of it do not fall halfway between integers. */
+#define SR_SUM_SCALE 999999937.3
+
+/* A gradient in the upper half and a weight in the lower. */
+typedef int64_t sr_sum;
+
+static inline sr_sum sr_sum_of(double gradient, double weight) {
+  const int32_t rounded = (int32_t)(weight + 0.5);
+  return (sr_sum)((int32_t)(gradient + (0x1p30 + 0.5)) - (1 << 30)) * (INT64_C(1) << 32) +
+         (rounded > 1 ? rounded : 1);
+}
+
+static inline int32_t sr_gradient(sr_sum sum) { return (int32_t)(uint32_t)((uint64_t)sum >> 32); }
+static inline int32_t sr_mass(sr_sum sum) { return (int32_t)(uint32_t)sum; }
+
+/* One row's codes for the features of a group, and later its cells in their histogram. */
+typedef struct {
+  uint16_t lane[SR_LANES];
+} sr_lanes;
+
+/* Up to eight features, and how their codes are merged into bins: bin 0 is for missing values, and
+ * a code's bin is 1 + ((code - low) * slope + offset) / 256. Its histogram is lanes x bins. */
+typedef struct {
+  int count, bins;
+  bool has_missing;
+  int feature[SR_LANES];
+  uint16_t low[SR_LANES], range[SR_LANES], slope[SR_LANES], offset[SR_LANES];
+} sr_group;
+
+/* Shuffles places from `first` of a list of features into the group, up to `end` or until full. */
+void sr_draw_features(sr_group *group, int *feature, int features, int first, int end,
+                      sr_random *random);
+
+/* Reads the group's codes of some rows, from code[row_step * row + feature_step * feature], and
+ * notes their ranges. */
+void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
+               const int *rows, int count, sr_lanes *lanes);
+
+/* Merges the codes of each feature that has more than `bins` into about that many, evenly but for a
+ * random shift. */
+void sr_bin_evenly(sr_group *group, int bins, sr_random *random);
+
+/* Merges the codes of each feature into two bins at a random point. */
+void sr_bin_at_random(sr_group *group, sr_random *random);
+
+/* Turns gathered codes into cells. */
+void sr_to_cells(const sr_group *group, sr_lanes *lanes, int count);
+
+/* Adds sum[i] to the cells lanes[i], for i in `rows`, or from 0 if that is NULL. If `plane` is not
+ * NULL, row i goes to histogram number plane[i] of a series. */
+void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum,
+                   const int *plane, const int *rows, int count, sr_sum *histogram);
+
+/* A split scores the sum over its sides and planes of gradient^2 / (weight + penalty). */
+typedef struct {
+  int planes;
+  const sr_sum *total; /* per plane */
+  int32_t least;       /* weight on each side; positive */
+  float penalty;
+  int32_t *room; /* lanes x planes, if there are several */
+} sr_search;
+
+typedef struct {
+  float score; /* start it at what a split must exceed */
+  bool found;
+  int rule;
+  sr_sum left; /* in the first plane, but with the weight of all */
+} sr_choice;
+
+/* The weight of `min_leaf` average rows of a node, less half a row for rounding. */
+static inline int32_t sr_least_mass(int32_t mass, int rows, int min_leaf) {
+  return (int32_t)fmin((min_leaf - 0.5) * mass / rows + 1, INT32_MAX);
+}
+
+/* Replaces the choice if the group has a better split. */
+void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *search,
+               sr_choice *choice);
+
+#endif

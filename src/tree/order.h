@@ -1,0 +1,29 @@
+/* Each column is sorted once; every fold then filters that order down to its training rows. */
+#ifndef SR_ORDER_H
+#define SR_ORDER_H
+
+#include "core/learner.h"
+
+/* Sorts `index` by values[index[i]], with missing values last. Equal values keep their order. */
+void sr_sort_index(sr_worker *worker, const double *values, int *index, int count);
+
+/* The preparation of all tree learners. */
+extern const sr_preparation sr_sorted_columns;
+
+/* For each row of the data, whether the task trains on it. */
+const bool *sr_training_flags(sr_task *task);
+
+/* The training rows' weights, in their order, scaled to average 1; NULL without case weights. */
+double *sr_relative_weights(sr_task *task, sr_arena *arena);
+
+/* Lists the flagged rows in the order of a column. `sorted` needs room for one row more. */
+void sr_sorted_rows(const sr_task *task, const bool *flags, int column, int *sorted);
+
+/* A cut between two values: `below` is less than the cut, and `above` is not. It leans a little
+ * downwards, so that a new value halfway between them takes the same side in any units. */
+static inline double sr_cut_between(double below, double above) {
+  const double cut = below + (above - below) * (0.5 - 0x1p-24);
+  return cut > below ? cut : above;
+}
+
+#endif
