@@ -17,7 +17,10 @@ stackreg(mpg ~ ., mtcars, learners = default_learners())
 }
 \seealso{
 Other learners:
+\code{\link[=learn_boost]{learn_boost()}},
+\code{\link[=learn_forest]{learn_forest()}},
 \code{\link[=learn_mean]{learn_mean()}},
+\code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}
 }
 \concept{learners}

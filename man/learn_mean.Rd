@@ -19,6 +19,9 @@ stackreg(mpg ~ ., mtcars, learners = list(learn_mean(), learn_tree()))
 \seealso{
 Other learners:
 \code{\link[=default_learners]{default_learners()}},
+\code{\link[=learn_boost]{learn_boost()}},
+\code{\link[=learn_forest]{learn_forest()}},
+\code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}
 }
 \concept{learners}

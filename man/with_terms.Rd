@@ -34,6 +34,9 @@ stackreg(mpg ~ ., mtcars, learners = list(
 \seealso{
 Other learners:
 \code{\link[=default_learners]{default_learners()}},
-\code{\link[=learn_mean]{learn_mean()}}
+\code{\link[=learn_boost]{learn_boost()}},
+\code{\link[=learn_forest]{learn_forest()}},
+\code{\link[=learn_mean]{learn_mean()}},
+\code{\link[=learn_tree]{learn_tree()}}
 }
 \concept{learners}

@@ -2,9 +2,8 @@
  * output, and the candidates are checkpoints. */
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 
-#include "core/simd.h"
+#include "linalg/softmax.h"
 #include "tree/boost_grow.h"
 #include "tree/order.h"
 
@@ -31,22 +30,10 @@ typedef struct {
 /* Turns base + sum into predictions, for `count` rows. */
 static void respond(const sr_model *model, const double *base, sr_output sum, int count,
                     sr_output out) {
-  const size_t outputs = (size_t)model->outputs;
-  for (int i = 0; outputs == 1 && i < count; i++) {
-    const double score = *base + sum.values[i];
-    out.values[i] = model->classification ? 1 / (1 + exp(-score)) : score;
-  }
-  for (int i = 0; outputs > 1 && i < count; i++) {
-    double top = -INFINITY, total = 0;
-    for (size_t o = 0; o < outputs; o++) {
-      const double score = out.values[out.stride * o + i] = base[o] + sum.values[sum.stride * o + i];
-      top = score > top ? score : top;
-    }
-    for (size_t o = 0; o < outputs; o++)
-      total += out.values[out.stride * o + i] = exp(out.values[out.stride * o + i] - top);
-    for (size_t o = 0; o < outputs; o++)
-      out.values[out.stride * o + i] /= total;
-  }
+  for (size_t o = 0; o < (size_t)model->outputs; o++)
+    for (int i = 0; i < count; i++)
+      out.values[out.stride * o + i] = base[o] + sum.values[sum.stride * o + i];
+  if (model->classification) sr_softmax(out.values, out.stride, count, model->outputs);
 }
 
 /* A class that training lacks is given a tenth of a row. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tree/histogram.h"
+#include "tree/order.h"
 
 enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024 };
 

@@ -1,0 +1,183 @@
+#' The one tree that a stack of subtrees is
+#'
+#' The subtrees of [learn_tree()] are nested, so all rows in a leaf of the largest one with weight
+#' get the same prediction from the stack. The stack is therefore one tree of that shape. Under
+#' non-negative least squares, a leaf's value is the weighted sum of the means of the nodes that
+#' contain it, one from each subtree.
+#'
+#' Only candidates of one [learn_tree()] and of [learn_mean()] may have weight, and neither the
+#' weights nor an offset may depend on other columns.
+#'
+#' @param fit A `stackreg` fit.
+#' @param x,object A `stackreg_tree`.
+#' @param newdata A data frame or matrix, as for [predict.stackreg()].
+#' @param type `character(1)`: `"response"` for values or probabilities, `"class"` for the likeliest
+#'   class, `"node"` for the number of the leaf.
+#' @param digits `integer(1)`, significant digits to show.
+#' @param ... Must be empty.
+#' @return `as_tree()` gives a `stackreg_tree`. Its `nodes` is a data frame with a row for each
+#'   node, from the top down and left to right: its `parent`, `depth` and training `rows`, whether
+#'   it is a `leaf`, the `column` that it splits, and its `value`, which for an inner node is what
+#'   the stack would predict if all subtrees ended there. `coef()` gives the leaves' values, named
+#'   by their node numbers.
+#' @examples
+#' boston <- MASS::Boston[names(MASS::Boston) != "black"]
+#' tree <- as_tree(stackreg(medv ~ ., boston, learners = learn_tree(1:8)))
+#' tree
+#' plot(tree)
+#' predict(tree, boston[1:3, ])
+#' @export
+as_tree <- function(fit) {
+  check_fit(fit)
+  at <- tree_member(fit)
+  member <- fit$members[[at]]
+  blueprint <- fit$blueprints[[member$input]]
+  leaves <- max(member$model$leaves[member$candidates %in% fit$blend$used], 1L)
+  walk <- walk_tree(member$model, leaves)
+  value <- node_values(fit, at, walk)
+  colnames(value) <- if (ncol(value) > 1L) fit$response$levels
+
+  columns <- blueprint$columns
+  if (!is.null(member$columns)) columns <- lapply(columns, `[`, member$columns)
+  rules <- lapply(walk$node, tree_rule, member$model, columns)
+  rules[walk$leaf] <- list(NULL)
+  nodes <- list2DF(list(
+    parent = walk$parent, depth = walk$depth, rows = member$model$rows[walk$node], leaf = walk$leaf,
+    column = vapply(rules, function(rule) if (is.null(rule)) NA_character_ else rule$name, "")
+  ))
+  nodes$value <- if (ncol(value) > 1L) value else value[, 1L]
+  structure(
+    list(
+      nodes = nodes, rules = rules, columns = columns, response = fit$response,
+      router = leaf_router(fit, member, leaves, walk)
+    ),
+    class = "stackreg_tree"
+  )
+}
+
+#' The place among the members of the only tree that the stack needs
+#' @noRd
+tree_member <- function(fit) {
+  engines <- vapply(fit$members, `[[`, "", "engine")
+  used <- unique(fit$candidates$member[fit$blend$used])
+  used <- used[engines[used] != "mean"]
+  labels <- vapply(fit$members[used], `[[`, "", "label")
+  problem <- if (any(engines[used] != "tree")) {
+    paste("it gives weight to", quoted(labels[engines[used] != "tree"]))
+  } else if (length(used) > 1L) {
+    paste("it gives weight to several trees,", quoted(labels))
+  } else if (!"tree" %in% engines) {
+    "none of its learners is `learn_tree()`"
+  } else if (length(combiner_columns(fit$combiner))) {
+    paste("its weights depend on", quoted(combiner_columns(fit$combiner)))
+  } else if (!is.null(fit$offsets)) {
+    "it has an offset"
+  }
+  if (!is.null(problem)) {
+    abort(
+      "argument", "This stack is not one tree: ", problem, ". `as_tree()` needs a stack of one ",
+      "`learn_tree()`, with or without `learn_mean()`."
+    )
+  }
+  c(used, match("tree", engines))[1L]
+}
+
+#' The nodes of a subtree in preorder
+#'
+#' @param model A tree's model, whose nodes are in breadth-first order.
+#' @param leaves `integer(1)`, the subtree's size.
+#' @return `list` of `node` (its place in the model), `parent` (its place here), `depth` and `leaf`.
+#' @noRd
+walk_tree <- function(model, leaves) {
+  splits <- model$enters <= leaves
+  node <- parent <- depth <- integer()
+  pending <- list(c(1L, NA, 0L))
+  while (length(pending)) {
+    top <- pending[[1L]]
+    at <- length(node) + 1L
+    if (at > length(splits)) abort("damaged", "The fit's tree is damaged; fit it again.")
+    node[at] <- top[1L]
+    parent[at] <- top[2L]
+    depth[at] <- top[3L]
+    children <- if (splits[top[1L]]) model$left[top[1L]] + 1:2
+    pending <- c(lapply(children, c, at, top[3L] + 1L), pending[-1L])
+  }
+  list(node = node, parent = parent, depth = depth, leaf = !splits[node])
+}
+
+#' What the stack predicts from the values that its candidates have at each node
+#'
+#' @return A matrix of nodes x outputs.
+#' @noRd
+node_values <- function(fit, at, walk) {
+  outputs <- count_outputs(fit$response)
+  member <- fit$members[[at]]
+  means <- t(matrix(member$model$value, outputs))[walk$node, , drop = FALSE]
+  parent_enters <- c(0L, member$model$enters[walk$node[walk$parent[-1L]]])
+  z <- lapply(fit$blend$used, function(candidate) {
+    if (!candidate %in% member$candidates) {
+      mean <- fit$members[[fit$candidates$member[candidate]]]$model$mean
+      return(matrix(mean, nrow(means), outputs, byrow = TRUE))
+    }
+    # In preorder, the last node of a subtree met so far is the one that contains this node.
+    inside <- parent_enters <= member$model$leaves[member$candidates == candidate]
+    means[cummax(seq_along(inside) * inside), , drop = FALSE]
+  })
+  z <- matrix(as.double(unlist(z)), nrow(means))
+  matrix(predict_blend(fit$blend, z, outputs, NULL), nrow(means))
+}
+
+#' @return `list` of `column`, `name`, `missing_left`, and `cut` for a number or `left`, a logical
+#'   for each level, for a category.
+#' @noRd
+tree_rule <- function(node, model, columns) {
+  column <- model$column[node] + 1L
+  rule <- list(
+    column = column, name = columns$name[column], missing_left = model$missing_left[node] != 0L
+  )
+  levels <- columns$levels[[column]]
+  if (is.null(levels)) {
+    return(c(rule, cut = model$cut[node]))
+  }
+  start <- model$level_start[node]
+  listed <- model$levels[start + seq_len(model$level_start[node + 1L] - start)]
+  c(rule, list(left = seq_along(levels) %in% listed != rule$missing_left))
+}
+
+#' As much of a fit as it takes to send new rows to their leaves: a tree whose values are its nodes'
+#' numbers
+#' @noRd
+leaf_router <- function(fit, member, leaves, walk) {
+  member$model$leaves <- leaves
+  member$model$value <- as.double(match(seq_along(member$model$left), walk$node, nomatch = 0L))
+  member$candidates <- 1L
+  list(
+    blueprints = fit$blueprints, cases = fit$cases[c("dot", "reserved")], members = list(member),
+    candidates = list(member = 1L)
+  )
+}
+
+#' @rdname as_tree
+#' @export
+predict.stackreg_tree <- function(object, newdata, type = c("response", "class", "node"), ...) {
+  check_dots_empty(...)
+  type <- check_choice(type, c("response", "class", "node"))
+  if (missing(newdata)) abort("argument", "`newdata` is needed: a tree keeps no training rows.")
+  if (type == "class" && is.null(object$response$levels)) {
+    abort("argument", "`type = \"class\"` needs a tree with a factor, text or logical response.")
+  }
+  table <- new_table(object$router, newdata)
+  node <- as.integer(predict_members(object$router, table, 1, FALSE, check_threads(NULL)))
+  if (type == "node") {
+    return(`names<-`(node, table$row_names))
+  }
+  values <- as_values(as.matrix(object$nodes$value)[node, , drop = FALSE], object, table$row_names)
+  if (type == "class") likeliest_class(values, object$response) else values
+}
+
+#' @rdname as_tree
+#' @export
+coef.stackreg_tree <- function(object, ...) {
+  leaves <- which(object$nodes$leaf)
+  as_values(as.matrix(object$nodes$value)[leaves, , drop = FALSE], object, as.character(leaves))
+}
