@@ -37,7 +37,7 @@ rpart_subtrees <- function(tree, leaves) {
   risk <- tree$frame$dev
   depth <- floor(log2(node))
   below <- outer(seq_along(node), seq_along(node), function(i, j) {
-    node[j] %/% 2^(depth[j] - depth[i]) == node[i]
+    node[j] %/% 2^pmax(depth[j] - depth[i], 0) == node[i]
   })
   is_split <- tree$frame$var != "<leaf>"
   is_leaf <- !is_split
@@ -48,8 +48,8 @@ rpart_subtrees <- function(tree, leaves) {
     if (!any(is_split)) {
       return(fitted)
     }
-    cost <- (risk - below %*% (risk * is_leaf)) / (below %*% is_leaf - 1)
-    weakest <- is_split & drop(cost) <= min(cost[is_split]) * (1 + 1e-9)
+    cost <- drop((risk - below %*% (risk * is_leaf)) / (below %*% is_leaf - 1))
+    weakest <- is_split & cost <= min(cost[is_split]) * (1 + 1e-9)
     gone <- colSums(below[weakest, , drop = FALSE]) > 0
     is_split <- is_split & !gone
     is_leaf <- (is_leaf & !gone) | (weakest & colSums(below[weakest, , drop = FALSE]) == 1)

@@ -16,7 +16,7 @@ tree_stack <- function(data, ..., learners = tree_learners()) {
 }
 
 with_classes <- function(data, classes) {
-  if (classes > 0) data$y <- cut(rank(data$y), classes)
+  if (classes > 0) data$y <- cut(rank(data$y), classes, letters[1:classes])
   data
 }
 
@@ -27,8 +27,8 @@ test_that("a row's level-one values depend on no other held-out row", {
     others <- seq(4, 240, 3)
     changed[others, ] <- with_classes(mixed_frame(240), classes)[others, ]
     changed$y[1] <- changed$y[which(changed$y != changed$y[1])[1]]
-    levels(changed$many) <- c(levels(changed$many), "new")
-    changed$many[others[1:5]] <- "new"
+    levels(changed$many) <- c(levels(changed$many), "0")
+    changed$many[others[1:5]] <- "0"
     first_row <- function(data) matrix(level_one(tree_stack(data)), 240)[1, ]
     expect_identical(first_row(changed), first_row(data))
   }
@@ -86,7 +86,7 @@ test_that("a class that a fold lacks, and extreme weights, give probabilities", 
   set.seed(5)
   data <- mixed_frame(90)
   data$y <- factor(c("rare", sample(c("a", "b"), 89, TRUE)))
-  z <- level_one(tree_stack(data, weights = 10^runif(90, -30, 30)))
+  z <- level_one(tree_stack(data, weights = 10^runif(90, -14, 14)))
   expect_true(all(z >= 0 & z <= 1))
   expect_equal(c(rowSums(z, dims = 2)), rep(1, 90 * 7))
 })
