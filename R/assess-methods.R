@@ -41,21 +41,8 @@ method_labels <- function(table) {
 #' @export
 plot.stackreg_assessment <- function(x, ...) {
   rivals <- x$table[-1L, ]
-  labels <- method_labels(x$table)[-1L]
-  reach <- 2 * rivals$difference_se
-  lines <- rev(seq_along(labels))
-  widest <- max(graphics::strwidth(labels, "inches"))
-  old <- graphics::par(mai = replace(graphics::par("mai"), 2L, widest + 0.4))
-  on.exit(graphics::par(old))
-  frame <- list(
-    x = rivals$difference, y = lines, pch = 19L, yaxt = "n", ylab = "", ylim = c(0.5, max(lines) + 0.5),
-    xlim = range(0, rivals$difference, rivals$difference + outer(reach, c(-1, 1)), finite = TRUE),
-    xlab = paste("Outer", loss_name(!is.null(x$response$levels)), "minus the stack's")
-  )
-  do.call(plot, utils::modifyList(frame, list(...)))
-  graphics::abline(v = 0, col = "#D55E00")
-  graphics::segments(rivals$difference - reach, lines, rivals$difference + reach)
-  graphics::axis(2L, lines, labels, las = 1L, tick = FALSE)
+  title <- paste("Outer", loss_name(!is.null(x$response$levels)), "minus the stack's")
+  dot_plot(rivals$difference, method_labels(x$table)[-1L], 2 * rivals$difference_se, title, ...)
   invisible(x)
 }
 

@@ -64,9 +64,14 @@ assess_call <- function(problem, arguments, caller) {
     main <- learn_input(problem$spec, problem$table, problem[["rows"]], problem$env, target$usable)
     splits <- make_splits(schemes$outer, problem, target, main$encoded)
     problem$response <- target$response
+    recipe <- list(learners = arguments$learners, combiner = arguments$combiner)
+    if (worker_count() > 0L) {
+      recipe <- self_contained(recipe, problem$table$names)
+      problem$env <- self_contained_env(problem$spec$derived, problem$env, problem$table$names)
+    }
     outcomes <- map_tasks(
-      seq_along(splits$test), assess_split, splits, problem, arguments$learners, schemes$inner,
-      arguments$combiner, threads
+      seq_along(splits$test), assess_split, splits, problem, recipe$learners, schemes$inner,
+      recipe$combiner, threads
     )
   })
   new_assessment(outcomes, splits, problem, target)
@@ -125,8 +130,7 @@ assess_split <- function(s, splits, problem, learners, inner, combiner, threads)
   )
   columns_of <- function(candidates) z[, candidate_columns(candidates, outputs), drop = FALSE]
   losses <- candidate_losses(fit$held)
-  bests <- lapply(fit$members, function(member) member$candidates[which.min(losses[member$candidates])])
-  names(bests) <- vapply(fit$members, `[[`, "", "label")
+  bests <- stats::setNames(best_of_members(fit, losses), member_labels(fit))
   frame <- table_frame(problem$table, combiner_columns(fit$combiner), rows)
   predictions <- list(
     stack = predict_blend(fit$blend, columns_of(fit$blend$used), outputs, frame),

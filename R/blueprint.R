@@ -42,7 +42,7 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
 learn_terms <- function(formula, data) {
   table <- as_table(data, "data")
   spec <- parse_terms(formula[[length(formula)]], table$names)
-  env <- if (is.null(environment(formula))) globalenv() else environment(formula)
+  env <- formula_env(formula)
   learn_input(spec, table, NULL, env)$blueprint
 }
 
@@ -153,6 +153,15 @@ as_encoded <- function(x, blueprint, rows, learning) {
   columns <- blueprint$columns
   if (isS4(x) && anyNA(x@x)) x <- as_dense(x, "A sparse matrix with missing values")
   check_sizes(x, columns$name, rows, learning)
+  with_kinds(x, columns)
+}
+
+#' Where there are no predictors, a constant column spares every learner that special case
+#' @noRd
+with_kinds <- function(x, columns) {
+  if (ncol(x) == 0L) {
+    return(list(x = matrix(0, nrow(x), 1L), levels = 0L, ordered = 0L))
+  }
   list(x = x, levels = lengths(columns$levels, use.names = FALSE), ordered = as.integer(columns$ordered))
 }
 

@@ -70,3 +70,21 @@ unpack_object <- function(packed, parent = .BaseNamespaceEnv) {
 capture_for_terms <- function(expressions, env, columns) {
   capture_objects(as.function(list(as.call(c(quote(list), expressions))), env), env, columns)
 }
+
+self_contained_env <- function(expressions, env, columns) {
+  restore_objects(capture_for_terms(as.list(unlist(list(expressions))), env, columns))
+}
+
+#' Make the functions and formulas in a list carry what they read, and nothing else, to a worker
+#' @noRd
+self_contained <- function(x, columns = character()) {
+  if (is.function(x)) {
+    return(unpack_object(pack_function(x)))
+  }
+  if (inherits(x, "formula")) {
+    environment(x) <- self_contained_env(x[[length(x)]], formula_env(x), columns)
+  } else if (is.list(x) && (!is.object(x) || any(startsWith(class(x), "stackreg_")))) {
+    x[] <- lapply(unclass(x), self_contained, columns)
+  }
+  x
+}

@@ -62,12 +62,12 @@ plot.stackreg_splits <- function(x, ...) {
   ends <- c(moments[-1L], max(moments) + stats::median(diff(moments)))
   shown <- utils::head(seq_along(x$test), 50L)
   last <- length(shown) + 1L
-  colours <- c(trained = "grey70", "held out" = "#D55E00")
+  colours <- c(trained = "grey70", "held out" = accent)
   frame <- list(
     x = as_clock(range(moments, ends), x$clock), y = c(last, 1), ylim = c(last + 0.5, 0.5), type = "n",
     yaxt = "n", bty = "n", xlab = if (is.null(x$time)) "Row" else "Time", ylab = "Split"
   )
-  do.call(plot, utils::modifyList(frame, list(...)))
+  new_plot(frame, ...)
   graphics::axis(2L, seq_len(last), c(shown, "refit"), las = 1L, tick = FALSE)
   draw <- function(rows, line, colour) {
     change <- diff(c(FALSE, moments %in% position[rows], FALSE))

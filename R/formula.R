@@ -115,6 +115,10 @@ bare_call <- function(formula) {
   formula
 }
 
+formula_env <- function(formula) {
+  if (is.null(environment(formula))) globalenv() else environment(formula)
+}
+
 check_one_sided <- function(x, name = deparse(substitute(x))) {
   if (!inherits(x, "formula") || length(x) != 2L) {
     abort("argument", "`", name, "` must be a one-sided formula, such as `~ a + b`.")

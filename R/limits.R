@@ -20,6 +20,7 @@
 #' * `stackreg.max_bytes`: the limit on the level-one matrix, `16e9` if unset. The limit on sparse
 #'   predictors made dense is an eighth of it.
 #' * `stackreg.progress`: whether long fits report progress; `interactive()` if unset.
+#' * `stackreg.progress_after`: the seconds before they begin to, 2 if unset.
 #'
 #' @name stackreg-limits
 NULL

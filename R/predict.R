@@ -28,7 +28,7 @@ predict.stackreg <- function(object, newdata = NULL, type = c("response", "class
   check_dots_empty(...)
   type <- check_choice(type, c("response", "class", "candidates"))
   interval <- check_choice(interval, c("none", "prediction"))
-  check_fit(object)
+  if (type == "candidates") check_whole_fit(object) else check_fit(object)
   classification <- !is.null(object$response$levels)
   if (type == "class" && !classification) {
     abort("argument", "`type = \"class\"` needs a stack with a factor, text or logical response.")
@@ -51,16 +51,16 @@ predict.stackreg <- function(object, newdata = NULL, type = c("response", "class
   cbind(fit = values, lwr = values - margin, upr = values + margin)
 }
 
-new_table <- function(fit, newdata) {
+new_table <- function(fit, newdata, what = "newdata") {
   main <- fit$blueprints[[1L]]
   if (is.atomic(newdata) && is.null(dim(newdata))) {
     newdata <- if (identical(main$inputs, "x")) list(x = newdata) else t(newdata)
   }
-  table <- as_table(newdata, "newdata")
+  table <- as_table(newdata, what)
   if (!main$named && !(table$named && all(main$inputs %in% table$names))) {
     width <- length(fit$cases$dot) + length(fit$cases$reserved)
     if (length(table$names) != width) {
-      abort("data", "`newdata` has ", length(table$names), " columns, but the fit was given ", width, ".")
+      abort("data", "`", what, "` has ", length(table$names), " columns, but the fit was given ", width, ".")
     }
     table$names <- usable_names(NULL, width)
   }
@@ -107,7 +107,22 @@ predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
   inputs <- lapply(members, function(member) {
     in_form_for(select_columns(encoded[[member$input]], member$columns), member$sparse, member$label)
   })
-  .Call(C_predict_members, members, inputs, weights, summed, length(fit$response$levels), threads)
+  native <- function(at) {
+    classes <- length(fit$response$levels)
+    .Call(C_predict_members, members[at], inputs[at], weights, summed, classes, usable_threads(threads))
+  }
+  is_outside <- vapply(members, function(member) identical(member$engine, "outside"), NA)
+  if (!any(is_outside)) {
+    return(native(seq_along(members)))
+  }
+  do.call(cbind, lapply(seq_along(members), function(m) {
+    if (!is_outside[m]) {
+      return(native(m))
+    }
+    own <- weights[members[[m]]$candidates]
+    z <- predict_outside(members[[m]], inputs[[m]], table, rows, fit$response)
+    if (summed) z %*% own else z[, candidate_columns(which(own != 0), ncol(z) / length(own)), drop = FALSE]
+  }))
 }
 
 #' Blueprints that share a column would each warn of its unseen levels
@@ -152,11 +167,7 @@ as_candidates <- function(z, fit, row_names) {
 #' @param blueprint The member's blueprint.
 #' @noRd
 collapse_member <- function(member, weights, blueprint) {
-  columns <- blueprint$columns
-  no_rows <- list(
-    x = matrix(0, 0L, length(columns$name)), levels = lengths(columns$levels, use.names = FALSE),
-    ordered = as.integer(columns$ordered)
-  )
+  no_rows <- with_kinds(matrix(0, 0L, length(blueprint$columns$name)), blueprint$columns)
   member$model <- .Call(
     C_collapse_member, member, select_columns(no_rows, member$columns), as.double(weights)
   )

@@ -42,7 +42,7 @@ stack_scores <- function(fit) {
 describe_fit <- function(fit) {
   cases <- fit$cases
   classes <- length(fit$response$levels)
-  dropped <- length(cases$na_action)
+  dropped <- cases$dropped
   strwrap(exdent = 2L, c(
     paste0(
       "Stacked ", if (classes) "classification" else "regression", " of ", fit$response$name,
@@ -84,18 +84,29 @@ describe_losses <- function(fit, scores, digits) {
   )
 }
 
+member_labels <- function(fit) vapply(fit$members, `[[`, "", "label")
+
+#' @return `integer`, each member's candidate with the least loss.
+#' @noRd
+best_of_members <- function(fit, losses) {
+  vapply(fit$members, function(member) member$candidates[which.min(losses[member$candidates])], 0L)
+}
+
+candidate_table <- function(fit, scores) {
+  list2DF(list(
+    name = fit$candidates$name, description = fit$candidates$words,
+    learner = member_labels(fit)[fit$candidates$member], weight = as.vector(fit$blend$weights),
+    loss = scores$candidates
+  ))
+}
+
 #' @rdname print.stackreg
 #' @export
 summary.stackreg <- function(object, ...) {
   scores <- stack_scores(check_fit(object))
   member <- object$candidates$member
-  candidates <- data.frame(
-    name = object$candidates$name, description = object$candidates$words,
-    learner = vapply(object$members, `[[`, "", "label")[member],
-    weight = as.vector(object$blend$weights), loss = scores$candidates
-  )
-  ranked <- order(member, candidates$loss)
-  best <- candidates[ranked[!duplicated(member[ranked])], ]
+  candidates <- candidate_table(object, scores)
+  best <- candidates[best_of_members(object, scores$candidates), ]
   learners <- data.frame(
     learner = best$learner, candidates = tabulate(member), weight = as.vector(rowsum(candidates$weight, member)),
     loss = best$loss, best = best$description

@@ -26,7 +26,7 @@ row_variable <- function(x, table) {
   if (!is_call_to(x, "~")) {
     return(list(value = x))
   }
-  env <- if (is.null(environment(x))) globalenv() else environment(x)
+  env <- formula_env(x)
   expr <- x[[length(x)]]
   table <- with_workspace_columns(table, free_names(expr), env)
   list(value = evaluate_on_table(expr, table, env), columns = intersect(free_names(expr), table$names))
@@ -36,7 +36,7 @@ formula_problem <- function(formula, data) {
   if (length(formula) != 3L) {
     abort("formula", "The formula needs a response on its left, as in y ~ .")
   }
-  env <- if (is.null(environment(formula))) globalenv() else environment(formula)
+  env <- formula_env(formula)
   table <- as_table(if (is.null(data)) list() else data, "data")
   lhs <- formula[[2L]]
   response_names <- free_names(lhs)

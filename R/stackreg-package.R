@@ -9,3 +9,8 @@
 #' @return Invisibly, whether the wide kernels were in use.
 #' @noRd
 use_wide_kernels <- function(wide) invisible(.Call(C_use_wide_kernels, wide))
+
+.onLoad <- function(libname, pkgname) {
+  setHook(packageEvent("parsnip", "onLoad"), register_parsnip_model)
+  if (isNamespaceLoaded("parsnip")) register_parsnip_model()
+}

@@ -140,10 +140,7 @@ fit_format <- 1L
 fit_stack <- function(problem, learners, scheme, combiner, threads) {
   threads <- check_threads(threads)
   target <- problem_target(problem)
-  if (is.null(combiner)) combiner <- default_combiner(target$classification)
-  if (!inherits(combiner, "stackreg_combiner")) {
-    abort("argument", "`combiner` must be a combiner, such as combine_nnls().")
-  }
+  combiner <- check_combiner(combiner, target$classification)
   column_positions(problem$table, combiner_columns(combiner))
   rows <- problem[["rows"]]
   main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
@@ -182,7 +179,7 @@ describe_cases <- function(problem, target, encoded) {
     count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
     y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
-    dot = problem$dot, reserved = unique(problem$reserved), response_column = problem$response_column,
+    dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved), response_column = problem$response_column,
     fingerprint = .Call(C_fingerprint, encoded)
   )
 }
@@ -208,15 +205,7 @@ held_frame <- function(fit, data, columns) {
   }
   if (is.null(data)) data <- list2DF(nrow = fit$cases$total)
   table <- if (identical(names(data)[1:2], c("cells", "names"))) data else as_table(data, "data")
-  if (table$rows != fit$cases$total) {
-    abort("data", "`data` has ", table$rows, " rows, but the fit was made from ", fit$cases$total, ".")
-  }
+  check_same_row_count(fit, table$rows)
   rows <- fit$cases[["rows"]]
   table_frame(table, columns, if (is.null(rows)) fit$held$rows else rows[fit$held$rows])
-}
-
-#' Where some candidates stand in a level-one matrix
-#' @noRd
-candidate_columns <- function(candidates, outputs) {
-  if (outputs == 1L) candidates else rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
 }

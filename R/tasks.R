@@ -1,29 +1,115 @@
+# Independent pieces of work, run here or on the workers of the user's future plan.
+
+# What holds for this R process while a call runs: its `progress`, and whether it `is_worker`.
+process <- new.env(parent = emptyenv())
+
 #' Apply a function to independent items, each under its own seed
 #'
 #' The results do not depend on where the items run.
 #'
 #' @param items A `list` or vector.
-#' @param fun A `function` of an item and `...`.
-#' @param threads `integer(1)`: how many processes to fork, if `fork`.
+#' @param fun One of the package's functions, of an item and `...`.
+#' @param threads `integer(1)`: how many processes to fork, if `fork` and there is no plan.
 #' @param fork `logical(1)`: whether the work is mostly R code, which threads cannot share.
+#' @param seeds `numeric`, one for each item.
 #' @noRd
-map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE) {
-  seeds <- draw_seeds(length(items))
-  run <- function(i) with_seed(seeds[i], fun(items[[i]], ...))
-  if (!fork || threads == 1L || .Platform$OS.type == "windows") {
-    return(lapply(seq_along(items), run))
+map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE, seeds = draw_seeds(length(items))) {
+  work <- list(items = items, seeds = seeds, fun = fun, arguments = list(...))
+  if (worker_count() > 0L) {
+    keeping_seed(map_on_workers(work))
+  } else if (fork && threads > 1L && .Platform$OS.type != "windows") {
+    map_on_forks(work, threads)
+  } else {
+    with_progress(run_items(work))
   }
-  results <- parallel::mclapply(seq_along(items), run, mc.cores = threads)
-  for (result in results) {
-    if (inherits(result, "try-error")) stop(attr(result, "condition"))
-    if (is.null(result)) abort("worker", "A worker process was lost.")
-  }
-  results
 }
 
-with_seed <- function(seed, code) {
-  saved <- globalenv()$.Random.seed
-  on.exit(if (!is.null(saved)) assign(".Random.seed", saved, globalenv())) # nolint: object_name_linter.
-  set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+#' @param tick A `function` to call after each item.
+#' @noRd
+run_items <- function(work, tick = function() NULL) {
+  count <- length(work$items)
+  call_fun <- function(...) {
+    lapply(seq_len(count), function(i) {
+      set.seed(work$seeds[i], "Mersenne-Twister", "Inversion", "Rejection")
+      result <- in_progress((i - 1:0) / count, work$fun(work$items[[i]], ...))
+      tick()
+      result
+    })
+  }
+  keeping_seed(do.call(call_fun, work$arguments, quote = TRUE))
+}
+
+draw_seeds <- function(count) floor(stats::runif(count) * .Machine$integer.max)
+
+#' Leave the user's random numbers as they were
+#' @noRd
+keeping_seed <- function(code) {
+  workspace <- globalenv()
+  saved <- workspace[[".Random.seed"]]
+  on.exit(if (!is.null(saved)) workspace[[".Random.seed"]] <- saved)
   code
+}
+
+#' 0 unless the user has set a plan
+#' @noRd
+worker_count <- function() {
+  if (!isNamespaceLoaded("future") || isTRUE(process$is_worker) || inherits(future::plan(), "sequential")) {
+    return(0L)
+  }
+  as.integer(min(future::nbrOfWorkers(), 1000))
+}
+
+#' The workers already share the cores among themselves
+#' @noRd
+usable_threads <- function(threads) if (isTRUE(process$is_worker)) 1L else threads
+
+#' One chunk for each worker, so that the shared arguments travel once. Items are dealt in turn, which
+#' spreads each learner's folds evenly.
+#' @noRd
+deal_work <- function(work, workers) {
+  turns <- rep_len(seq_len(workers), length(work$items))
+  lapply(unname(split(seq_along(turns), turns)), function(at) {
+    replace(work, c("items", "seeds", "at"), list(work$items[at], work$seeds[at], at))
+  })
+}
+
+in_item_order <- function(results, chunks) do.call(c, results)[order(unlist(lapply(chunks, `[[`, "at")))]
+
+run_as_worker <- function(chunk, tick = function() NULL) {
+  saved <- mget(c("is_worker", "progress"), process, ifnotfound = list(NULL))
+  on.exit(list2env(saved, process))
+  list2env(list(is_worker = TRUE, progress = NULL), process)
+  run_items(chunk, tick)
+}
+
+map_on_workers <- function(work) {
+  chunks <- deal_work(work, worker_count())
+  tick <- if (isNamespaceLoaded("progressr")) progressr::progressor(length(work$items)) else c
+  old <- options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
+  on.exit(options(old))
+  results <- tryCatch(
+    future::value(lapply(chunks, function(chunk) {
+      future::future(
+        quote(run(chunk, tick)),
+        substitute = FALSE, envir = baseenv(), packages = "stackreg", seed = NULL,
+        globals = list(run = run_as_worker, chunk = chunk, tick = tick)
+      )
+    })),
+    FutureError = function(e) lost_worker(conditionMessage(e))
+  )
+  in_item_order(results, chunks)
+}
+
+map_on_forks <- function(work, threads) {
+  chunks <- deal_work(work, threads)
+  results <- parallel::mclapply(chunks, run_as_worker, mc.cores = threads)
+  for (result in results) {
+    if (inherits(result, "try-error")) stop(attr(result, "condition"))
+    if (is.null(result)) lost_worker("A forked process ended early.")
+  }
+  in_item_order(results, chunks)
+}
+
+lost_worker <- function(cause) {
+  abort("worker", "A worker was lost, so there is no result. Check the workers and their memory, then try again.\n", cause)
 }

@@ -28,6 +28,7 @@ number. Small jobs and forked processes use one. A threaded BLAS has its own set
 \item \code{stackreg.max_bytes}: the limit on the level-one matrix, \code{16e9} if unset. The limit on sparse
 predictors made dense is an eighth of it.
 \item \code{stackreg.progress}: whether long fits report progress; \code{interactive()} if unset.
+\item \code{stackreg.progress_after}: the seconds before they begin to, 2 if unset.
 }
 }
 

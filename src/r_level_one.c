@@ -73,13 +73,20 @@ static void free_run(void *run) {
   sr_level_one_free(run);
 }
 
-/* `splits` has `pool`, `test` and perhaps `train`; or `pool`, no tests and `refit_test`. */
+/* `splits` has `pool`, `test`, perhaps `train` and `share`; or `pool`, no tests and `refit_test`. */
 SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP threads, SEXP progress) {
   fitting self = {.threads = r_int(threads, 1, INT_MAX, "threads"), .progress = progress};
   sr_level_one *run = &self.run;
   run->data = r_data(encoded, target);
   run->splits = read_splits(splits, &run->data);
   run->never_held = NA_REAL;
+  run->shares = 1;
+  if (r_element(splits, "share") != R_NilValue) {
+    const int *share = r_ints(r_element(splits, "share"), 2, "share");
+    r_require(share[0] >= 1 && share[0] <= share[1], "share");
+    run->share = share[0] - 1;
+    run->shares = share[1];
+  }
   int rows = run->data.predictors.rows;
   if (run->splits.count == 0) {
     run->refit_test = r_rows(r_element(splits, "refit_test"), rows, "test");

@@ -1,6 +1,7 @@
 #include "core/level_one.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/loss.h"
 #include "core/predict.h"
@@ -132,6 +133,7 @@ static void run_item(sr_worker *worker, sr_job *job, int item) {
   sr_member *member = job->context;
   const sr_learner *learner = member->plan->learner;
   sr_task *refit = &member->fits->task;
+  if (member->phase != ARRANGING && item % member->run->shares != member->run->share) return;
   if (item < member->fit_count) member->fits[item].task.worker = worker;
   switch (member->phase) {
   case REFITTING:
@@ -263,6 +265,8 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
     enqueue(run, preparations, &member->job);
   }
   run->slots = sr_slots_new(worker, &run->arena, &run->splits, run->z, columns, run->never_held);
+  const sr_output slots = run->slots.slots;
+  if (run->shares > 1) memset(slots.values, 0, slots.stride * columns * sizeof(double));
 }
 
 const sr_model *sr_level_one_model(const sr_level_one *run, int plan) {

@@ -26,6 +26,7 @@ typedef struct {
   int plan_count;
   sr_output z; /* the plans' candidates side by side; columns past a path's end stay unwritten */
   double never_held;
+  int share, shares; /* this process makes fit i if i % shares is `share`; fit 0 is the refit */
 
   sr_arena arena;
   sr_slots slots;

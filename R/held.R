@@ -1,0 +1,51 @@
+# A fit's level-one data.
+
+#' Store level-one data as `held`, the rows that a combiner learns from, and `weightless`, the rest
+#' @noRd
+with_level_one <- function(fit, z, target) {
+  splits <- fit$folds
+  fold <- first_fold(splits, nrow(z))
+  counts <- fold > 0L
+  if (!is.null(target$weights)) {
+    weightless <- which(counts & target$weights == 0)
+    fit$weightless <- list(rows = weightless, z = z[weightless, , drop = FALSE])
+    counts[weightless] <- FALSE
+  }
+  if (!any(counts)) abort("folds", "No row with a positive weight is held out, so no weights can be learned.")
+  rows <- if (!all(counts)) which(counts)
+  fit$held <- list(
+    z = take_rows(z, rows), y = take_rows(target$y, rows), weights = take_rows(target$weights, rows),
+    classification = target$classification, outputs = ncol(target$y), names = fit$candidates$name,
+    rows = if (is.null(rows)) seq_along(fold) else rows, fold = take_rows(fold, rows),
+    group = take_rows(splits$group, rows), time = take_rows(splits$time, rows),
+    label_end = take_rows(splits$label_end, rows)
+  )
+  fit
+}
+
+#' For each row the first split that holds it out, or 0
+#' @noRd
+first_fold <- function(splits, count) {
+  fold <- integer(count)
+  fold[rev(unlist(splits$test))] <- rev(rep(seq_along(splits$test), lengths(splits$test)))
+  fold
+}
+
+#' The level-one matrix over all of a fit's rows
+#' @noRd
+all_level_one <- function(fit) {
+  z <- spread_rows(fit$held$z, fit)
+  if (length(fit$weightless$rows)) z[fit$weightless$rows, ] <- fit$weightless$z
+  z
+}
+
+#' From values on the held rows to values on all of a fit's rows
+#' @noRd
+spread_rows <- function(values, fit) {
+  if (nrow(values) == fit$cases$count) {
+    return(values)
+  }
+  all <- matrix(NA_real_, fit$cases$count, ncol(values))
+  all[fit$held$rows, ] <- values
+  all
+}

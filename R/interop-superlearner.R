@@ -1,0 +1,137 @@
+#' A SuperLearner wrapper as a learner
+#'
+#' Any function with SuperLearner's wrapper interface, its own or yours. It is given complete numeric
+#' columns as in [learn_custom()], under syntactic names, with case weights as `obsWeights` and groups as
+#' `id`. More than two classes are fitted one against the rest.
+#'
+#' @param wrapper `character(1)`, a wrapper's name, looked for in your environment and then in the
+#'   SuperLearner package; or the `function` itself.
+#' @param ... Further named arguments for the wrapper.
+#' @return A learner for [stackreg()].
+#' @family outside learners
+#' @examplesIf requireNamespace("SuperLearner", quietly = TRUE)
+#' stackreg(mpg ~ ., mtcars, learners = list(learn_sl("SL.glm"), learn_tree(1:4)))
+#' @export
+learn_sl <- function(wrapper, ...) {
+  label <- "sl"
+  if (is.character(wrapper) && length(wrapper) == 1L && !is.na(wrapper) && nzchar(wrapper)) {
+    label <- wrapper
+    wrapper <- get0(label, parent.frame(), "function")
+    if (is.null(wrapper)) {
+      check_installed("SuperLearner", paste("The wrapper", quoted(label)))
+      wrapper <- get0(label, asNamespace("SuperLearner"), "function")
+    }
+    if (is.null(wrapper)) abort("argument", "There is no wrapper called ", quoted(label), ".")
+  }
+  settings <- list(wrapper = check_function(wrapper, c("Y", "X", "newX", "family")), arguments = list(...))
+  settings$methods <- own_predict_methods(wrapper, parent.frame())
+  new_outside_learner("sl", label, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE))
+}
+
+#' The `predict` methods that a user wrote for the classes that their wrapper names
+#' @noRd
+own_predict_methods <- function(wrapper, env) {
+  strings <- function(code) if (is.recursive(code)) unlist(lapply(as.list(code), strings)) else if (is.character(code)) code
+  classes <- if (!isNamespace(environment(wrapper))) unique(strings(body(wrapper)))
+  methods <- sapply(classes, function(class) get0(paste0("predict.", class), env, "function"), simplify = FALSE)
+  Filter(Negate(is.null), methods)
+}
+
+#' @export
+train_model.stackreg_sl <- function(learner, data, keep) {
+  levels <- levels(data$y)
+  targets <- if (is.null(levels)) {
+    list(data$y)
+  } else {
+    lapply(if (length(levels) > 2L) levels else levels[length(levels)], function(level) as.double(data$y == level))
+  }
+  count <- nrow(data$x)
+  fits <- lapply(targets, function(y) {
+    call_apart(learner$settings$wrapper, keep = keep, c(list(
+      Y = y, X = data$x, newX = data$new_x, family = sl_family(!is.null(levels)),
+      obsWeights = if (is.null(data$weights)) rep(1, count) else data$weights,
+      id = if (is.null(data$group)) seq_len(count) else data$group
+    ), learner$settings$arguments))
+  })
+  list(
+    predicted = join_sl_predictions(lapply(fits, `[[`, "pred"), !is.null(levels)),
+    model = if (keep) saved_sl_model(learner, lapply(fits, `[[`, "fit"), data, targets)
+  )
+}
+
+sl_family <- function(classification) if (classification) stats::binomial() else stats::gaussian()
+
+#' Wrappers such as SL.lm may stray outside 0 to 1
+#' @noRd
+join_sl_predictions <- function(predictions, classification) {
+  values <- do.call(cbind, lapply(predictions, as.double))
+  if (classification && !anyNA(values)) as_probabilities(values) else values
+}
+
+saved_sl_model <- function(learner, fits, data, targets) {
+  own <- Find(Negate(is.null), learner$settings$methods[class(fits[[1L]])])
+  method <- if (is.null(own)) predict_method(fits[[1L]]) else own
+  if (is.null(method)) stop("its fit has no predict method")
+  needs_data <- any(c("X", "Y") %in% intersect(all.names(body(method)), names(formals(method))))
+  new_model(
+    learner,
+    fits = fits, method = pack_function(method), classification = is.factor(data$y),
+    x = if (needs_data) data$x, y = if (needs_data) targets
+  )
+}
+
+#' @export
+apply_model.stackreg_model_sl <- function(model, x) {
+  method <- unpack_object(model$method)
+  family <- sl_family(model$classification)
+  join_sl_predictions(classification = model$classification, lapply(seq_along(model$fits), function(k) {
+    method(model$fits[[k]], newdata = x, family = family, X = model$x, Y = model$y[[k]])
+  }))
+}
+
+# nolint start: object_name_linter. These names are SuperLearner's.
+
+#' stackreg as a SuperLearner wrapper
+#'
+#' Name `"SL.stackreg"` in the library of `SuperLearner()`, `tmle()` or AIPW. Under the binomial family
+#' a response of zeros and ones is classification; a fractional one, such as tmle's rescaled outcome,
+#' is regression with predictions kept from 0 to 1.
+#'
+#' @param Y `numeric`, the response.
+#' @param X,newX,newdata Data frames or matrices of predictors: to fit, and to predict.
+#' @param family A `family`, or its name.
+#' @param obsWeights `numeric` case weights, or `NULL`.
+#' @param id Cluster ids, or `NULL`. Rows of a cluster share a fold, unless `folds` is given.
+#' @param ... For `SL.stackreg()`, arguments of [stackreg()] such as `learners`; otherwise unused.
+#' @param object The `fit` that `SL.stackreg()` returned.
+#' @return `SL.stackreg()`: a `list` of the predictions `pred` and the `fit`. `predict()`: a `numeric`
+#'   vector.
+#' @examples
+#' wrapped <- SL.stackreg(mtcars$am, mtcars[c("wt", "hp")], mtcars[1:3, ], binomial(),
+#'   learners = list(learn_mean(), learn_ridge())
+#' )
+#' wrapped$pred
+#' predict(wrapped$fit, mtcars[4:5, ])
+#' @export
+SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights = NULL, id = NULL, ...) {
+  if (is.function(family)) family <- family()
+  binomial <- (if (is.list(family)) family$family else family) %in% c("binomial", "quasibinomial")
+  y <- as.vector(Y)
+  if (binomial && all(y %in% c(0, 1, NA))) y <- factor(as.double(y), 0:1)
+  options <- list(...)
+  options <- options[names(options) %in% c("learners", "folds", "combiner", "threads")]
+  if (is.null(options$folds) && anyDuplicated(id)) options$folds <- folds_cv(group = as_ids(id))
+  weights <- if (any(obsWeights != 1)) obsWeights
+  stack <- slim(do.call(stackreg, c(list(x = X, y = y, weights = weights), options)))
+  fit <- structure(list(object = stack, bounded = binomial), class = "SL.stackreg")
+  list(pred = predict(fit, newX), fit = fit)
+}
+
+#' @rdname SL.stackreg
+#' @export
+predict.SL.stackreg <- function(object, newdata, ...) {
+  predicted <- unname(predict(object$object, newdata))
+  if (object$bounded) pmin(pmax(predicted, 0), 1) else predicted
+}
+
+# nolint end

@@ -1,0 +1,88 @@
+# nolint start: object_name_linter. The generics are registered when their package loads.
+
+#' Tidy a stack
+#'
+#' Methods for the generics of the generics package, which broom and tidymodels export.
+#'
+#' @param x A `stackreg` fit.
+#' @param data The data that was fitted: its rows get the held-out values of [fitted.stackreg()].
+#' @param newdata A data frame to predict instead.
+#' @param ... Unused.
+#' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for each
+#'   candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row, in which
+#'   `level_one_loss` is optimistic. `augment()`: the data with `.fitted` and, if it has the response,
+#'   `.resid`; for classes, with `.pred_class` and a `.pred_` column for each level.
+#' @examplesIf requireNamespace("generics", quietly = TRUE)
+#' fit <- stackreg(mpg ~ wt + hp, mtcars, learners = list(learn_tree(1:3), learn_linear()))
+#' generics::tidy(fit)
+#' generics::glance(fit)
+#' generics::augment(fit, newdata = mtcars[1:3, c("mpg", "wt", "hp")])
+#' @exportS3Method generics::tidy
+tidy.stackreg <- function(x, ...) {
+  table <- candidate_table(check_fit(x), stack_scores(x))
+  as_tidy(data.frame(term = table$name, table[c("learner", "description")], estimate = table$weight, table["loss"]))
+}
+
+#' @rdname tidy.stackreg
+#' @exportS3Method generics::glance
+glance.stackreg <- function(x, ...) {
+  scores <- stack_scores(check_fit(x))
+  weights <- coef(x)
+  as_tidy(data.frame(
+    nobs = nobs(x), candidates = length(weights), members = sum(weights != 0), sum_of_weights = sum(weights),
+    level_one_loss = scores$stack, best_single_loss = min(scores$candidates)
+  ))
+}
+
+#' @rdname tidy.stackreg
+#' @exportS3Method generics::augment
+augment.stackreg <- function(x, data = NULL, newdata = NULL, ...) {
+  if (is.null(data) && is.null(newdata)) {
+    abort("argument", "A fit keeps no predictors, so give `data` or `newdata`.")
+  }
+  frame <- as.data.frame(if (is.null(newdata)) data else newdata)
+  values <- if (is.null(newdata)) values_by_data_row(x, nrow(frame)) else predict(x, newdata)
+  if (is.null(x$response$levels)) {
+    frame$.fitted <- as.vector(values)
+    if (!is.null(x$formula) && all(x$cases$response_column %in% names(frame))) {
+      frame$.resid <- observed_response(x, as_table(frame, "data"), parent.frame()) - frame$.fitted
+    }
+  } else {
+    probabilities <- class_probabilities(values, x$response)
+    frame$.pred_class <- likeliest_class(values, x$response)
+    frame[paste0(".pred_", names(probabilities))] <- probabilities
+  }
+  as_tidy(frame)
+}
+
+# nolint end
+
+as_tidy <- function(frame) if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(frame) else frame
+
+values_by_data_row <- function(fit, count) {
+  cases <- check_whole_fit(fit)$cases
+  check_same_row_count(fit, count)
+  values <- held_out_values(fit) + if (is.null(cases$offset)) 0 else cases$offset
+  values[match(seq_len(count), row_numbers(cases)), , drop = FALSE]
+}
+
+#' A data frame with a column for every declared level
+#' @noRd
+class_probabilities <- function(values, response) {
+  values <- unname(as.matrix(values))
+  if (length(response$levels) == 2L) values <- cbind(1 - values, values)
+  all <- cbind(values, 0 * values[, 1L])[, match(response$declared, response$levels, ncol(values) + 1L), drop = FALSE]
+  stats::setNames(as.data.frame(all), response$declared)
+}
+
+#' @export
+as_folds.rset <- function(folds, name = "folds") {
+  check_installed("rsample", "An rsample set")
+  splits <- folds$splits
+  scheme <- folds_manual(lapply(splits, as.integer, data = "analysis"), lapply(splits, as.integer, data = "assessment"))
+  data <- splits[[1L]]$data
+  scheme$settings$total <- nrow(data)
+  group <- attr(folds, "group")
+  if (is.character(group)) scheme$variables$group <- data[[group]]
+  scheme
+}

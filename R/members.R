@@ -1,0 +1,143 @@
+# From learners to fitted members and their level-one matrix.
+
+#' @param main The `blueprint` and `encoded` rows of the stack's formula.
+#' @param taken `character`, labels already in use.
+#' @return `list` of `members`, their `candidates`, the level-one matrix `z` over all rows, and the
+#'   `blueprints` of learners with their own terms.
+#' @noRd
+fit_members <- function(learners, problem, target, main, splits, threads, taken = character()) {
+  shape <- data_shape(main$encoded, target, splits)
+  learners <- as_library(learners, shape, taken)
+  terms <- unique(c(list(NULL), lapply(learners, `[[`, "terms")))
+  inputs <- c(list(main), lapply(terms[-1L], own_input, problem, splits$pool))
+  seeds <- draw_seeds(length(learners))
+  plans <- lapply(seq_along(learners), function(i) {
+    learner <- learners[[i]]
+    input <- which(vapply(terms, identical, NA, learner$terms))
+    if (input > 1L || !is.null(learner$screen)) {
+      shape <- data_shape(inputs[[input]]$encoded, target, splits, learner$screen)
+    }
+    c(
+      plan_learner(learner, shape),
+      list(place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen)
+    )
+  })
+  check_level_one_size(plans, target, splits)
+  context <- list(
+    table = problem$table, rows = problem[["rows"]], response_column = problem$response_column,
+    target = target, inputs = inputs, splits = splits, threads = threads
+  )
+  fitted <- collect_members(fit_plans(plans, context), ncol(target$y))
+  c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
+}
+
+own_input <- function(terms, problem, pool) {
+  spec <- parse_problem_terms(problem, terms[[2L]])
+  learn_input(spec, problem$table, problem[["rows"]], formula_env(terms), pool)
+}
+
+check_level_one_size <- function(plans, target, splits) {
+  rows <- max(nrow(target$y), sum(as.double(lengths(splits$test))))
+  columns <- sum(vapply(plans, function(plan) as.double(plan$candidates), 0)) * ncol(target$y)
+  check_memory(
+    8 * rows * columns,
+    sprintf("The level-one matrix of %.0f rows and %.0f columns", rows, columns),
+    "Use fewer candidates or repeats."
+  )
+}
+
+#' Fit every plan on every split, here or on the user's workers
+#'
+#' @return `list` of blocks. A block has some `plans`, their refitted `models`, the `candidates` that
+#'   each path reached, their level-one matrix `z`, and the screened `columns`.
+#' @noRd
+fit_plans <- function(plans, context) {
+  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
+  workers <- worker_count()
+  tasks <- c(
+    native_tasks(plans[!is_outside], context, workers),
+    outside_tasks(plans[is_outside], context$splits, workers)
+  )
+  if (workers == 0L && length(tasks) == 1L && !any(is_outside)) {
+    return(list(with_progress(run_task(tasks[[1L]], context))))
+  }
+  if (!any(is_outside) && !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
+    context$table <- NULL
+  }
+  results <- map_tasks(tasks, run_task, context, seeds = vapply(tasks, `[[`, 0, "seed"))
+  batch <- vapply(tasks, function(task) task$plans[[1L]]$place, 0L)
+  blocks <- lapply(unique(batch), function(first) {
+    own <- which(batch == first)
+    if (is_outside[first]) join_outside(plans[[first]], tasks[own], results[own], context) else join_shares(results[own])
+  })
+  without_failures(blocks)
+}
+
+run_task <- function(task, context) {
+  if (is.null(task$split)) fit_batch(task$plans, context, task$share) else fit_outside(task$plans[[1L]], task$split, context)
+}
+
+without_failures <- function(blocks) {
+  failures <- unlist(lapply(blocks, `[[`, "failure"))
+  if (length(failures) == length(blocks)) {
+    abort("learner", "Every learner failed.", paste0("\n* ", failures, collapse = ""))
+  }
+  for (failure in failures) warn("learner", "A learner is dropped from the stack. ", failure)
+  Filter(function(block) is.null(block$failure), blocks)
+}
+
+#' Put the blocks' members and columns in the order of the learners
+#' @noRd
+collect_members <- function(blocks, outputs) {
+  plans <- do.call(c, lapply(blocks, `[[`, "plans"))
+  counts <- unlist(lapply(blocks, `[[`, "candidates"))
+  members <- do.call(c, lapply(blocks, function(block) {
+    lapply(seq_along(block$plans), function(k) {
+      plan <- block$plans[[k]]
+      list(
+        label = plan$label, engine = plan$engine, model = block$models[[k]], input = plan$input,
+        columns = block$columns, sparse = plan$sparse
+      )
+    })
+  }))
+  z <- if (length(blocks) == 1L) blocks[[1L]]$z else do.call(cbind, lapply(blocks, `[[`, "z"))
+  places <- vapply(plans, `[[`, 0L, "place")
+  if (is.unsorted(places)) {
+    z <- z[, candidate_columns(order(rep(places, counts)), outputs), drop = FALSE]
+    sorted <- order(places)
+    plans <- plans[sorted]
+    counts <- counts[sorted]
+    members <- members[sorted]
+  }
+  candidates <- list(name = character(), words = character(), member = rep(seq_along(plans), counts))
+  for (i in seq_along(plans)) {
+    members[[i]]$candidates <- length(candidates$name) + seq_len(counts[i])
+    named <- name_candidates(plans[[i]]$label, plans[[i]], counts[i])
+    candidates$name <- c(candidates$name, named$name)
+    candidates$words <- c(candidates$words, named$words)
+  }
+  list(members = members, candidates = candidates, z = z)
+}
+
+#' Add fitted members to a fit, whose weights are then to be learned
+#'
+#' @param fitted The result of `fit_members()`.
+#' @noRd
+with_members <- function(fit, fitted, target) {
+  before <- length(fit$candidates$name)
+  members <- lapply(fitted$members, function(member) {
+    member$candidates <- member$candidates + before
+    if (member$input > 1L) member$input <- member$input - 1L + length(fit$blueprints)
+    member
+  })
+  added <- fitted$candidates
+  names <- c(fit$candidates$name, added$name)
+  fit$candidates <- list(
+    name = if (anyDuplicated(names)) make.unique(names) else names,
+    words = c(fit$candidates$words, added$words),
+    member = c(fit$candidates$member, added$member + length(fit$members))
+  )
+  fit$members <- c(fit$members, members)
+  fit$blueprints <- c(fit$blueprints, fitted$blueprints)
+  with_level_one(fit, if (before > 0L) cbind(all_level_one(fit), fitted$z) else fitted$z, target)
+}

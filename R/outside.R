@@ -1,0 +1,171 @@
+# Learners from outside the package, fitted in R on the same splits as the native ones.
+
+#' @param kind `character(1)`; its methods of `train_model()` and `apply_model()` do the work.
+#' @param form How the predictors reach it; see `learn_frame()`.
+#' @noRd
+new_outside_learner <- function(kind, label, settings, form) {
+  learner <- new_learner(kind, settings)
+  class(learner) <- append(class(learner), "stackreg_outside", 1L)
+  replace(learner, c("label", "form"), list(label, form))
+}
+
+#' @export
+plan_learner.stackreg_outside <- function(learner, shape) {
+  learner$terms <- NULL
+  c(new_plan("outside"), list(learner = learner))
+}
+
+#' @param data `list` of `x`, `y` (numbers or a factor), `weights` and `group` (each perhaps `NULL`),
+#'   the `response`'s name, and the rows to predict as `new_x`.
+#' @param keep `logical(1)`, whether the model will be saved in the fit.
+#' @return `list` of the `predicted` values and the `model`.
+#' @noRd
+train_model <- function(learner, data, keep) UseMethod("train_model")
+
+#' @param model A `list` with the learner's class, as `train_model()` made it.
+#' @noRd
+apply_model <- function(model, x) UseMethod("apply_model")
+
+new_model <- function(learner, ...) structure(list(...), class = paste0("stackreg_model_", learner$kind))
+
+outside_tasks <- function(plans, splits, workers) {
+  fits <- c(if (!isFALSE(splits$refit)) 0L, seq_along(splits$test))
+  do.call(c, lapply(plans, function(plan) {
+    if (workers > 0L) plan$learner <- self_contained(plan$learner)
+    lapply(fits, function(s) list(plans = list(plan), split = s, seed = split_seed(plan, s)))
+  }))
+}
+
+#' @return `list` of the held-out `z`, its candidates' `ids` and, for the refit, the `model`; or of the
+#'   `cause` of a failure.
+#' @noRd
+fit_outside <- function(plan, s, context) {
+  input <- split_input(plan, s, context)
+  keep <- s == 0L || isFALSE(context$splits$refit)
+  # The refit predicts a few of its own rows, so that it cannot fail later in the user's hands.
+  test <- if (s == 0L) utils::head(input$train, 3L) else input$test
+  encoded <- in_form_for(input$encoded, FALSE, plan$label)
+  target <- context$target
+  frame <- learn_frame(plan$learner$form, encoded, input, target$weights)
+  frame_of <- function(rows) {
+    make_frame(frame, encoded$x[rows, , drop = FALSE], context$table, if (is.null(context$rows)) rows else context$rows[rows])
+  }
+  data <- list(
+    x = frame_of(input$train), y = decode_response(target, input$train), weights = target$weights[input$train],
+    group = context$splits$group[input$train], new_x = frame_of(test),
+    response = c(context$response_column, target$response$name)[1L]
+  )
+  tryCatch(
+    {
+      trained <- train_model(plan$learner, data, keep)
+      z <- as_block(trained$predicted, length(test), target$response$levels)
+      model <- if (keep) list(frame = frame, fitted = trained$model)
+      list(z = z, ids = attr(z, "ids"), model = model, columns = input$columns)
+    },
+    error = function(e) {
+      # A time limit is the user's wish to stop, not the learner's fault.
+      limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
+      if (conditionMessage(e) %in% limits) stop(e)
+      list(cause = conditionMessage(e))
+    }
+  )
+}
+
+decode_response <- function(target, rows) {
+  y <- target$y[rows, , drop = FALSE]
+  if (!target$classification) {
+    return(as.vector(y))
+  }
+  factor(likeliest_class(y, target$response), target$response$levels, ordered = FALSE)
+}
+
+#' One outside learner's fits as a block, or as the `failure` that drops it
+#' @noRd
+join_outside <- function(plan, tasks, results, context) {
+  split <- vapply(tasks, `[[`, 0L, "split")
+  first <- results[[1L]]
+  for (i in order(split == 0L)) {
+    cause <- results[[i]]$cause
+    if (is.null(cause) && is.null(first$cause) && ncol(results[[i]]$z) != ncol(first$z)) {
+      cause <- "its number of candidates differs from that of the refit"
+    }
+    if (!is.null(cause)) {
+      where <- if (split[i] == 0L) "the refit" else paste("fold", split[i])
+      return(list(failure = paste0(quoted(plan$label), " failed in ", where, ": ", cause)))
+    }
+  }
+  plan$ids <- plan$words <- first$ids
+  list(
+    plans = list(plan), models = list(first$model), candidates = max(length(first$ids), 1L),
+    z = place_by_row(lapply(results[split > 0L], `[[`, "z"), context$splits), columns = first$columns
+  )
+}
+
+predict_outside <- function(member, encoded, table, rows, response) {
+  count <- nrow(encoded$x)
+  width <- length(member$candidates) * count_outputs(response)
+  if (count == 0L) {
+    return(matrix(0, 0L, width))
+  }
+  x <- make_frame(member$model$frame, encoded$x, table, rows)
+  # Many models drop a dimension when given one row.
+  if (count == 1L) x <- x[c(1L, 1L), , drop = FALSE]
+  tryCatch(
+    as_block(apply_model(member$model$fitted, x), nrow(x), response$levels)[seq_len(count), seq_len(width), drop = FALSE],
+    error = function(e) abort("learner", quoted(member$label), " could not predict: ", conditionMessage(e))
+  )
+}
+
+#' Check a model's predictions and lay them out as level-one columns
+#'
+#' @param levels `character`, the classes, or `NULL`.
+#' @return A `double` matrix, with the attribute `ids` if there are several candidates.
+#' @noRd
+as_block <- function(predicted, count, levels) {
+  if (is.data.frame(predicted) || isS4(predicted)) predicted <- as.matrix(predicted)
+  if (!is.numeric(predicted) && !is.logical(predicted)) {
+    stop("it returned ", describe_value(predicted), " instead of ", if (length(levels)) "probabilities" else "numbers")
+  }
+  if (length(dim(predicted)) < 2L) predicted <- if (count == 1L) t(predicted) else as.matrix(predicted)
+  if (nrow(predicted) != count || length(predicted) == 0L) {
+    stop("it returned ", counted(nrow(predicted), "prediction"), " for ", counted(count, "row"))
+  }
+  if (!isTRUE(all(abs(predicted) <= 1e100))) stop("it returned missing or infinite predictions")
+  if (length(levels)) predicted <- by_class(predicted, levels)
+  candidates <- dim(predicted)[length(dim(predicted))]
+  ids <- dimnames(predicted)[[length(dim(predicted))]]
+  if (length(levels) <= 2L && !is.matrix(predicted)) stop("it returned an array instead of a matrix")
+  structure(
+    matrix(as.double(predicted), count),
+    ids = if (candidates > 1L) if (is.null(ids) || anyDuplicated(ids)) seq_len(candidates) else ids
+  )
+}
+
+#' @return For two classes rows x candidates; for more, rows x classes x candidates.
+#' @noRd
+by_class <- function(predicted, levels) {
+  if (any(predicted < -1e-8 | predicted > 1 + 1e-8)) stop("it returned probabilities outside 0 to 1")
+  predicted[] <- pmin(pmax(predicted, 0), 1)
+  given <- dimnames(predicted)[[length(dim(predicted))]]
+  named <- length(given) > 0L && all(given %in% levels) && !anyDuplicated(given)
+  if (length(levels) <= 2L) {
+    return(if (named) predicted %*% (given == levels[length(levels)]) else predicted)
+  }
+  if (is.matrix(predicted)) dim(predicted) <- c(nrow(predicted), 1L, ncol(predicted))
+  if (!named && dim(predicted)[3L] != length(levels)) stop("it did not return a column for each class")
+  all <- array(0, c(dim(predicted)[1:2], length(levels)), list(NULL, dimnames(predicted)[[2L]], NULL))
+  all[, , if (named) match(given, levels) else seq_along(levels)] <- predicted
+  aperm(all, c(1L, 3L, 2L))
+}
+
+#' The package whose `predict` method a saved model will need
+#' @noRd
+predicting_package <- function(model) {
+  method <- predict_method(model)
+  if (!is.null(method) && isNamespace(environment(method))) getNamespaceName(environment(method))[[1L]]
+}
+
+predict_method <- function(model, env = globalenv()) {
+  methods <- lapply(class(model), function(class) utils::getS3method("predict", class, TRUE, env))
+  Find(Negate(is.null), methods)
+}
