@@ -24,11 +24,13 @@ typedef struct {
 } sr_cart_rule;
 
 typedef struct {
-  int begin, count; /* its stretch of each list of rows */
+  int begin, count; /* its places */
   int depth;
   int left;   /* 0 for a leaf; the right child follows the left, and both follow their parent */
   int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
   double weight, risk, gain;
+  double reach; /* the size of its largest residual */
+  int below, complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;
 } sr_cart_node;
 
@@ -42,17 +44,24 @@ typedef struct {
   int max_leaves, min_split, min_leaf;
 } sr_cart_limits;
 
-/* The training rows while a tree grows. */
+typedef struct {
+  int *sorted; /* places: within each node, in the order of the column, missing last */
+  bool has_missing, often_tied;
+  int *ladder; /* of an ordered category: its training levels, ascending, ended by 0 */
+} sr_cart_column;
+
+/* The training rows while a tree grows. Rows change places so that each node's are together, and a
+ * small node's search stays in the cache. */
 typedef struct {
   sr_worker *worker;
   const sr_data *data;
-  int rows, min_leaf;
-  int *sorted;          /* rows x columns: within each node, in the column's order */
-  const double *weight; /* by row of the data, averaging 1; NULL for ones */
-  double *residual;     /* outputs x rows of the data: weighted, about the mean of the row's node */
-  double *sum;          /* room for a value per output */
-  int *spare; /* room for a value per training row */
-  int **ladder;         /* per ordered column: its training levels, ascending, ended by 0 */
+  int min_leaf;
+  sr_cart_column *column;
+  int *row;         /* per place */
+  double *weight;   /* per place, averaging 1; NULL for ones */
+  double *residual; /* outputs x places: weighted, about the mean of the place's node */
+  double *sum;      /* room for a value per output */
+  int *spare;       /* room for a value per place */
 } sr_cart_sample;
 
 /* Sets the node's rule and gain, or returns false if no split lowers its risk. Of tied splits the

@@ -17,22 +17,12 @@ typedef struct {
   sr_cart tree;
   sr_cart_limits limits;
   int capacity;
-  int *rows;     /* ascending within each node */
-  bool *is_left; /* by row of the data */
+  int *move;   /* per place: whether it goes right, then its new place */
   double unit;   /* scales residuals, so that their squares neither overflow nor vanish */
   double cost;   /* leaves with no more risk than this stay leaves */
   int *waiting;  /* a heap of leaves by risk */
   int waiting_count;
 } grower;
-
-static const double *weights_by_row(sr_task *task, sr_rows train) {
-  const double *relative = sr_relative_weights(task, &task->worker->scratch);
-  if (!relative) return NULL;
-  double *by_row = SR_NEW(task->worker, double, task->data->predictors.rows);
-  for (int i = 0; i < train.count; i++)
-    by_row[train.index[i]] = relative[i];
-  return by_row;
-}
 
 static double response_unit(const sr_data *data, sr_rows train) {
   if (data->classification) return 1;
@@ -44,64 +34,79 @@ static double response_unit(const sr_data *data, sr_rows train) {
   return 1 / spread;
 }
 
-static int *list_levels(sr_worker *worker, const double *x, const int *sorted, int rows, int most) {
-  int *ladder = SR_ZEROS(worker, int, (size_t)most + 1);
-  for (int i = 0, count = 0; i < rows && !isnan(x[sorted[i]]); i++)
-    if (i == 0 || x[sorted[i]] != x[sorted[i - 1]]) ladder[count++] = (int)x[sorted[i]];
-  return ladder;
+/* Turns a list of rows in the column's order into places, and notes what the search must mind. */
+static void describe_column(sr_task *task, int number, const int *place_of, sr_cart_column *column) {
+  const sr_predictors *predictors = &task->data->predictors;
+  const double *x = sr_column(predictors, number);
+  const int rows = sr_training_rows(task).count;
+  int *sorted = column->sorted;
+  column->has_missing = isnan(x[sorted[rows - 1]]);
+  column->often_tied = sr_is_often_tied(task, number);
+  if (predictors->levels[number] && predictors->ordered[number]) {
+    column->ladder = SR_ZEROS(task->worker, int, (size_t)predictors->levels[number] + 1);
+    for (int i = 0, count = 0; i < rows && !isnan(x[sorted[i]]); i++)
+      if (i == 0 || x[sorted[i]] != x[sorted[i - 1]]) column->ladder[count++] = (int)x[sorted[i]];
+  }
+  for (int i = 0; i < rows; i++)
+    sorted[i] = place_of[sorted[i]];
 }
 
 static sr_cart_sample new_sample(sr_task *task, sr_rows train, int min_leaf) {
   sr_worker *worker = task->worker;
   const sr_data *data = task->data;
-  const sr_predictors *predictors = &data->predictors;
   const sr_cart_sample sample = {
       .worker = worker,
       .data = data,
-      .rows = train.count,
       .min_leaf = min_leaf,
-      .sorted = SR_NEW(worker, int, (size_t)train.count * predictors->columns + 1),
-      .weight = weights_by_row(task, train),
-      .residual = SR_NEW(worker, double, (size_t)predictors->rows * data->outputs),
+      .column = SR_ZEROS(worker, sr_cart_column, data->predictors.columns),
+      .row = SR_NEW(worker, int, train.count),
+      .weight = sr_relative_weights(task, &worker->scratch),
+      .residual = SR_NEW(worker, double, (size_t)train.count * data->outputs),
       .sum = SR_NEW(worker, double, data->outputs),
-      .spare = SR_NEW(worker, int, train.count),
-      .ladder = SR_ZEROS(worker, int *, predictors->columns)};
+      .spare = SR_NEW(worker, int, train.count)};
   const bool *flags = sr_training_flags(task);
-  for (int column = 0; column < predictors->columns; column++) {
-    int *sorted = sample.sorted + (size_t)train.count * column;
-    sr_sorted_rows(task, flags, column, sorted);
-    if (predictors->levels[column] && predictors->ordered[column])
-      sample.ladder[column] = list_levels(worker, sr_column(predictors, column), sorted,
-                                          train.count, predictors->levels[column]);
+  int *place_of = SR_NEW(worker, int, data->predictors.rows);
+  for (int place = 0; place < train.count; place++) {
+    sample.row[place] = train.index[place];
+    place_of[train.index[place]] = place;
+  }
+  int *sorted = SR_NEW(worker, int, (size_t)train.count * data->predictors.columns + 1);
+  for (int number = 0; number < data->predictors.columns; number++) {
+    sr_cart_column *column = &sample.column[number];
+    column->sorted = sorted + (size_t)train.count * number;
+    sr_sorted_rows(task, flags, number, column->sorted);
+    describe_column(task, number, place_of, column);
   }
   return sample;
 }
 
-/* Sets a node's weight, means and risk, and its rows' residuals. Measuring from one of its own
+/* Sets a node's weight, means, risk and reach, and its residuals. Measuring from one of its own
  * responses keeps the digits of a response far from zero. */
 static void describe(grower *growth, sr_cart_node *node, double *mean) {
   const sr_cart_sample *sample = &growth->sample;
-  const int *rows = growth->rows + node->begin;
-  const int outputs = sample->data->outputs;
+  const int outputs = sample->data->outputs, end = node->begin + node->count;
+  const int *row = sample->row;
   const double *weight = sample->weight, unit = growth->unit;
   for (int output = 0; output < outputs; output++) {
-    const double *y = sr_response(sample->data, output), origin = y[rows[0]];
-    double total = 0, sum = 0, risk = 0;
-    for (int i = 0; i < node->count; i++) {
-      const double w = weight ? weight[rows[i]] : 1;
+    const double *y = sr_response(sample->data, output), origin = y[row[node->begin]];
+    double total = 0, sum = 0, risk = 0, reach = 0;
+    for (int place = node->begin; place < end; place++) {
+      const double w = weight ? weight[place] : 1;
       total += w;
-      sum += w * (y[rows[i]] - origin);
+      sum += w * (y[row[place]] - origin);
     }
     const double shift = sum / total;
-    for (int i = 0; i < node->count; i++) {
-      const double error = (y[rows[i]] - origin - shift) * unit;
-      const double weighted = weight ? weight[rows[i]] * error : error;
-      sample->residual[(size_t)rows[i] * outputs + output] = weighted;
+    for (int place = node->begin; place < end; place++) {
+      const double error = (y[row[place]] - origin - shift) * unit;
+      const double weighted = weight ? weight[place] * error : error;
+      sample->residual[(size_t)place * outputs + output] = weighted;
       risk += weighted * error;
+      reach = fabs(weighted) > reach ? fabs(weighted) : reach;
     }
     mean[output] = origin + shift;
     node->weight = total;
     node->risk += risk;
+    node->reach = reach;
   }
 }
 
@@ -159,35 +164,63 @@ static bool add_leaf(grower *growth, int begin, int count, int depth) {
   return open;
 }
 
-/* Keeps the order within each side, and returns the number on the left. */
-static int partition(int *rows, int count, const bool *restrict is_left, int *restrict spare) {
-  size_t left = 0;
-  for (size_t i = 0; i < (size_t)count; i++) {
-    const int row = rows[i];
-    rows[left] = spare[i - left] = row;
-    left += is_left[row];
+/* Marks the places that go right, and returns how many go left. */
+static int mark_sides(const sr_cart_sample *sample, const sr_cart_node *node, int *goes_right) {
+  const int *sorted = sample->column[node->rule.column].sorted + node->begin;
+  const double *x = sr_column(&sample->data->predictors, node->rule.column);
+  int left = node->count;
+  for (int i = 0; i < node->count; i++) {
+    const bool right = !node->below ? !sr_cart_goes_left(&node->rule, true, x[sample->row[sorted[i]]])
+                       : i < node->complete ? i >= node->below
+                                            : !node->rule.missing_left;
+    goes_right[sorted[i]] = right;
+    left -= right;
   }
-  memcpy(rows + left, spare, (count - left) * sizeof *rows);
-  return (int)left;
+  return left;
+}
+
+/* Gives each side its stretch of places, in the same order, and moves the rows there. The node's
+ * residuals are spent, so weights pass through them. */
+static void move_rows(const sr_cart_sample *sample, const sr_cart_node *node, int left, int *move) {
+  const int begin = node->begin, end = begin + node->count;
+  double *weight = sample->residual + (size_t)begin * sample->data->outputs - begin;
+  for (int place = begin, rights = 0; place < end; place++) {
+    const int right = move[place], to_left = place - rights, to_right = begin + left + rights;
+    move[place] = to_left + ((to_right - to_left) & -right);
+    rights += right;
+    sample->spare[move[place]] = sample->row[place];
+    if (sample->weight) weight[move[place]] = sample->weight[place];
+  }
+  memcpy(sample->row + begin, sample->spare + begin, (size_t)node->count * sizeof(int));
+  if (sample->weight)
+    memcpy(sample->weight + begin, weight + begin, (size_t)node->count * sizeof *weight);
+}
+
+/* Brings a column's order up to date: places from `middle` on are the right side's. */
+static void partition(int *restrict sorted, int begin, int middle, int end,
+                      const int *restrict move, int *restrict spare) {
+  size_t left = 0;
+  sorted += begin;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < (size_t)(end - begin); i++) {
+    const int place = move[sorted[i]];
+    sorted[left] = spare[i - left] = place;
+    left += place < middle;
+  }
+  memcpy(sorted + left, spare, (size_t)(end - middle) * sizeof *sorted);
 }
 
 static void divide(grower *growth, int at) {
   const sr_cart_sample *sample = &growth->sample;
-  const sr_predictors *predictors = &sample->data->predictors;
   growth->tree.node[at].left = growth->tree.count;
   const sr_cart_node node = growth->tree.node[at];
-  const double *x = sr_column(predictors, node.rule.column);
-  const bool is_category = predictors->levels[node.rule.column] > 0;
-  int *rows = growth->rows + node.begin;
-  for (int i = 0; i < node.count; i++)
-    growth->is_left[rows[i]] = sr_cart_goes_left(&node.rule, is_category, x[rows[i]]);
-  const int left = partition(rows, node.count, growth->is_left, sample->spare);
-
+  const int left = mark_sides(sample, &node, growth->move);
+  move_rows(sample, &node, left, growth->move);
   const bool left_open = add_leaf(growth, node.begin, left, node.depth + 1);
   const bool right_open = add_leaf(growth, node.begin + left, node.count - left, node.depth + 1);
-  for (int column = 0; (left_open || right_open) && column < predictors->columns; column++) {
-    int *sorted = sample->sorted + (size_t)sample->rows * column + node.begin;
-    partition(sorted, node.count, growth->is_left, sample->spare);
+  for (int c = 0; (left_open || right_open) && c < sample->data->predictors.columns; c++) {
+    partition(sample->column[c].sorted, node.begin, node.begin + left, node.begin + node.count,
+              growth->move, sample->spare);
     if (node.count > 4096) sr_poll(sample->worker);
   }
 }
@@ -197,8 +230,7 @@ sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
   const sr_rows train = sr_training_rows(task);
   grower growth = {.sample = new_sample(task, train, limits.min_leaf),
                    .limits = limits,
-                   .rows = enlarged(worker, train.index, train.count, train.count, sizeof(int)),
-                   .is_left = SR_NEW(worker, bool, task->data->predictors.rows),
+                   .move = SR_NEW(worker, int, train.count),
                    .unit = response_unit(task->data, train)};
   sr_cart *tree = &growth.tree;
   add_leaf(&growth, 0, train.count, 0);

@@ -13,6 +13,8 @@ enum { MOST_LEVELS_SEARCHED_FULLY = 12 };
 /* A side with less than this share of the weight is lost in rounding. */
 #define LEAST_SHARE 1e-12
 
+enum { BLOCK = 8, FEWEST_ROWS_TO_SKIP = 64 };
+
 typedef struct {
   const sr_cart_sample *sample;
   sr_cart_node *node;
@@ -43,42 +45,89 @@ SR_INLINE double add_row(const double *residual, int row, int outputs, double *r
   return score;
 }
 
-/* Moves the complete rows to the left one by one, after the last `ahead` rows. Returns the position
- * of the last row on the left of a new best split, or -1. Values are read only when the bar is
- * cleared, which is rare. */
-SR_INLINE int scan_as(search *best, const double *x, const int *rows, int complete, int ahead,
-                      int outputs, const double *weight) {
+/* One column in one node. */
+typedef struct {
+  const sr_cart_column *column;
+  const double *x;
+  const int *row, *place;
+  int complete;
+  bool minds_ties;
+} ordering;
+
+static inline double value_at(const ordering *order, int i) {
+  return order->x[order->row[order->place[i]]];
+}
+
+static inline bool is_tie(const ordering *order, int below) {
+  return value_at(order, below - 1) == value_at(order, below);
+}
+
+SR_INLINE double sum_block(const double *value, const int *place) {
+  return ((value[place[0]] + value[place[1]]) + (value[place[2]] + value[place[3]])) +
+         ((value[place[4]] + value[place[5]]) + (value[place[6]] + value[place[7]]));
+}
+
+/* Passes over whole blocks of rows in which the sum cannot stray far enough to clear the bar, and
+ * returns where that ends. Most of most columns goes this way, at one addition a row. */
+SR_INLINE int skip_blocks(const search *best, const int *place, const double *weight, int i, int end,
+                          double *sum, double *left) {
+  const double *residual = best->sample->residual;
+  const double total = best->node->weight, stray = BLOCK * best->node->reach, bar = 4 * best->bar;
+  for (; i + BLOCK <= end; i += BLOCK) {
+    const double next = *sum + sum_block(residual, place + i);
+    const double after = *left + (weight ? sum_block(weight, place + i) : BLOCK);
+    const double twice_the_most = fabs(*sum) + fabs(next) + stray;
+    if (twice_the_most * twice_the_most > bar * *left * (total - after)) break;
+    *sum = next;
+    *left = after;
+  }
+  return i;
+}
+
+/* Moves the complete rows to the left one by one, after the last `ahead` rows. Returns how many of
+ * them a new best split has on its left, or 0. */
+SR_INLINE int scan_as(search *best, const ordering *order, int ahead, int outputs,
+                      const double *weight) {
   const sr_cart_sample *sample = best->sample;
   const double *residual = sample->residual;
-  const int count = best->node->count;
+  const int *place = order->place, count = best->node->count;
   const double total = best->node->weight;
   double single = 0, left = 0, bar = best->bar;
   double *sum = outputs == 1 ? &single : memset(sample->sum, 0, (size_t)outputs * sizeof *sum);
   for (int i = count - ahead; i < count; i++) {
-    add_row(residual, rows[i], outputs, sum);
-    left += weight ? weight[rows[i]] : 1;
+    add_row(residual, place[i], outputs, sum);
+    left += weight ? weight[place[i]] : 1;
   }
   const int first = sample->min_leaf - ahead - 1, room = count - ahead - sample->min_leaf;
-  const int end = room < complete ? room : complete;
-  int found = -1;
-  for (int i = 0; i < end; i++) {
-    const double score = add_row(residual, rows[i], outputs, sum);
-    left += weight ? weight[rows[i]] : 1;
-    if (__builtin_expect(score > bar * (left * (total - left)), 0) && x[rows[i]] != x[rows[i + 1]] &&
-        i >= first && accept(best, score, left)) {
+  const int end = room < order->complete ? room : order->complete;
+  const bool skips = outputs == 1 && count >= FEWEST_ROWS_TO_SKIP;
+  int found = 0;
+  for (int i = 0; i < end;) {
+    if (skips) i = skip_blocks(best, place, weight, i, end, sum, &left);
+    for (const int stop = skips && i + BLOCK < end ? i + BLOCK : end; i < stop; i++) {
+      const double score = add_row(residual, place[i], outputs, sum);
+      left += weight ? weight[place[i]] : 1;
+      if (__builtin_expect(score <= bar * (left * (total - left)), 1) || i < first) continue;
+      if (order->minds_ties && is_tie(order, i + 1)) continue;
+      if (accept(best, score, left)) found = i + 1;
       bar = best->bar;
-      found = i;
     }
   }
   return found;
 }
 
-static int scan(search *best, const double *x, const int *rows, int complete, int ahead) {
+/* Reading values misses the cache, so where ties are rare only the winning cut is checked. */
+static int scan(search *best, ordering *order, int ahead) {
   const int outputs = best->sample->data->outputs;
   const double *weight = best->sample->weight;
-  if (outputs > 1) return scan_as(best, x, rows, complete, ahead, outputs, weight);
-  if (weight) return scan_as(best, x, rows, complete, ahead, 1, weight);
-  return scan_as(best, x, rows, complete, ahead, 1, NULL);
+  const search before = *best;
+  const int below = outputs > 1 ? scan_as(best, order, ahead, outputs, weight)
+                    : weight    ? scan_as(best, order, ahead, 1, weight)
+                                : scan_as(best, order, ahead, 1, NULL);
+  if (!below || order->minds_ties || !is_tie(order, below)) return below;
+  *best = before;
+  order->minds_ties = true;
+  return scan(best, order, ahead);
 }
 
 /* An ordered category is cut halfway along the training levels between the two sides. */
@@ -92,21 +141,18 @@ static double cut_ladder(const int *ladder, double below, double above) {
   return ladder[(low + high + 1) / 2];
 }
 
-static void search_in_order(search *best, int column, const double *x, const int *rows) {
-  const int count = best->node->count;
-  int complete = count;
-  while (isnan(x[rows[complete - 1]]))
-    complete--;
-  for (int missing_left = 0; missing_left <= (complete < count); missing_left++) {
-    const int at = scan(best, x, rows, complete, missing_left ? count - complete : 0);
-    if (at < 0) continue;
-    const int *ladder = best->sample->ladder[column];
-    const double below = x[rows[at]], above = x[rows[at + 1]];
-    const double cut = isnan(above) ? INFINITY
-                       : ladder     ? cut_ladder(ladder, below, above)
-                                    : sr_cut_between(below, above);
-    best->node->rule = (sr_cart_rule){.column = column, .missing_left = missing_left, .cut = cut};
-    best->has_missing = complete < count;
+static void search_in_order(search *best, int column, ordering *order) {
+  sr_cart_node *node = best->node;
+  while (order->column->has_missing && order->complete && isnan(value_at(order, order->complete - 1)))
+    order->complete--;
+  const int missing = node->count - order->complete;
+  for (int missing_left = 0; missing_left <= (missing > 0); missing_left++) {
+    const int below = scan(best, order, missing_left ? missing : 0);
+    if (!below) continue;
+    node->rule = (sr_cart_rule){.column = column, .missing_left = missing_left};
+    node->below = below;
+    node->complete = order->complete;
+    best->has_missing = missing > 0;
   }
 }
 
@@ -120,7 +166,7 @@ typedef struct {
   bool *is_left;        /* in the best split */
 } level_table;
 
-static level_table tabulate(const search *best, int column, const double *x, const int *rows) {
+static level_table tabulate(const search *best, int column, const ordering *order) {
   const sr_cart_sample *sample = best->sample;
   sr_worker *worker = sample->worker;
   const int outputs = sample->data->outputs, count = best->node->count;
@@ -132,13 +178,14 @@ static level_table tabulate(const search *best, int column, const double *x, con
                        .sum = SR_ZEROS(worker, double, (size_t)most * outputs),
                        .is_left = SR_ZEROS(worker, bool, most)};
   for (int i = 0, previous = -1; i < count; i++) {
-    const int row = rows[i], level = isnan(x[row]) ? 0 : (int)x[row];
+    const double code = value_at(order, i);
+    const int place = order->place[i], level = isnan(code) ? 0 : (int)code;
     table.count += level != previous;
     const int at = table.count - 1;
     table.level[at] = previous = level;
     table.rows[at]++;
-    table.weight[at] += sample->weight ? sample->weight[row] : 1;
-    add_row(sample->residual, row, outputs, table.sum + (size_t)at * outputs);
+    table.weight[at] += sample->weight ? sample->weight[place] : 1;
+    add_row(sample->residual, place, outputs, table.sum + (size_t)at * outputs);
   }
   return table;
 }
@@ -203,11 +250,11 @@ static bool left_is_heavier(const search *best) {
   return 2 * best->left_weight >= best->node->weight * (1 - SR_CART_TIE);
 }
 
-static void search_levels(search *best, int column, const double *x, const int *rows) {
+static void search_levels(search *best, int column, const ordering *order) {
   sr_worker *worker = best->sample->worker;
   const int outputs = best->sample->data->outputs;
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  level_table table = tabulate(best, column, x, rows);
+  level_table table = tabulate(best, column, order);
   bool found = false;
   if (outputs > 1 && table.count <= MOST_LEVELS_SEARCHED_FULLY) {
     double *sum = SR_ZEROS(worker, double, (size_t)outputs * table.count);
@@ -223,15 +270,32 @@ static void search_levels(search *best, int column, const double *x, const int *
     for (int at = 0; at < table.count; at++)
       if (table.is_left[at] != rule.missing_left) best->levels[rule.level_count++] = table.level[at];
     best->node->rule = rule;
+    best->node->below = 0;
   }
   sr_arena_release(&worker->scratch, mark);
 }
 
-/* Sends missing values to the heavier side if the node had none, and lists a category's levels. */
+static ordering ordering_of(const sr_cart_sample *sample, const sr_cart_node *node, int column) {
+  return (ordering){&sample->column[column], sr_column(&sample->data->predictors, column),
+                    sample->row, sample->column[column].sorted + node->begin, node->count,
+ sample->column[column].often_tied};
+}
+
+/* Places the cut, lists a category's levels, and sends missing values to the heavier side if the
+ * node had none. */
 static void finish_rule(search *best) {
+  const sr_cart_node *node = best->node;
   sr_cart_rule *rule = &best->node->rule;
+  const ordering order = ordering_of(best->sample, node, rule->column);
+  const int *ladder = order.column->ladder;
+  if (node->below) {
+    const double below = value_at(&order, node->below - 1), above = value_at(&order, node->below);
+    rule->cut = isnan(above) ? INFINITY
+                : ladder     ? cut_ladder(ladder, below, above)
+                             : sr_cut_between(below, above);
+  }
   if (!best->has_missing) rule->missing_left = left_is_heavier(best);
-  for (const int *level = best->sample->ladder[rule->column]; level && *level; level++)
+  for (const int *level = ladder; level && *level; level++)
     if ((*level < rule->cut) != rule->missing_left) best->levels[rule->level_count++] = *level;
   if (rule->level_count == 0) return;
   int *levels = SR_NEW(best->sample->worker, int, rule->level_count);
@@ -242,13 +306,12 @@ bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node) {
   const sr_predictors *predictors = &sample->data->predictors;
   search best = {sample, node, LEAST_SHARE * node->risk / node->weight, 0, sample->spare, false};
   for (int column = 0; column < predictors->columns; column++) {
-    const double *x = sr_column(predictors, column);
-    const int *rows = sample->sorted + (size_t)sample->rows * column + node->begin;
-    if (isnan(x[rows[0]]) || x[rows[0]] == x[rows[node->count - 1]]) continue;
-    if (predictors->levels[column] && !sample->ladder[column])
-      search_levels(&best, column, x, rows);
+    ordering order = ordering_of(sample, node, column);
+    if (order.minds_ties && value_at(&order, 0) == value_at(&order, node->count - 1)) continue;
+    if (predictors->levels[column] && !order.column->ladder)
+      search_levels(&best, column, &order);
     else
-      search_in_order(&best, column, x, rows);
+      search_in_order(&best, column, &order);
     if (node->count > 4096) sr_poll(sample->worker);
   }
   if (best.left_weight == 0) return false;

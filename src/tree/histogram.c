@@ -21,87 +21,66 @@ void sr_draw_features(sr_group *group, int *feature, int features, int first, in
   *random = stream;
 }
 
-SR_KERNEL(gather,
-          (sr_group *restrict group, const uint8_t *code, size_t row_step, size_t feature_step,
-           const int *rows, int count, sr_lanes *restrict lanes),
-          (group, code, row_step, feature_step, rows, count, lanes)) {
-  size_t place[SR_LANES];
-  UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
-    place[lane] = feature_step * group->feature[lane < group->count ? lane : 0];
-  /* Less one, a missing code is the largest of all. */
-  int16_t least[SR_LANES], low[SR_LANES], high[SR_LANES];
-  EACH_LANE(lane) {
-    least[lane] = low[lane] = 255;
-    high[lane] = 1;
-  }
-  for (int i = 0; i < count; i++) {
-    const uint8_t *row = code + row_step * rows[i];
-    UNROLLED for (int lane = 0; lane < SR_LANES; lane++) lanes[i].lane[lane] = row[place[lane]];
-  }
-  for (int i = 0; i < count; i++)
-    EACH_LANE(lane) {
-      const int16_t value = (int16_t)lanes[i].lane[lane], less = (value - 1) & 255;
-      least[lane] = value < least[lane] ? value : least[lane];
-      low[lane] = less < low[lane] ? less : low[lane];
-      high[lane] = value > high[lane] ? value : high[lane];
-    }
-  uint16_t missing = 0;
-  SR_SIMD(reduction(| : missing))
-  for (int lane = 0; lane < SR_LANES; lane++) {
-    const int16_t first = low[lane] + 1 < high[lane] ? low[lane] + 1 : high[lane];
-    group->low[lane] = first;
-    group->range[lane] = high[lane] - first;
-    missing |= least[lane] == 0;
-  }
-  group->has_missing = missing;
+typedef int16_t signed_lanes __attribute__((vector_size(sizeof(sr_lanes))));
+
+static inline signed_lanes larger(signed_lanes a, signed_lanes b) { return a ^ ((a ^ b) & (b > a)); }
+
+static inline int largest(signed_lanes lanes) {
+  int top = 0;
+  UNROLLED for (int lane = 0; lane < SR_LANES; lane++) top = lanes[lane] > top ? lanes[lane] : top;
+  return top;
 }
 
 void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
                const int *rows, int count, sr_lanes *lanes) {
-  gather(group, code, row_step, feature_step, rows, count, lanes);
+  size_t place[SR_LANES];
+  UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
+    place[lane] = feature_step * group->feature[lane < group->count ? lane : 0];
+  /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
+  signed_lanes high = {0}, negated = {0}, missing = {0};
+  for (int i = 0; i < count; i++) {
+    const uint8_t *row = code + row_step * rows[i];
+    const signed_lanes codes = {row[place[0]], row[place[1]], row[place[2]], row[place[3]],
+                                row[place[4]], row[place[5]], row[place[6]], row[place[7]]};
+    lanes[i] = (sr_lanes)codes;
+    high = larger(high, codes);
+    negated = larger(negated, -codes & 255);
+    missing |= codes == 0;
+  }
+  group->low = (sr_lanes)(-negated & 255);
+  group->range = (sr_lanes)high - group->low;
+  group->has_missing = largest(missing & 1);
 }
 
-static inline void random_lanes(sr_random *random, uint16_t *draw) {
-  const uint64_t bits[2] = {sr_random_bits(random), sr_random_bits(random)};
-  memcpy(draw, bits, sizeof bits);
+static inline sr_lanes random_bytes(sr_random *random) {
+  const uint64_t bits = sr_random_bits(random), halves[2] = {bits, bits >> 8};
+  sr_lanes lanes;
+  memcpy(&lanes, halves, sizeof lanes);
+  return lanes & 255;
 }
 
 void sr_bin_evenly(sr_group *group, int bins, sr_random *random) {
-  uint16_t draw[SR_LANES];
-  random_lanes(random, draw);
-  const float span = 256.0F * (float)bins;
-  int16_t last = 0;
-  SR_SIMD(reduction(max : last))
-  for (int lane = 0; lane < SR_LANES; lane++) {
-    const int32_t slope = (int32_t)(span / (float)(group->range[lane] + 1));
+  EACH_LANE(lane) {
+    const int32_t slope = (int32_t)(256.0F * (float)bins / (float)(group->range[lane] + 1));
     group->slope[lane] = slope < 256 ? slope : 256;
-    group->offset[lane] = draw[lane] >> 8;
-    const int16_t top = (uint16_t)(group->range[lane] * group->slope[lane] + group->offset[lane]) >> 8;
-    last = top > last ? top : last;
   }
-  group->bins = last + 2;
+  group->offset = random_bytes(random);
+  group->bins = largest((signed_lanes)((group->range * group->slope + group->offset) >> 8)) + 2;
 }
 
 void sr_bin_at_random(sr_group *group, sr_random *random) {
-  uint16_t draw[SR_LANES];
-  random_lanes(random, draw);
-  EACH_LANE(lane) {
-    group->slope[lane] = 1;
-    group->offset[lane] = 255 - (uint16_t)((uint32_t)draw[lane] * group->range[lane] >> 16);
-  }
+  group->slope = (sr_lanes){0} + 1;
+  group->offset = 255 - ((random_bytes(random) * group->range + group->range / 2) >> 8);
   group->bins = 3;
 }
 
-void sr_to_cells(const sr_group *group, sr_lanes *restrict lanes, int count) {
-  static const uint16_t first_cell[SR_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
-  const sr_group map = *group;
-  for (int i = 0; i < count; i++)
-    EACH_LANE(lane) {
-      const uint16_t code = lanes[i].lane[lane];
-      const uint16_t spread = (code - map.low[lane]) * map.slope[lane] + map.offset[lane];
-      const uint16_t bin = ((spread >> 8) + 1) & -(code != 0);
-      lanes[i].lane[lane] = bin * SR_LANES + first_cell[lane];
-    }
+void sr_to_cells(const sr_group *group, sr_lanes *lanes, int count) {
+  const sr_lanes first_cell = {0, 1, 2, 3, 4, 5, 6, 7};
+  const sr_lanes slope = group->slope, start = group->offset - group->low * slope;
+  for (int i = 0; i < count; i++) {
+    const sr_lanes bin = (((lanes[i] * slope + start) >> 8) + 1) & (sr_lanes)(lanes[i] != 0);
+    lanes[i] = bin * SR_LANES + first_cell;
+  }
 }
 
 /* ---- Summing ---- */
@@ -112,7 +91,7 @@ SR_INLINE void accumulate(int width, const sr_lanes *restrict lanes, const sr_su
                           sr_sum *restrict histogram) {
   for (int i = 0; i < count; i++) {
     const int row = rows ? rows[i] : i;
-    const uint16_t *cell = lanes[row].lane;
+    const uint16_t *cell = (const uint16_t *)(lanes + row);
     const sr_sum addend = sum[row];
     sr_sum *target = plane ? histogram + cells * plane[row] : histogram;
     UNROLLED for (int lane = 0; lane < width; lane++) target[cell[lane]] += addend;

@@ -29,9 +29,7 @@ static inline int32_t sr_gradient(sr_sum sum) { return (int32_t)(uint32_t)((uint
 static inline int32_t sr_mass(sr_sum sum) { return (int32_t)(uint32_t)sum; }
 
 /* One row's codes for the features of a group, and later its cells in their histogram. */
-typedef struct {
-  uint16_t lane[SR_LANES];
-} sr_lanes;
+typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));
 
 /* Up to eight features, and how their codes are merged into bins: bin 0 is for missing values, and
  * a code's bin is 1 + ((code - low) * slope + offset) / 256. Its histogram is lanes x bins. */
@@ -39,7 +37,7 @@ typedef struct {
   int count, bins;
   bool has_missing;
   int feature[SR_LANES];
-  uint16_t low[SR_LANES], range[SR_LANES], slope[SR_LANES], offset[SR_LANES];
+  sr_lanes low, range, slope, offset;
 } sr_group;
 
 /* Shuffles places from `first` of a list of features into the group, up to `end` or until full. */
