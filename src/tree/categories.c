@@ -1,18 +1,16 @@
 #include "tree/categories.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/random.h"
 #include "tree/order.h"
 
-enum { MOST_VIEWS = 8 };
-static double knob(const char *name, double fallback) { const char *v = getenv(name); return v ? atof(v) : fallback; }
-#define FEW_LEVELS knob("FEW", 8)
-#define ROWS_PER_LEVEL knob("RPL", 50)
-#define PRIOR_ROWS knob("PRIOR", 3)
-#define PARTS (int)knob("PARTS", 5)
+enum { MOST_VIEWS = 8, PARTS = 10, PRIOR_ROWS = 8 };
+
+/* Levels are ranked if they are few, if each has many rows, or if each has some rows and their
+ * means vary several times as much as chance would make them. */
+enum { FEW_LEVELS = 8, MANY_ROWS = 50, SOME_ROWS = 5, TIMES_CHANCE = 3 };
 
 static inline int slot_of(double code) { return isnan(code) ? 0 : (int)code; }
 
@@ -72,54 +70,66 @@ static void rank_slots(const sr_category *category, int first, double *score) {
     score[order[rank]] = rank;
 }
 
-/* Scores the slots by their shrunken means, as departures from the overall mean. Rows are taken in
- * a random order, and each gets the score that its level had before it. */
-static void score_by_mean(const sr_category *category, const double *y, double *score) {
+/* Sums each slot's departures from the overall mean, and returns whether ranking them is safe. */
+static bool sum_by_slot(const sr_category *category, const double *error, double *sum) {
+  const sr_rows train = sr_training_rows(category->task);
+  const double *x = sr_column(&category->task->data->predictors, category->column);
+  double total = 0, between = 0;
+  for (int i = 0; i < train.count; i++) {
+    sum[slot_of(x[train.index[i]])] += weight_of(category, i) * error[i];
+    total += weight_of(category, i) * error[i] * error[i];
+  }
+  for (int slot = 0; slot < category->slots; slot++)
+    if (category->weight[slot] > 0) between += sum[slot] * sum[slot] / category->weight[slot];
+  const int levels = category->present, rows = train.count;
+  return levels <= FEW_LEVELS || levels <= rows / MANY_ROWS ||
+         (levels <= rows / SOME_ROWS &&
+          between * (rows - levels) > TIMES_CHANCE * (total - between) * (levels - 1));
+}
+
+/* Deals the training rows into parts at random, and scores each part from the others. */
+static void score_apart(const sr_category *category, const double *error, const double *sum) {
   sr_task *task = category->task;
   const sr_rows train = sr_training_rows(task);
   const double *x = sr_column(&task->data->predictors, category->column);
-  const double mean = sr_mean(task->data, y, train), prior = PRIOR_ROWS;
-  const int parts = PARTS;
-  double *weight = SR_ZEROS(task->worker, double, category->slots);
-  int *shuffled = SR_NEW(task->worker, int, train.count);
+  double *own_sum = SR_ZEROS(task->worker, double, (size_t)category->slots *PARTS);
+  double *own_weight = SR_ZEROS(task->worker, double, (size_t)category->slots *PARTS);
+  size_t *cell = SR_NEW(task->worker, size_t, train.count);
   sr_random random = sr_stream(~task->seed, (uint64_t)category->column);
   for (int i = 0; i < train.count; i++) {
-    shuffled[i] = i;
-    const int other = sr_below(&random, i + 1);
-    shuffled[i] = shuffled[other];
-    shuffled[other] = i;
+    cell[i] = (size_t)slot_of(x[train.index[i]]) * PARTS + sr_below(&random, PARTS);
+    own_sum[cell[i]] += weight_of(category, i) * error[i];
+    own_weight[cell[i]] += weight_of(category, i);
   }
   for (int i = 0; i < train.count; i++) {
-    const int row = train.index[shuffled[i]], slot = slot_of(x[row]);
-    const double w = weight_of(category, shuffled[i]);
-    category->value[row] = score[slot] / (weight[slot] + prior);
-    score[slot] += w * (y[row] - mean);
-    weight[slot] += w;
+    const size_t slot = cell[i] / PARTS;
+    category->value[train.index[i]] = (sum[slot] - own_sum[cell[i]]) /
+                                      (category->weight[slot] - own_weight[cell[i]] + PRIOR_ROWS);
   }
-  if (parts > 1) {
-    double *pw = SR_ZEROS(task->worker, double, category->slots * parts), *ps = SR_ZEROS(task->worker, double, category->slots * parts);
-    for (int i = 0; i < train.count; i++) {
-      const int row = train.index[shuffled[i]], at = slot_of(x[row]) * parts + i % parts;
-      const double w = weight_of(category, shuffled[i]);
-      pw[at] += w; ps[at] += w * (y[row] - mean);
-    }
-    for (int i = 0; i < train.count; i++) {
-      const int row = train.index[shuffled[i]], slot = slot_of(x[row]), at = slot * parts + i % parts;
-      category->value[row] = (score[slot] - ps[at]) / (weight[slot] - pw[at] + prior);
-    }
-  }
+}
+
+/* Scores the slots by their shrunken means. Returns whether to rank them; if not, the training
+ * rows have been given their values. */
+static bool score_by_mean(const sr_category *category, const double *y, double *score) {
+  sr_task *task = category->task;
+  const sr_rows train = sr_training_rows(task);
+  const double mean = sr_mean(task->data, y, train);
+  double *error = SR_NEW(task->worker, double, train.count);
+  for (int i = 0; i < train.count; i++)
+    error[i] = y[train.index[i]] - mean;
+  const bool ranked = sum_by_slot(category, error, score);
+  if (!ranked) score_apart(category, error, score);
   for (int slot = 0; slot < category->slots; slot++)
-    score[slot] /= weight[slot] + prior;
+    score[slot] /= category->weight[slot] + PRIOR_ROWS;
+  return ranked;
 }
 
 const double *sr_category_scores(const sr_category *category, int view, double *score) {
   sr_task *task = category->task;
   const sr_rows train = sr_training_rows(task);
   const bool ordered = task->data->predictors.ordered[category->column];
-  const bool ranked = ordered || category->present <= FEW_LEVELS ||
-                      category->present <= train.count / ROWS_PER_LEVEL;
   memset(score, 0, (size_t)category->slots * sizeof *score);
-  if (!ordered) score_by_mean(category, response_of(task, view), score);
+  const bool ranked = ordered || score_by_mean(category, response_of(task, view), score);
   if (ranked) rank_slots(category, ordered, score);
   for (int slot = 1; slot < category->slots; slot++)
     if (category->weight[slot] == 0) score[slot] = score[0];

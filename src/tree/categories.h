@@ -1,5 +1,5 @@
-/* Categories as numbers. An ordered one is ranked by its order, and one with few levels by their
- * mean responses. With many levels that ranking would fit noise, so a level scores its shrunken
+/* Categories as numbers. An ordered one is ranked by its order, and another by its levels' mean
+ * responses. Where that ranking would mostly fit noise, a level scores its shrunken
  * mean, and each training row is given a score that its own response had no part in. */
 #ifndef SR_CATEGORIES_H
 #define SR_CATEGORIES_H
