@@ -131,8 +131,9 @@ static void add_round(sr_task *task, const workshop *shop) {
   state *self = task->state;
   const size_t outputs = (size_t)task->data->outputs;
   sr_random random = sr_stream(task->seed, (uint64_t)self->rounds);
-  draw_rows(shop->drawn, shop->count, sr_training_rows(task).count, &random);
-  sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, &random);
+  const int rows = sr_training_rows(task).count;
+  if (shop->count < rows) draw_rows(shop->drawn, shop->count, rows, &random);
+  sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, shop->count == rows, &random);
   if (task->data->classification) {
     for (size_t o = 0; o < outputs; o++)
       for (int i = 0; i < shop->count; i++)
@@ -167,6 +168,8 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
       {SR_NEW(worker, double, (size_t)count * outputs), (size_t)count},
       SR_NEW(worker, double, count),
       SR_NEW(worker, double, count)};
+  for (int i = 0; i < count; i++)
+    shop.drawn[i] = i;
   for (const int last = checkpoint(task, candidate); self->rounds < last;)
     add_round(task, &shop);
   const sr_output sum = {self->sum.values + rows, self->sum.stride};

@@ -2,6 +2,7 @@
  * histogram is what remains of their parent's. */
 #include "tree/boost_grow.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/simd.h"
@@ -19,6 +20,7 @@ struct sr_booster {
   int *feature; /* those drawn come first */
   sr_group *group;
   sr_rows drawn;
+  bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *lanes; /* most_rows x groups */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
@@ -42,7 +44,7 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
                        .group_count = groups,
                        .draft = sr_draft_new(worker, most_leaves, 1),
                        .feature = SR_NEW(worker, int, bins->count),
-                       .group = SR_ZEROS(worker, sr_group, groups),
+                       .group = SR_NEW(worker, sr_group, groups),
                        .lanes = SR_NEW(worker, sr_lanes, (size_t)most_rows * groups),
                        .spare = SR_NEW(worker, sr_sum, most_cells * options.depth),
                        .sum = SR_NEW(worker, sr_sum, most_rows),
@@ -50,20 +52,24 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
   return self;
 }
 
-void sr_booster_draw(sr_booster *self, sr_rows rows, sr_random *random) {
+void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *random) {
   const sr_bins *bins = self->bins;
   const int features = self->options.features;
+  if (same_rows && self->is_settled) return;
+  self->is_settled = features == bins->count;
   for (int f = 0; f < bins->count; f++)
     self->feature[f] = f;
   self->drawn = rows;
   self->cells = 0;
-  for (int g = 0; g < self->group_count; g++) {
+  for (int g = 0, first = 0; g < self->group_count; g++, first += SR_LANES) {
     sr_group *group = &self->group[g];
     sr_lanes *lanes = self->lanes + (size_t)self->most_rows * g;
-    sr_draw_features(group, self->feature, bins->count, g * SR_LANES, features, random);
-    sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows.index, rows.count, lanes);
+    *group = sr_group_of(self->feature, bins->count, first, features, features < bins->count ? random : NULL);
+    sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, lanes);
     sr_bin_evenly(group, self->options.bins, random);
     sr_to_cells(group, lanes, rows.count);
+    for (int lane = 0; lane < group->count; lane++)
+      self->is_settled &= group->range[lane] < self->options.bins;
     self->cells += (size_t)group->bins * SR_LANES;
     sr_poll(self->worker);
   }
@@ -125,6 +131,7 @@ static int divide(const sr_booster *self, const int *restrict from, int *restric
   const uint8_t *code = codes.code + codes.stride * sr_rule_feature(rule);
   const int *row = self->drawn.index;
   size_t right = 0;
+#pragma GCC unroll 4
   for (size_t i = 0; i < (size_t)count; i++) {
     const int place = from[i];
     to[i - right] = to[count - 1 - right] = place;

@@ -18,8 +18,9 @@ typedef struct sr_booster sr_booster;
 sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_options options,
                            int most_rows);
 
-/* Draws the features and bins of the next trees, which are grown on these rows of the codes. */
-void sr_booster_draw(sr_booster *booster, sr_rows rows, sr_random *random);
+/* Draws the features and bins of the next trees, which are grown on these rows of the codes.
+ * `same_rows` says that they are those of any earlier draw. */
+void sr_booster_draw(sr_booster *booster, sr_rows rows, bool same_rows, sr_random *random);
 
 /* A Newton step on the loss, given its negative gradient and its curvature for each drawn row. The
  * tree is kept as by sr_draft_finish(). */

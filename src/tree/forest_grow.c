@@ -1,11 +1,12 @@
 #include "tree/forest_grow.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "tree/histogram.h"
 #include "tree/order.h"
 
-enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024 };
+enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024, ATTEMPTS = 3 };
 
 /* A drawn row. Splits move these between two lists, so a node reads its own in sequence. */
 typedef struct {
@@ -174,21 +175,25 @@ static void quantise(sr_forester *self, const node *at, const draw *rows, double
   }
 }
 
-static void search_group(sr_forester *self, const node *at, sr_group *group,
-                         const sr_search *search, sr_choice *choice) {
-  sr_gather(group, self->code, (size_t)self->features, 1, self->row, at->count, self->lanes);
-  if (self->options.random_cuts)
+static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
+  sr_gather(group, self->code, (size_t)self->features, 1, (sr_rows){self->row, at->count}, self->lanes);
+  if (self->options.random_cuts) {
     sr_bin_at_random(group, &self->random);
-  else
-    sr_bin_evenly(group, at->count < 255 - FEWEST_BINS ? at->count + FEWEST_BINS : 255,
-                  &self->random);
+  } else {
+    const int bins = at->count + FEWEST_BINS;
+    sr_bin_evenly(group, bins < SR_MOST_BINS ? bins : SR_MOST_BINS - 1, &self->random);
+  }
+  if (self->options.random_cuts && self->outputs == 1) {
+    sr_sum_halves(group, self->lanes, self->sum, at->count, *self->total, self->histogram);
+    return;
+  }
   sr_to_cells(group, self->lanes, at->count);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
   sr_accumulate(group, self->lanes, self->sum, self->outputs > 1 ? self->plane : NULL, NULL,
                 at->count, self->histogram);
-  sr_choose(group, self->histogram, search, choice);
 }
 
+/* If no feature that was drawn can split the node, the draw is made again, a few times. */
 static sr_choice find_split(sr_forester *self, const node *at) {
   int32_t mass = 0;
   for (int plane = 0; plane < at->planes; plane++)
@@ -197,12 +202,13 @@ static sr_choice find_split(sr_forester *self, const node *at) {
                             sr_least_mass(mass, at->copies, self->options.min_leaf), 0, self->room};
   const int mtry = self->options.mtry < self->features ? self->options.mtry : self->features;
   sr_choice choice = {0};
-  for (int first = 0; first < mtry; first += SR_LANES) {
-    sr_group group;
-    sr_draw_features(&group, self->feature, self->features, first, mtry, &self->random);
-    search_group(self, at, &group, &search, &choice);
-    if (at->count > ROWS_AT_ONCE) sr_poll(self->task->worker);
-  }
+  for (int attempt = 0; attempt < ATTEMPTS && !choice.found; attempt++)
+    for (int first = 0; first < mtry; first += SR_LANES) {
+      sr_group group = sr_group_of(self->feature, self->features, first, mtry, &self->random);
+      fill_histogram(self, at, &group);
+      sr_choose(&group, self->histogram, &search, &choice);
+      if (at->count > ROWS_AT_ONCE) sr_poll(self->task->worker);
+    }
   return choice;
 }
 
@@ -214,8 +220,9 @@ static int divide(const sr_forester *self, const draw *restrict from, draw *rest
   size_t right = 0;
   for (size_t i = 0; i < (size_t)count; i++) {
     const draw one = from[i];
-    to[i - right] = to[count - 1 - right] = one;
-    right += sr_goes_right(rule, code[step * one.row]);
+    const size_t goes_right = sr_goes_right(rule, code[step * one.row]);
+    to[i - right + ((count - 1 - i) & -goes_right)] = one;
+    right += goes_right;
   }
   return count - (int)right;
 }

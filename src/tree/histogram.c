@@ -9,18 +9,6 @@
 
 /* ---- From codes to cells ---- */
 
-void sr_draw_features(sr_group *group, int *feature, int features, int first, int end,
-                      sr_random *random) {
-  sr_random stream = *random;
-  group->count = end - first < SR_LANES ? end - first : SR_LANES;
-  for (int lane = 0, at = first; lane < group->count; lane++, at++) {
-    const int other = at + sr_below(&stream, features - at), drawn = feature[other];
-    feature[other] = feature[at];
-    group->feature[lane] = feature[at] = drawn;
-  }
-  *random = stream;
-}
-
 typedef int16_t signed_lanes __attribute__((vector_size(sizeof(sr_lanes))));
 
 static inline signed_lanes larger(signed_lanes a, signed_lanes b) { return a ^ ((a ^ b) & (b > a)); }
@@ -31,17 +19,27 @@ static inline int largest(signed_lanes lanes) {
   return top;
 }
 
+sr_group sr_group_of(int *restrict feature, int count, int first, int end, sr_random *restrict random) {
+  end = end - first < SR_LANES ? end : first + SR_LANES;
+  for (int at = first; random && at < end; at++) {
+    const int other = at + sr_below(random, count - at), drawn = feature[other];
+    feature[other] = feature[at];
+    feature[at] = drawn;
+  }
+  return (sr_group){.count = end - first, .feature = feature + first};
+}
+
 void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
-               const int *rows, int count, sr_lanes *lanes) {
-  size_t place[SR_LANES];
+               sr_rows rows, sr_lanes *lanes) {
+  const uint8_t *of[SR_LANES];
   UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
-    place[lane] = feature_step * group->feature[lane < group->count ? lane : 0];
+    of[lane] = code + feature_step * group->feature[lane < group->count ? lane : 0];
   /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
   signed_lanes high = {0}, negated = {0}, missing = {0};
-  for (int i = 0; i < count; i++) {
-    const uint8_t *row = code + row_step * rows[i];
-    const signed_lanes codes = {row[place[0]], row[place[1]], row[place[2]], row[place[3]],
-                                row[place[4]], row[place[5]], row[place[6]], row[place[7]]};
+  for (int i = 0; i < rows.count; i++) {
+    const size_t at = row_step * rows.index[i];
+    const signed_lanes codes = {of[0][at], of[1][at], of[2][at], of[3][at],
+                                of[4][at], of[5][at], of[6][at], of[7][at]};
     lanes[i] = (sr_lanes)codes;
     high = larger(high, codes);
     negated = larger(negated, -codes & 255);
@@ -118,6 +116,40 @@ void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *s
     accumulate_lanes(6, lanes, sum, plane, cells, rows, count, histogram);
   else
     accumulate_lanes(SR_LANES, lanes, sum, plane, cells, rows, count, histogram);
+}
+
+/* Sums the rows whose codes exceed the limit. A sum has twice the bits of a code, so the even and
+ * the odd lanes are kept apart. */
+static void sum_above(const sr_lanes *lanes, sr_lanes limit, const sr_sum *sum, int count,
+                      sr_sum *out) {
+  typedef int32_t pairs __attribute__((vector_size(sizeof(sr_lanes))));
+  const pairs first = (pairs)(sr_lanes){1, 0, 1, 0, 1, 0, 1, 0};
+  const pairs second = (pairs)(sr_lanes){0, 1, 0, 1, 0, 1, 0, 1};
+  pairs even_gradient = {0}, odd_gradient = {0}, even_mass = {0}, odd_mass = {0};
+  for (int i = 0; i < count; i++) {
+    const pairs above = (pairs)((signed_lanes)lanes[i] > (signed_lanes)limit);
+    const pairs even = (above & first) == first, odd = (above & second) == second;
+    even_gradient += even & sr_gradient(sum[i]);
+    odd_gradient += odd & sr_gradient(sum[i]);
+    even_mass += even & sr_mass(sum[i]);
+    odd_mass += odd & sr_mass(sum[i]);
+  }
+  UNROLLED for (size_t pair = 0; pair < SR_LANES / 2; pair++) {
+    out[2 * pair] = sr_pair(even_gradient[pair], even_mass[pair]);
+    out[2 * pair + 1] = sr_pair(odd_gradient[pair], odd_mass[pair]);
+  }
+}
+
+void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,
+                   sr_sum total, sr_sum *histogram) {
+  sr_sum *missing = histogram, *below = missing + SR_LANES, *above = below + SR_LANES;
+  sum_above(lanes, group->low + 255 - group->offset, sum, count, above);
+  if (group->has_missing) sum_above(lanes, (sr_lanes){0}, sum, count, below);
+  UNROLLED for (int lane = 0; lane < SR_LANES; lane++) {
+    const sr_sum complete = group->has_missing ? below[lane] : total;
+    missing[lane] = total - complete;
+    below[lane] = complete - above[lane];
+  }
 }
 
 /* ---- Choosing ---- */

@@ -5,8 +5,6 @@
 #ifndef SR_HISTOGRAM_H
 #define SR_HISTOGRAM_H
 
-#include <math.h>
-
 #include "core/random.h"
 #include "tree/grove.h"
 
@@ -19,10 +17,14 @@ enum { SR_LANES = 8, SR_MOST_BINS = 256 };
 /* A gradient in the upper half and a weight in the lower. */
 typedef int64_t sr_sum;
 
+static inline sr_sum sr_pair(int32_t gradient, int32_t mass) {
+  return gradient * (INT64_C(1) << 32) + mass;
+}
+
+/* Rounds both to the nearest integer, but leaves no row without weight. */
 static inline sr_sum sr_sum_of(double gradient, double weight) {
-  const int32_t rounded = (int32_t)(weight + 0.5);
-  return (sr_sum)((int32_t)(gradient + (0x1p30 + 0.5)) - (1 << 30)) * (INT64_C(1) << 32) +
-         (rounded > 1 ? rounded : 1);
+  const int32_t mass = (int32_t)(weight + 0.5);
+  return sr_pair((int32_t)(gradient + (0x1p30 + 0.5)) - (1 << 30), mass > 1 ? mass : 1);
 }
 
 static inline int32_t sr_gradient(sr_sum sum) { return (int32_t)(uint32_t)((uint64_t)sum >> 32); }
@@ -36,18 +38,18 @@ typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));
 typedef struct {
   int count, bins;
   bool has_missing;
-  int feature[SR_LANES];
+  const int *feature;
   sr_lanes low, range, slope, offset;
 } sr_group;
 
-/* Shuffles places from `first` of a list of features into the group, up to `end` or until full. */
-void sr_draw_features(sr_group *group, int *feature, int features, int first, int end,
-                      sr_random *random);
+/* The group of a list's features from place `first` on, up to place `end` or until it is full. With
+ * a stream, they are first drawn at random from those in places `first` to `count`. */
+sr_group sr_group_of(int *feature, int count, int first, int end, sr_random *random);
 
 /* Reads the group's codes of some rows, from code[row_step * row + feature_step * feature], and
  * notes their ranges. */
 void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
-               const int *rows, int count, sr_lanes *lanes);
+               sr_rows rows, sr_lanes *lanes);
 
 /* Merges the codes of each feature that has more than `bins` into about that many, evenly but for a
  * random shift. */
@@ -63,6 +65,10 @@ void sr_to_cells(const sr_group *group, sr_lanes *lanes, int count);
  * NULL, row i goes to histogram number plane[i] of a series. */
 void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum,
                    const int *plane, const int *rows, int count, sr_sum *histogram);
+
+/* Fills the histogram of randomly binned features straight from their gathered codes. */
+void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,
+                   sr_sum total, sr_sum *histogram);
 
 /* A split scores the sum over its sides and planes of gradient^2 / (weight + penalty). */
 typedef struct {
@@ -82,7 +88,7 @@ typedef struct {
 
 /* The weight of `min_leaf` average rows of a node, less half a row for rounding. */
 static inline int32_t sr_least_mass(int32_t mass, int rows, int min_leaf) {
-  return (int32_t)fmin((min_leaf - 0.5) * mass / rows + 1, INT32_MAX);
+  return min_leaf < rows ? (int32_t)((min_leaf - 0.5) / rows * mass) + 1 : INT32_MAX;
 }
 
 /* Replaces the choice if the group has a better split. */

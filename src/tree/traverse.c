@@ -83,6 +83,7 @@ SR_KERNEL(sweep, (const sr_tree *tree, sr_codes codes, int count, uint8_t *leaf)
 static inline int divide(const int *restrict from, int *restrict to, int count,
                          const uint8_t *restrict code, int rule) {
   size_t right = 0;
+#pragma GCC unroll 4
   for (size_t i = 0; i < (size_t)count; i++) {
     const int row = from[i];
     to[i - right] = to[count - 1 - right] = row;

@@ -25,7 +25,8 @@ test_that("a row's level-one values depend on no other held-out row", {
     set.seed(classes)
     data <- changed <- with_classes(mixed_frame(240), classes)
     others <- seq(4, 240, 3)
-    changed[others, ] <- with_classes(mixed_frame(240), classes)[others, ]
+    changed[others, ] <- data[sample(240, length(others)), ]
+    changed$number[others] <- rnorm(length(others), 5)
     changed$y[1] <- changed$y[which(changed$y != changed$y[1])[1]]
     levels(changed$many) <- c(levels(changed$many), "0")
     changed$many[others[1:5]] <- "0"
