@@ -70,13 +70,14 @@ coder_kinds <- function(coders) {
 
 without_dropped <- function(blueprint) {
   dropped <- which(coder_kinds(blueprint$coders) == "dropped")
+  if (length(dropped) == 0L) {
+    return(blueprint)
+  }
   bare <- dropped[dropped <= length(blueprint$bare)]
   blueprint$coders[setdiff(dropped, bare)] <- list(list(kind = "empty"))
-  if (length(bare)) {
-    blueprint$bare <- blueprint$bare[-bare]
-    blueprint$coders <- blueprint$coders[-bare]
-    blueprint$inputs <- union(blueprint$bare, free_columns(blueprint))
-  }
+  blueprint$coders[bare] <- NULL
+  blueprint$bare <- blueprint$bare[!seq_along(blueprint$bare) %in% bare]
+  blueprint$inputs <- union(blueprint$bare, free_columns(blueprint))
   blueprint
 }
 

@@ -124,7 +124,7 @@ split_rows.stackreg_folds_time <- function(scheme, cases) {
   pool <- known[times$time[known] > max(times$time[known]) - window]
   if (length(pool) == 0L) abort("folds", "`window` is too short to hold a row.")
   c(times, list(
-    test = rows_by_fold(block + 1L, length(starts) + 1L)[filled + 1L],
+    test = rows_by_fold(block, length(starts))[filled],
     train = lapply(filled, function(b) rows_before(starts[b], known, times, gap, window, b)),
     pool = pool,
     words = paste0(

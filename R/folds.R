@@ -7,7 +7,7 @@
 #   words   a description
 
 new_folds <- function(kind, settings = list(), variables = list()) {
-  variables <- variables[lengths(variables) > 0L]
+  variables <- variables[!vapply(variables, is.null, NA)]
   for (name in names(variables)) {
     variable <- variables[[name]]
     if (inherits(variable, "formula")) {
@@ -118,12 +118,9 @@ as_ids <- function(x) {
   match(x, unique(x))
 }
 
-#' @param fold `integer`, from 1 to `count`.
+#' @param fold `integer`: each row's fold, from 1 to `count`, or 0 for none.
 #' @noRd
-rows_by_fold <- function(fold, count) {
-  attributes(fold) <- list(levels = as.character(seq_len(count)), class = "factor")
-  unname(split.default(seq_along(fold), fold))
-}
+rows_by_fold <- function(fold, count) .Call(C_rows_by_fold, fold, count)
 
 #' @export
 split_rows.stackreg_folds_ids <- function(scheme, cases) {

@@ -36,7 +36,7 @@ surviving <- function(steps, part, key_of) {
 }
 
 is_call_to <- function(expr, names) {
-  is.call(expr) && is.name(expr[[1L]]) && as.character(expr[[1L]]) %in% names
+  is.call(expr) && is.name(expr[[1L]]) && any(as.character(expr[[1L]]) == names)
 }
 
 #' A loop, because a sum of thousands of names nests deeper than R's stack
@@ -96,9 +96,9 @@ term_key <- function(term) {
 #' @noRd
 free_names <- function(expr) {
   if (is.name(expr)) {
-    return(setdiff(as.character(expr), ""))
+    return(if (nzchar(expr)) as.character(expr) else character())
   }
-  if (is_call_to(expr, c("::", ":::")) || !(is.call(expr) || is.list(expr))) {
+  if (!(is.call(expr) || is.list(expr)) || is_call_to(expr, c("::", ":::"))) {
     return(character())
   }
   parts <- as.list(expr)

@@ -27,7 +27,8 @@ with_level_one <- function(fit, z, target) {
 #' @noRd
 first_fold <- function(splits, count) {
   fold <- integer(count)
-  fold[rev(unlist(splits$test))] <- rev(rep(seq_along(splits$test), lengths(splits$test)))
+  test <- splits$test
+  for (s in seq.int(length(test), 1L)) fold[test[[s]]] <- s
   fold
 }
 

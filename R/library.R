@@ -33,7 +33,9 @@ flatten_learners <- function(x, label, shape) {
   }
   names <- if (is.null(names(x))) character(length(x)) else names(x)
   names[is.na(names) | !nzchar(names)] <- label
-  do.call(c, lapply(seq_along(x), function(i) flatten_learners(x[[i]], names[i], shape)))
+  flat <- list()
+  for (i in seq_along(x)) flat <- c(flat, flatten_learners(x[[i]], names[i], shape))
+  flat
 }
 
 #' What a plan may know of the data; see `plan_learner()`

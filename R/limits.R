@@ -30,7 +30,8 @@ NULL
 #' @param share `numeric(1)`, the part of the memory limit that it may take.
 #' @noRd
 check_memory <- function(bytes, what, remedy, share = 1) {
-  limit <- share * check_number(getOption("stackreg.max_bytes", 16e9), 0, name = "stackreg.max_bytes")
+  limit <- getOption("stackreg.max_bytes")
+  limit <- share * if (is.null(limit)) 16e9 else check_number(limit, 0, name = "stackreg.max_bytes")
   if (bytes > limit) {
     abort(
       "limit", what, " would take ", signif(bytes / 1e9, 3L), " GB, and the limit is ",

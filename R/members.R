@@ -56,7 +56,7 @@ fit_plans <- function(plans, context) {
   workers <- worker_count()
   tasks <- c(
     native_tasks(plans[!is_outside], context, workers),
-    outside_tasks(plans[is_outside], context$splits, workers)
+    if (any(is_outside)) outside_tasks(plans[is_outside], context$splits, workers)
   )
   if (workers == 0L && length(tasks) == 1L && !any(is_outside)) {
     return(list(with_progress(run_task(tasks[[1L]], context))))

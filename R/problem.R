@@ -41,7 +41,7 @@ formula_problem <- function(formula, data) {
   lhs <- formula[[2L]]
   response_names <- free_names(lhs)
   dot <- table$names[!table$names %in% response_names]
-  table <- with_workspace_columns(table, union(response_names, all.vars(formula[[3L]])), env)
+  table <- with_workspace_columns(table, c(response_names, all.vars(formula[[3L]])), env)
   name <- term_label(lhs)
   outcome <- as_response(evaluate_on_table(lhs, table, env), name)
   in_table <- response_names[response_names %in% table$names]
@@ -65,7 +65,7 @@ xy_problem <- function(x, y) {
 complete_problem <- function(problem, weights, subset, na_action, design) {
   table <- problem$table
   check_row_count(problem$outcome, problem$name, table$rows)
-  problem$reserved <- reserved_columns(problem, c(list(weights), design))
+  problem$reserved <- reserved_columns(problem, c(if (length(weights)) list(weights), design))
   if (length(problem$reserved)) problem$dot <- setdiff(problem$dot, problem$reserved)
   problem$spec <- parse_problem_terms(problem, problem$rhs)
   problem$weights <- weights$value

@@ -117,18 +117,17 @@ stack_call <- function(problem, arguments, caller, call) {
 #' `do.call()` puts the data itself into the call, and a fit must not keep it
 #' @noRd
 without_values <- function(expr) {
-  if (is.call(expr) && !is_call_to(expr, "function")) {
-    expr <- bare_call(expr)
-    nested <- if (!is_call_to(expr, "~")) which(!vapply(as.list(expr), is.name, NA))
-    for (i in nested) expr[i] <- list(without_values(expr[[i]]))
-    expr
-  } else if (is.call(expr)) {
-    utils::removeSource(expr)
-  } else if (is.null(expr) || (is.atomic(expr) && length(expr) <= 1L)) {
-    expr
-  } else {
-    as.name(paste0("<", class(expr)[1L], ">"))
+  if (!is.call(expr)) {
+    is_small <- is.null(expr) || is.name(expr) || (is.atomic(expr) && length(expr) <= 1L)
+    return(if (is_small) expr else as.name(paste0("<", class(expr)[1L], ">")))
   }
+  if (is_call_to(expr, c("~", "function"))) {
+    return(if (is_call_to(expr, "~")) bare_call(expr) else utils::removeSource(expr))
+  }
+  for (i in seq_along(expr)) {
+    if (!is.name(expr[[i]])) expr[i] <- list(without_values(expr[[i]]))
+  }
+  expr
 }
 
 fit_format <- 1L

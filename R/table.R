@@ -116,8 +116,8 @@ table_frame <- function(table, names = table$names, rows = NULL) {
 #' As in `lm()`, a variable that is not a column is looked for where the formula was written
 #' @noRd
 with_workspace_columns <- function(table, names, env) {
-  for (name in names[!names %in% table$names]) {
-    value <- get0(name, env)
+  for (name in names[!names %in% c(table$names, ".")]) {
+    value <- if (!name %in% table$names) get0(name, env)
     if (is.null(value) || is.function(value) || is.environment(value)) next
     if (length(table$names) == 0L) table$rows <- NROW(value)
     if (NROW(value) == table$rows) {
@@ -144,9 +144,10 @@ term_label <- function(expr) if (is.name(expr)) as.character(expr) else deparse1
 #' An expression's value on all rows of a table
 #' @noRd
 evaluate_on_table <- function(expr, table, env) {
-  names <- free_names(expr)
-  if (!is.name(expr)) {
-    names <- names[names %in% table$names | !vapply(names, exists, NA, envir = env)]
+  if (is.name(expr)) {
+    return(table_columns(table, as.character(expr))[[1L]])
   }
+  names <- free_names(expr)
+  names <- names[names %in% table$names | !vapply(names, exists, NA, envir = env)]
   evaluate_term(expr, table_columns(table, names), env)
 }

@@ -29,6 +29,25 @@ SEXP C_fingerprint(SEXP encoded) {
   return Rf_ScalarReal(sr_fingerprint(&predictors));
 }
 
+/* Like split(), without first making a factor. */
+SEXP C_rows_by_fold(SEXP folds, SEXP fold_count) {
+  const int rows = Rf_length(folds), count = r_int(fold_count, 1, INT_MAX - 1, "folds");
+  const int *fold = r_ints(folds, rows, "folds");
+  int *size = (int *)S_alloc((long)count + 1, sizeof(int));
+  int **next = (int **)R_alloc((size_t)count + 1, sizeof(int *));
+  for (int i = 0; i < rows; i++) {
+    r_require(fold[i] >= 0 && fold[i] <= count, "folds");
+    size[fold[i]]++;
+  }
+  SEXP lists = PROTECT(Rf_allocVector(VECSXP, count));
+  for (int f = 1; f <= count; f++)
+    next[f] = INTEGER(SET_VECTOR_ELT(lists, f - 1, Rf_allocVector(INTSXP, size[f])));
+  for (int i = 0; i < rows; i++)
+    if (fold[i] > 0) *next[fold[i]]++ = i + 1;
+  UNPROTECT(1);
+  return lists;
+}
+
 typedef struct {
   sr_grouping grouping;
   int folds;

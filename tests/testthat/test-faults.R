@@ -1,0 +1,57 @@
+skip_on_cran()
+skip_on_os(c("windows", "mac"))
+
+test_that("a time limit or an interrupt stops every learner, and R carries on", {
+  withr::local_seed(1)
+  x <- matrix(runif(6e4 * 30), 6e4)
+  y <- rowSums(sin(5 * x))
+  sleeper <- learn_custom(function(x, y, weights) repeat sum(y), function(model, x) 0)
+  learners <- c(every_learner(FALSE)[-1], list(learn_forest(trees = 5000), sleeper))
+  withr::defer(setTimeLimit())
+  for (learner in learners) {
+    scheme <- folds_manual(test = lapply(1:60, function(s) s + 60L * 0:99))
+    expect_error(
+      {
+        setTimeLimit(elapsed = 0.3, transient = TRUE)
+        repeat stackreg(x, y, list(learner, learn_mean()), scheme)
+      },
+      "time limit"
+    )
+    setTimeLimit()
+  }
+  system(sprintf("(sleep 0.5; kill -INT %d) &", Sys.getpid()))
+  caught <- tryCatch(stackreg(x, y, learn_forest(trees = 5000)), interrupt = function(e) "stopped")
+  expect_identical(caught, "stopped")
+  expect_length(coef(stackreg(mpg ~ ., mtcars, learn_tree(1:3))), 3)
+})
+
+test_that("a forked child finishes after a threaded fit", {
+  data <- toy_table(2000)
+  weights <- function(i) coef(seeded_stack(y ~ ., data, list(learn_forest(trees = 20), learn_tree()), threads = 2))
+  expected <- weights()
+  expect_identical(parallel::mclapply(1:2, weights, mc.cores = 2), list(expected, expected))
+})
+
+test_that("running out of memory is an R error", {
+  skip_if(nzchar(Sys.getenv("ASAN_OPTIONS")), "the sanitizer reserves terabytes of addresses")
+  printed <- run_fresh(before = "ulimit -v 1200000; OPENBLAS_NUM_THREADS=1", quote({
+    x <- matrix(runif(4e5), 2e5)
+    folds <- folds_cv(2, repeats = 20)
+    writeLines(tryCatch(stackreg(x, x[, 1], learn_tree(), folds), stackreg_error_memory = function(e) "refused"))
+    writeLines(class(stackreg(mpg ~ ., mtcars, learn_tree())))
+  }))
+  expect_identical(printed, c("refused", "stackreg"))
+})
+
+test_that("fitting and predicting survive gctorture", {
+  data <- with_classes(toy_table(12), 0)
+  data <- rbind(data, data[1, ])
+  run <- function() {
+    fit <- seeded_stack(y ~ ., data, list(learn_tree(1:2), learn_ridge(1:2)), folds_cv(2))
+    list(predict(fit, data), candidate_losses(fit$held), coef(solve_nnls(diag(2), 1:2)))
+  }
+  expected <- run()
+  gctorture2(step = as.integer(Sys.getenv("STACKREG_TORTURE", "200")))
+  tortured <- tryCatch(run(), finally = gctorture2(0))
+  expect_identical(tortured, expected)
+})

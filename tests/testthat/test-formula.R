@@ -1,0 +1,100 @@
+# The one candidate of a linear stack is lm() refitted, so lm() is the answer for every formula.
+expect_like_lm <- function(formula, data, new = data[c(3, 9, 20), ]) {
+  fold <- turns(data)
+  fit <- stackreg(formula, data, learn_linear(), fold)
+  by_lm <- function(train, test) unname(suppressWarnings(predict(lm(formula, train), test)))
+  expect_equal(unname(level_one(fit)[fold == 2, 1]), by_lm(data[fold != 2, ], data[fold == 2, ]), tolerance = 1e-6)
+  expect_equal(unname(predict(fit, new, type = "candidates")[, 1]), by_lm(data, new), tolerance = 1e-6)
+  expect_equal(predict(fit, new[1, ]), predict(fit, new)[1])
+}
+
+test_that("terms mean what they mean in lm()", {
+  data <- toy_table(80)
+  data$h <- rep(c("u", "u", "v"), length.out = 80)
+  cube <- function(x) x^power
+  power <- 3
+  formulas <- list(
+    y ~ . - b, y ~ a * b, y ~ g * a + b, y ~ g * h, y ~ (a + b + g)^2 - a:b, y ~ g / a, y ~ .^2,
+    exp(y / 5) ~ log(b) + I(a^2), y ~ a + offset(2 * b), y ~ cube(a) + I(b^power), y ~ 1,
+    y ~ factor(b > 0.5) + a, y ~ cut(b, c(0, 0.3, 1)), y ~ relevel(g, "q") + as.numeric(g):a
+  )
+  for (formula in formulas) expect_like_lm(formula, data)
+})
+
+test_that("poly(), ns() and scale() are learned on each fold's training rows", {
+  expect_like_lm(y ~ splines::ns(a, 4) + scale(b), toy_table(80))
+  expect_like_lm(y ~ poly(a, 3) + splines::bs(b, df = 5):g, toy_table(200))
+})
+
+test_that("summaries inside a term are frozen, which lm() does not do", {
+  data <- toy_table()
+  fold <- turns(data)
+  fit <- stackreg(y ~ abs(a - mean(a)) + I(scale(b)^2), data, learn_linear(), fold)
+  by_hand <- function(train, test) {
+    centres <- c(mean(train$a), mean(train$b))
+    unname(predict(lm(y ~ abs(a - centres[1]) + I((b - centres[2])^2), train), test))
+  }
+  expect_equal(level_one(fit)[fold == 1, 1], by_hand(data[fold != 1, ], data[fold == 1, ]))
+  expect_equal(predict(fit, data[7, ], type = "candidates")[1], by_hand(data, data[7, ]))
+})
+
+test_that("terms that hide a dependence on other rows are refused", {
+  centre <- function(x) x - mean(x)
+  for (formula in list(y ~ rank(a), y ~ cumsum(a), y ~ centre(a), y ~ cut(a, 3), y ~ ave(a, g))) {
+    expect_error(stackreg(formula, toy_table(), learn_mean()), "other rows", class = "stackreg_error_formula")
+  }
+})
+
+test_that("learned terms pass missing values on", {
+  data <- toy_table()
+  data$a[1:5] <- NA
+  fit <- seeded_stack(y ~ poly(a, 2) + splines::ns(a, 2) + I(a - mean(a)), data, learn_ridge())
+  expect_identical(nobs(fit), 60L)
+  expect_gt(cor(fitted(fit), data$y), 0.7)
+  expect_equal(predict(fit, data.frame(a = NA)), predict(fit, data)[1])
+})
+
+test_that("variables may come from the workspace, as in lm()", {
+  data <- toy_table()
+  outcome <- data$y
+  extra <- data$a
+  fit <- seeded_stack(outcome ~ extra, learners = learn_linear())
+  expect_equal(coef(fit), coef(seeded_stack(y ~ a, data, learn_linear())))
+  expect_error(predict(fit, data), "`extra`")
+})
+
+test_that("subset picks rows as in lm()", {
+  data <- toy_table()
+  expected <- predict(seeded_stack(y ~ ., data[data$b > 0.3, ], quick_learners()), data)
+  set.seed(1)
+  expect_identical(predict(stackreg(y ~ ., data, quick_learners(), subset = b > 0.3), data), expected)
+  expect_identical(predict(seeded_stack(y ~ ., data, quick_learners(), subset = -which(data$b <= 0.3)), data), expected)
+})
+
+test_that("thousands of named columns need no terms object", {
+  data <- as.data.frame(withr::with_seed(1, matrix(rnorm(20 * 3000), 20)))
+  fit <- stackreg(reformulate(names(data)[-1], "V1"), data, learn_mean())
+  expect_identical(fit$blueprints[[1]]$inputs, names(data)[-1])
+  expect_lt(length(serialize(fit, NULL)), 1e6)
+})
+
+test_that("with_terms() and with_screen() equal plain-R refits", {
+  data <- toy_table()
+  data$noise <- cos(1:60)
+  fold <- turns(data)
+  learners <- list(with_terms(learn_linear(), ~ a + I(b^2)), with_screen(learn_linear(), 2))
+  fit <- stackreg(y ~ a + noise + b, data, learners, fold)
+  train <- data[fold != 3, ]
+  best <- names(sort(-abs(cor(train[c("a", "noise", "b")], train$y)[, 1])))[1:2]
+  expected <- sapply(list(y ~ a + I(b^2), reformulate(best, "y")), function(formula) {
+    predict(lm(formula, train), data[fold == 3, ])
+  })
+  expect_equal(level_one(fit)[fold == 3, ], expected, ignore_attr = TRUE)
+})
+
+test_that("screening thousands of noise columns finds no signal", {
+  withr::local_seed(1)
+  y <- rnorm(50)
+  fit <- stackreg(matrix(rnorm(50 * 2000), 50), y, with_screen(learn_linear(), 10))
+  expect_gt(summary(fit)$candidates$loss, var(y))
+})

@@ -1,0 +1,74 @@
+skip_if_not_installed("SuperLearner")
+wrappers <- list2env(list(SL.stackreg = SL.stackreg), parent = asNamespace("SuperLearner"))
+
+test_that("wrappers give SuperLearner's own level-one data and predictions", {
+  data <- toy_table()[c("a", "b", "y")]
+  fold <- turns(data)
+  for (binary in c(FALSE, TRUE)) {
+    y <- if (binary) as.double(data$y + 2 * cos(1:60) > 1) else data$y
+    library <- c("SL.glm", "SL.mean", "SL.rpart", if (binary) "SL.lda")
+    theirs <- SuperLearner::SuperLearner(
+      y, data[1:2],
+      family = if (binary) binomial() else gaussian(), SL.library = library, env = wrappers,
+      cvControl = list(V = 4, validRows = split(1:60, fold))
+    )
+    fit <- stackreg(data[1:2], if (binary) factor(y) else y, lapply(library, learn_sl), fold)
+    expect_equal(level_one(fit), theirs$Z, ignore_attr = TRUE)
+    expect_equal(predict(fit, data, type = "candidates"), theirs$library.predict, ignore_attr = TRUE)
+  }
+})
+
+test_that("a column named Y, missing values, many classes and wrappers that need X all work", {
+  data <- toy_table()
+  data$b[1:3] <- NA
+  renamed <- stats::setNames(data, c("Y", "my b", "family", "outcome"))
+  fit <- stackreg(outcome ~ ., renamed, list(learn_sl("SL.glm"), learn_linear()), turns(data))
+  expect_equal(level_one(fit)[, 1], level_one(fit)[, 2], tolerance = 0.05)
+  flowers <- seeded_stack(Species ~ ., iris, learn_sl("SL.knn", k = 3), 3)
+  expect_gt(mean(predict(flowers, iris, type = "class") == iris$Species), 0.9)
+})
+
+test_that("the user's own wrapper and its predict method are found", {
+  # nolint start: object_name_linter.
+  SL.median <- function(Y, X, newX, ...) {
+    list(pred = rep(median(Y), nrow(newX)), fit = structure(list(value = median(Y)), class = "SL.median"))
+  }
+  predict.SL.median <- function(object, newdata, ...) rep(object$value, nrow(newdata))
+  # nolint end
+  fit <- stackreg(mpg ~ wt, mtcars, learn_sl("SL.median"))
+  expect_equal(predict(fit, mtcars, type = "candidates")[1], median(mtcars$mpg))
+})
+
+test_that("SuperLearner can use stackreg", {
+  withr::local_seed(1)
+  data <- toy_table(120)
+  theirs <- SuperLearner::SuperLearner(
+    data$y, data[1:3],
+    SL.library = c("SL.mean", "SL.stackreg"), env = wrappers, id = rep(1:40, 3), obsWeights = runif(120),
+    cvControl = list(V = 2)
+  )
+  expect_gt(theirs$coef[[2]], 0.9)
+  expect_equal(predict(theirs, data[1:3])$pred, theirs$SL.predict)
+})
+
+test_that("constant columns and a fractional binomial response work", {
+  data <- transform(toy_table(), y = plogis(3 * y), one = 1)
+  wrapped <- SL.stackreg(data$y, data[-4], data[-4], binomial(), rep(1, 60), 1:60, learners = quick_learners())
+  expect_true(all(wrapped$pred >= 0 & wrapped$pred <= 1))
+  expect_gt(cor(wrapped$pred, data$y), 0.8)
+})
+
+test_that("tmle finds a known effect with stackreg", {
+  skip_if_not_installed("tmle")
+  skip_on_cran()
+  withr::local_seed(1)
+  w <- data.frame(w1 = rnorm(300), w2 = rnorm(300))
+  treated <- rbinom(300, 1, plogis(w$w1))
+  y <- 2 * treated + 2 * w$w1 + w$w2^2 + rnorm(300, sd = 0.5)
+  result <- suppressMessages(tmle::tmle(
+    y, treated, w,
+    Q.SL.library = "SL.stackreg", g.SL.library = "SL.stackreg", V.Q = 2, V.g = 2
+  ))
+  expect_match(result$Qinit$type, "SuperLearner")
+  expect_equal(result$estimates$ATE$psi, 2, tolerance = 0.1)
+})
