@@ -9,12 +9,24 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
     abort("argument", "`", name, "` must be a fit from stackreg(), not ", describe_value(fit), ".")
   }
   if (!identical(fit$format, fit_format)) {
-    newer <- is.numeric(fit$format) && isTRUE(fit$format > fit_format)
-    abort("damaged", if (newer) {
-      paste0("This fit has format ", fit$format, ", from a newer stackreg. Update the package.")
-    } else {
-      "The fit is damaged: it has no valid `format`."
-    })
+    intact(is.numeric(fit$format) && isTRUE(fit$format > fit_format), "format")
+    abort("damaged", "This fit has format ", fit$format, ", from a newer stackreg. Update the package.")
   }
+  intact(is.list(fit$blueprints) && length(fit$blueprints) > 0L, "blueprints")
+  intact(is.list(fit$members) && length(fit$members) > 0L, "members")
+  intact(is.list(fit$candidates) && is.character(fit$candidates$name), "candidates")
+  intact(is.list(fit$response) && is.list(fit$cases), "response")
+  owners <- fit$candidates$member
+  intact(is.integer(owners) && length(owners) == length(fit$candidates$name), "candidates")
+  for (m in seq_along(fit$members)) {
+    member <- fit$members[[m]]
+    intact(is.list(member) && identical(member$candidates, which(owners == m)), "members")
+    intact(is.integer(member$input) && isTRUE(member$input %in% seq_along(fit$blueprints)), "members")
+  }
+  intact(is.list(fit$blend) && length(fit$blend$weights) == length(owners), "blend")
   invisible(fit)
+}
+
+intact <- function(condition, what) {
+  if (!condition) abort("damaged", "The fit is damaged: `", what, "` is not as expected.")
 }

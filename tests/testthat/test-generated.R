@@ -1,0 +1,25 @@
+test_that("messy jobs end in finite predictions or one of our own errors", {
+  seeds <- case_seeds(if (identical(Sys.getenv("NOT_CRAN"), "true")) 400 else 60)
+  outcomes <- vapply(seeds, messy_outcome, "")
+  expect_identical(paste(seeds, outcomes)[!outcomes %in% c("finite", "refused")], character())
+  expect_gt(mean(outcomes == "finite"), 0.5)
+})
+
+test_that("damaged fits end in a prediction or an R error", {
+  data <- transform(toy_table(), a = replace(a, 1:5, NA), h = ordered(1:3))
+  libraries <- c(every_learner(FALSE), list(with_screen(learn_ridge(), 2)))
+  fits <- lapply(c(0, 2, 3), function(classes) {
+    lapply(libraries, function(learner) {
+      fit <- seeded_stack(y ~ ., with_classes(data, classes), learner, 2)
+      # With every candidate in use, every array is walked.
+      recombine(fit, combine_mean())
+    })
+  })
+  others <- list(NULL, combine_gated(~b), combine_learner(learn_tree(2:3)))
+  fits <- c(do.call(c, fits), lapply(others, function(combiner) {
+    seeded_stack(y ~ . + poly(b, 2), data, quick_learners(), 3, combiner)
+  }))
+  paths <- lapply(fits, element_paths)
+  outcomes <- vapply(case_seeds(400), damaged_outcome, "", fits, paths, data)
+  expect_setequal(outcomes, c("predicted", "error"))
+})
