@@ -1,14 +1,14 @@
 #' Read an assessment
 #'
-#' `print()` shows each method's outer loss and its difference from the stack's. `plot()` draws those
-#' differences with two standard errors on each side. `predict()` gives the outer predictions.
+#' `print()` shows each method's outer loss and its difference from the stack's. `plot()` draws
+#' those differences with two standard errors on each side. `predict()` gives the outer predictions.
 #'
 #' @param x,object The result of [assess()].
 #' @param digits `integer(1)`, significant digits.
 #' @param method `character(1)`: `"stack"`, `"best"`, `"average"` or a learner's label.
 #' @param ... For `plot()`, graphical parameters; otherwise unused.
-#' @return `predict()` gives values or probabilities for the rows of the data, with `NA` for a row that
-#'   no outer fold held out. `as.data.frame()` gives the table of losses. The others return `x`
+#' @return `predict()` gives values or probabilities for the rows of the data, with `NA` for a row
+#'   that no outer fold held out. `as.data.frame()` gives the table of losses. The others return `x`
 #'   invisibly.
 #' @examples
 #' honest <- assess(mpg ~ ., mtcars, list(learn_mean(), learn_ridge()), outer = 4)
@@ -53,7 +53,9 @@ predict.stackreg_assessment <- function(object, ..., method = "stack") {
     abort("argument", "An assessment holds no model for new data; fit one with stackreg().")
   }
   methods <- object$table$method
-  columns <- candidate_columns(match(check_choice(method, methods), methods), count_outputs(object$response))
+  columns <- candidate_columns(
+    match(check_choice(method, methods), methods), count_outputs(object$response)
+  )
   as_row_values(object$predictions[, columns, drop = FALSE], object)
 }
 

@@ -1,26 +1,26 @@
 #' The honest error of a stack
 #'
-#' Runs the whole procedure (inner folds, weights and refit) without each outer fold, and predicts the
-#' rows held out: nested cross-validation or, with [folds_time()], a walk forward. The stack is set
-#' beside the best single candidate, the plain average of all candidates, and each learner's best
-#' candidate. Every choice is made inside the outer fold, by level-one loss.
+#' Runs the whole procedure (inner folds, weights and refit) without each outer fold, and predicts
+#' the rows held out: nested cross-validation or, with [folds_time()], a walk forward. The stack is
+#' set beside the best single candidate, the plain average of all candidates, and each learner's
+#' best candidate. Every choice is made inside the outer fold, by level-one loss.
 #'
-#' Groups, times, label ends and case weights reach the inner folds, whichever of `folds` and `outer`
-#' names them. If `outer` follows time and `folds` is a number, the inner folds are that many blocks in
-#' time, with the same `window` and `gap`.
+#' Groups, times, label ends and case weights reach the inner folds, whichever of `folds` and
+#' `outer` names them. If `outer` follows time and `folds` is a number, the inner folds are that
+#' many blocks in time, with the same `window` and `gap`.
 #'
-#' Standard errors are those of the mean of the rows' losses, or of their paired differences from the
-#' stack's. Groups and copies count as clusters. Under time, rows that share a time are a cluster, and
-#' neighbouring times may be correlated (Newey and West's estimate, over at least twice the overlap of
-#' the labels). They describe the sampling of the rows held out and not that of the training rows, so
-#' they run somewhat low for unstable learners on few rows.
+#' Standard errors are those of the mean of the rows' losses, or of their paired differences from
+#' the stack's. Groups and copies count as clusters. Under time, rows that share a time are a
+#' cluster, and neighbouring times may be correlated (Newey and West's estimate, over at least twice
+#' the overlap of the labels). They describe the sampling of the rows held out and not that of the
+#' training rows, so they run somewhat low for unstable learners on few rows.
 #'
 #' @inheritParams stackreg
 #' @param folds The inner folds, as in [stackreg()].
-#' @param outer The outer folds, in any of the same forms. A number, 5 if left out, follows the groups
-#'   or the time of `folds`.
-#' @return A `list` of class `stackreg_assessment`. `table` is a data frame with each method's `loss`
-#'   (mean squared error or log loss), its `se`, its `difference` from the stack's and that
+#' @param outer The outer folds, in any of the same forms. A number, 5 if left out, follows the
+#'   groups or the time of `folds`.
+#' @return A `list` of class `stackreg_assessment`. `table` is a data frame with each method's
+#'   `loss` (mean squared error or log loss), its `se`, its `difference` from the stack's and that
 #'   difference's `difference_se`. `chosen` names the best candidate of each outer fold. See
 #'   [print.stackreg_assessment()] for printing, plotting and the outer predictions.
 #' @examples
@@ -88,7 +88,10 @@ nested_schemes <- function(folds, outer, table) {
   if (inner$kind == "manual") {
     abort("folds", "Given rows cannot serve as inner `folds`, which differ in each outer fold.")
   }
-  list(inner = following(inner, outer_scheme, "folds", 0.3), outer = following(outer_scheme, inner, "outer", 0.5))
+  list(
+    inner = following(inner, outer_scheme, "folds", 0.3),
+    outer = following(outer_scheme, inner, "outer", 0.5)
+  )
 }
 
 follows_time <- function(scheme) scheme$kind == "time" || !is.null(scheme$variables$time)
@@ -98,7 +101,8 @@ follows_time <- function(scheme) scheme$kind == "time" || !is.null(scheme$variab
 #' @noRd
 following <- function(scheme, other, name, initial) {
   if (follows_time(other) && !follows_time(scheme)) {
-    if (scheme$kind == "cv" && is.finite(scheme$settings[["k"]]) && length(scheme$variables) == 0L) {
+    if (scheme$kind == "cv" && is.finite(scheme$settings[["k"]]) &&
+          length(scheme$variables) == 0L) {
       scheme <- folds_time(initial = initial, blocks = scheme$settings[["k"]])
       scheme$settings$blocks_given <- FALSE
       spans <- intersect(c("window", "gap"), names(other$settings))
@@ -107,19 +111,27 @@ following <- function(scheme, other, name, initial) {
       abort("folds", "`folds` follows time, so `outer` must be a number of blocks or folds_time().")
     }
   }
-  shared <- c("group", if (follows_time(scheme) || scheme$kind == "holdout" && name == "folds") c("time", "label_end"))
+  shared <- c(
+    "group",
+    if (follows_time(scheme) || scheme$kind == "holdout" && name == "folds") c("time", "label_end")
+  )
   absent <- setdiff(intersect(shared, names(other$variables)), names(scheme$variables))
   scheme$variables[absent] <- other$variables[absent]
-  if (name == "outer" && is.null(scheme$settings$cutoff)) scheme$settings$cutoff <- other$settings$cutoff
+  if (name == "outer" && is.null(scheme$settings$cutoff)) {
+    scheme$settings$cutoff <- other$settings$cutoff
+  }
   scheme
 }
 
 #' Fit a stack on one outer split and predict its test rows
 #'
-#' @return `list` of `predictions` (rows x outputs, for each method) and the `best` candidate's name.
+#' @return `list` of `predictions` (rows x outputs, for each method) and the `best` candidate's
+#'   name.
 #' @noRd
 assess_split <- function(s, splits, problem, learners, inner, combiner, threads) {
-  fit <- fit_stack(problem_rows(problem, training_rows(splits, s)), learners, inner, combiner, threads)
+  fit <- fit_stack(
+    problem_rows(problem, training_rows(splits, s)), learners, inner, combiner, threads
+  )
   rows <- row_numbers(list(rows = problem[["rows"]], count = splits$count))[splits$test[[s]]]
   outputs <- fit$held$outputs
   count <- length(fit$candidates$name)
@@ -163,6 +175,8 @@ new_assessment <- function(outcomes, splits, problem, target) {
     table = compare_losses(losses, methods, design),
     chosen = vapply(outcomes, `[[`, "", "best"), folds = splits, response = target$response,
     predictions = if (is.null(problem$offset)) predictions else predictions + problem$offset,
-    cases = list(names = take_rows(problem$table$row_names, problem[["rows"]]), na_action = problem$na_action)
+    cases = list(
+      names = take_rows(problem$table$row_names, problem[["rows"]]), na_action = problem$na_action
+    )
   ))
 }

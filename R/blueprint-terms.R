@@ -4,7 +4,9 @@ with_variables <- function(blueprint, derived, table, env) {
   parts <- do.call(c, derived)
   keys <- vapply(parts, deparse1, "", backtick = TRUE)
   blueprint$variables <- parts[!duplicated(keys)]
-  blueprint$terms <- unname(split(match(keys, unique(keys)), rep(seq_along(derived), lengths(derived))))
+  blueprint$terms <- unname(
+    split(match(keys, unique(keys)), rep(seq_along(derived), lengths(derived)))
+  )
   names <- free_names(blueprint$variables)
   is_constant <- !names %in% table$names & vapply(names, exists, NA, envir = env)
   blueprint$inputs <- union(blueprint$bare, names[!is_constant])
@@ -49,7 +51,11 @@ learn_variables <- function(blueprint, columns, count, train, check = FALSE) {
       check_row_by_row(blueprint$frozen[[j]], blueprint$variables[[j]], values[[j]], columns, env)
     }
   }
-  coders <- if (check) learn_coders(values, count) else suppressWarnings(learn_coders(values, count))
+  coders <- if (check) {
+    learn_coders(values, count)
+  } else {
+    suppressWarnings(learn_coders(values, count))
+  }
   blueprint$coders[length(blueprint$bare) + seq_along(values)] <- coders
   blueprint
 }
@@ -136,7 +142,9 @@ multiply_terms <- function(blueprint, values, count) {
 multiply_values <- function(values, sizes) {
   if (all(sizes > 0L)) {
     strides <- cumprod(c(1, sizes))[seq_along(sizes)]
-    return(1 + Reduce(`+`, Map(function(codes, stride) (as.vector(codes) - 1) * stride, values, strides)))
+    return(
+      1 + Reduce(`+`, Map(function(codes, stride) (as.vector(codes) - 1) * stride, values, strides))
+    )
   }
   matrices <- Map(function(value, size) {
     if (size > 0L) outer(as.vector(value), seq_len(size), `==`) + 0 else as.matrix(value + 0)

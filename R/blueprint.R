@@ -57,7 +57,10 @@ learn_coders <- function(values, count) {
 
 check_row_count <- function(value, name, count) {
   if (NROW(value) != count) {
-    abort("data", quoted(name), " has ", counted(NROW(value), "value"), " for ", counted(count, "row"), ".")
+    abort(
+      "data", quoted(name), " has ", counted(NROW(value), "value"), " for ", counted(count, "row"),
+      "."
+    )
   }
 }
 
@@ -84,7 +87,9 @@ without_dropped <- function(blueprint) {
 describe_columns <- function(blueprint) {
   names <- c(blueprint$bare, vapply(blueprint$variables, term_label, ""))
   if (all(lengths(blueprint$coders) == 0L) && is.null(blueprint$terms)) {
-    return(list(name = names, levels = vector("list", length(names)), ordered = logical(length(names))))
+    return(
+      list(name = names, levels = vector("list", length(names)), ordered = logical(length(names)))
+    )
   }
   blocks <- Map(describe_variable, blueprint$coders, names)
   bare <- length(blueprint$bare)
@@ -163,7 +168,10 @@ with_kinds <- function(x, columns) {
   if (ncol(x) == 0L) {
     return(list(x = matrix(0, nrow(x), 1L), levels = 0L, ordered = 0L))
   }
-  list(x = x, levels = lengths(columns$levels, use.names = FALSE), ordered = as.integer(columns$ordered))
+  list(
+    x = x, levels = lengths(columns$levels, use.names = FALSE),
+    ordered = as.integer(columns$ordered)
+  )
 }
 
 #' Refuse infinite values, and those whose squares would overflow or vanish

@@ -37,7 +37,9 @@ pack_function <- function(fun, name = "", within = list()) {
   home <- environment(fun)
   if (is.null(home) || isNamespace(home)) {
     is_named <- !is.null(home) && nzchar(name) && identical(get0(name, home), fun)
-    return(if (is_named) list(package = getNamespaceName(home)[[1L]], name = name) else list(value = fun))
+    return(
+      if (is_named) list(package = getNamespaceName(home)[[1L]], name = name) else list(value = fun)
+    )
   }
   plain <- utils::removeSource(fun)
   list(

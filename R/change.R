@@ -1,11 +1,12 @@
 #' Add learners to a fit
 #'
-#' Fits new learners on the fit's own folds and learns all the weights again. Nothing that is already
-#' fitted is fitted again.
+#' Fits new learners on the fit's own folds and learns all the weights again. Nothing that is
+#' already fitted is fitted again.
 #'
 #' @param fit A `stackreg` fit.
 #' @param learners One learner or a `list` of them, as in [stackreg()].
-#' @param data The very data that `fit` was made from; for the x/y interface, `x`. Other data is refused.
+#' @param data The very data that `fit` was made from; for the x/y interface, `x`. Other data is
+#'   refused.
 #' @param threads `integer(1)`, as in [stackreg()].
 #' @return A `stackreg` fit with the old candidates and then the new.
 #' @seealso [recombine()], [slim()]
@@ -15,27 +16,44 @@
 #' @export
 add_learners <- function(fit, learners, data, threads = NULL) {
   cases <- check_whole_fit(fit)$cases
-  if (missing(data)) abort("argument", "A fit keeps no predictors, so give the `data` that it was made from.")
+  if (missing(data)) {
+    abort("argument", "A fit keeps no predictors, so give the `data` that it was made from.")
+  }
   table <- new_table(fit, data, "data")
   check_same_row_count(fit, table$rows)
   target <- list(
-    y = cases$y, weights = cases$weights, classification = fit$held$classification, response = fit$response
+    y = cases$y, weights = cases$weights, classification = fit$held$classification,
+    response = fit$response
   )
   blueprint <- fit$blueprints[[1L]]
-  main <- list(blueprint = blueprint, encoded = encode_table(blueprint, table, cases[["rows"]], TRUE))
-  if (.Call(C_fingerprint, main$encoded) != cases$fingerprint || !has_same_response(fit, table, parent.frame())) {
-    abort("data", "`data` differs from the data that the fit was made from, in its values or their order.")
+  main <- list(
+    blueprint = blueprint, encoded = encode_table(blueprint, table, cases[["rows"]], TRUE)
+  )
+  if (.Call(C_fingerprint, main$encoded) != cases$fingerprint ||
+        !has_same_response(fit, table, parent.frame())) {
+    abort(
+      "data",
+      "`data` differs from the data that the fit was made from, in its values or their order."
+    )
   }
-  problem <- list(table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column)
+  problem <- list(
+    table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column
+  )
   taken <- member_labels(fit)
   fitted <- fit_members(learners, problem, target, main, fit$folds, check_threads(threads), taken)
-  fit$call$learners <- call("list", if (is.null(fit$call$learners)) quote(default_learners()) else fit$call$learners, without_values(substitute(learners)))
+  fit$call$learners <- call(
+    "list", if (is.null(fit$call$learners)) quote(default_learners()) else fit$call$learners,
+    without_values(substitute(learners))
+  )
   set_blend(with_members(fit, fitted, target), fit$combiner, table)
 }
 
 check_same_row_count <- function(fit, count) {
   if (count != fit$cases$total) {
-    abort("data", "`data` has ", counted(count, "row"), ", but the fit was made from ", fit$cases$total, ".")
+    abort(
+      "data", "`data` has ", counted(count, "row"), ", but the fit was made from ", fit$cases$total,
+      "."
+    )
   }
 }
 
@@ -64,9 +82,9 @@ as_outputs <- function(value, response) {
 
 #' Keep only what prediction needs
 #'
-#' Drops the level-one data, the folds and the members without weight. The result predicts exactly as
-#' before, intervals included, and still has `coef()`, `print()` and `summary()`. What needs the dropped
-#' parts, such as [level_one()] or [recombine()], is an error.
+#' Drops the level-one data, the folds and the members without weight. The result predicts exactly
+#' as before, intervals included, and still has `coef()`, `print()` and `summary()`. What needs the
+#' dropped parts, such as [level_one()] or [recombine()], is an error.
 #'
 #' @param fit A `stackreg` fit.
 #' @return A smaller `stackreg` fit.

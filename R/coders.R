@@ -49,7 +49,8 @@ plain_column <- function(value, name) {
   if (!is_vector && !is_numbers) {
     abort(
       "data", quoted(name), " is a ", if (is.array(value)) paste0(typeof(value), " "),
-      class(value)[1L], " column, which cannot be used. Turn it into ordinary columns, or leave it ",
+      class(value)[1L],
+      " column, which cannot be used. Turn it into ordinary columns, or leave it ",
       "out."
     )
   }
@@ -65,7 +66,8 @@ learn_category <- function(value, name) {
   if (length(levels) > max(length(value) / 2, 2) && !is.ordered(value) &&
         !anyDuplicated(match(as.character(value), levels), incomparables = NA)) {
     warn(
-      "data", quoted(name), " has a different text in every row, like an identifier, so it is left ",
+      "data", quoted(name),
+      " has a different text in every row, like an identifier, so it is left ",
       "out. Remove it from the formula to silence this warning."
     )
     return(list(kind = "dropped"))
@@ -93,7 +95,9 @@ without_declared_missing <- function(value) {
   codes <- as.vector(unclass(value))
   range <- attr(value, "na_range")
   missing <- codes %in% attr(value, "na_values")
-  if (!is.null(range)) missing <- missing | (!is.na(codes) & codes >= range[1L] & codes <= range[2L])
+  if (!is.null(range)) {
+    missing <- missing | (!is.na(codes) & codes >= range[1L] & codes <= range[2L])
+  }
   codes[missing] <- NA
   labels <- attr(value, "labels", exact = TRUE)
   if (is.character(codes)) codes else structure(codes, labels = labels, class = "haven_labelled")
@@ -135,7 +139,9 @@ apply_coder <- function(coder, value, name) {
   )
 }
 
-all_blank <- function(value) all(is_blank(if (is.logical(value)) value[!is.na(value)] else unique(value)))
+all_blank <- function(value) {
+  all(is_blank(if (is.logical(value)) value[!is.na(value)] else unique(value)))
+}
 
 wrong_type <- function(value, name, expected) {
   abort(

@@ -10,7 +10,10 @@ copied_rows <- function(encoded, target) {
   usable <- target$usable
   distinct <- usable[!duplicated(first[usable])]
   repeats <- length(usable) - length(distinct)
-  if (repeats > 0L && length(distinct) >= 3L && !could_be_chance(encoded, target, distinct, repeats)) first
+  if (repeats > 0L && length(distinct) >= 3L &&
+        !could_be_chance(encoded, target, distinct, repeats)) {
+    first
+  }
 }
 
 #' Compare the repeats with those expected if the columns were independent

@@ -1,21 +1,21 @@
 #' Cross-validation folds
 #'
-#' `folds_cv()` deals the rows at random into `k` folds of nearly equal size. `folds_loo()` holds out
-#' one row at a time, as `folds_cv()` does when there are fewer rows than folds.
+#' `folds_cv()` deals the rows at random into `k` folds of nearly equal size. `folds_loo()` holds
+#' out one row at a time, as `folds_cv()` does when there are fewer rows than folds.
 #'
 #' Copies of a row (from an oversample, a bootstrap or a bad join) share a fold, since otherwise a
 #' learner could recall the row instead of predicting it. Rows count as copies when the response and
-#' all predictors are equal and that could not be chance. In data whose columns all have few distinct
-#' values, equal rows are ordinary rows.
+#' all predictors are equal and that could not be chance. In data whose columns all have few
+#' distinct values, equal rows are ordinary rows.
 #'
 #' @param k `integer(1)`, the number of folds. If it is left out and there are fewer than 10 groups,
 #'   each group is a fold.
-#' @param repeats `integer(1)`: how many times to deal the folds. Each row's level-one predictions are
-#'   averaged over the repeats.
+#' @param repeats `integer(1)`: how many times to deal the folds. Each row's level-one predictions
+#'   are averaged over the repeats.
 #' @param group A one-sided `formula` such as `~ subject`, or a vector with one value for each row.
 #'   Rows of a group share a fold.
-#' @param strata Likewise: its values are spread evenly over the folds, as far as groups allow. Numbers
-#'   are cut at their deciles. For classification the default is the response.
+#' @param strata Likewise: its values are spread evenly over the folds, as far as groups allow.
+#'   Numbers are cut at their deciles. For classification the default is the response.
 #' @param join_copies `logical(1)`, whether copied rows share a fold.
 #' @return A fold scheme for [stackreg()].
 #' @family folds
@@ -64,7 +64,8 @@ count_units <- function(unit, cases, needed) {
   units <- length(if (is.null(unit)) cases$usable else unique(unit[cases$usable]))
   if (!is.null(cases$group) && units < needed) {
     abort(
-      "folds", "There ", if (units == 1L) "is " else "are ", counted(units, "group"), ", too few for ",
+      "folds", "There ", if (units == 1L) "is " else "are ", counted(units, "group"),
+      ", too few for ",
       needed, " folds. Use fewer folds or a finer `group`."
     )
   }
@@ -91,7 +92,9 @@ deal_folds <- function(k, units, unit, cases) {
     fold[usable] <- if (is.null(unit)) seq_len(k) else as_ids(unit[usable])
   } else {
     strata <- as_strata(take_rows(cases$strata, usable))
-    fold[usable] <- if (is.null(unit)) deal_rows(k, length(usable), strata) else deal_groups(k, as_ids(unit[usable]), strata)
+    fold[usable] <- if (is.null(unit)) deal_rows(k, length(usable), strata) else deal_groups(
+      k, as_ids(unit[usable]), strata
+    )
   }
   if (!is.null(unit) && length(usable) < cases$count) {
     beside <- usable[match(unit, unit[usable])]

@@ -1,14 +1,15 @@
 #' A single holdout
 #'
-#' Blending: the learners are fitted once on most rows, and the weights are learned on the rest. It is
-#' about five times cheaper than ten folds, and suits data so large that a part of it settles the
+#' Blending: the learners are fitted once on most rows, and the weights are learned on the rest. It
+#' is about five times cheaper than ten folds, and suits data so large that a part of it settles the
 #' weights.
 #'
-#' @param prop `numeric(1)`, the share held out: of the rows, of the groups, or of the distinct times.
-#' @param time,label_end,gap As in [folds_time()]. With `time`, the latest rows are held out; without
-#'   it, random ones.
-#' @param refit `logical(1)`: whether the learners are refitted on all rows. If not, the stack keeps the
-#'   very fits that its weights were learned for.
+#' @param prop `numeric(1)`, the share held out: of the rows, of the groups, or of the distinct
+#'   times.
+#' @param time,label_end,gap As in [folds_time()]. With `time`, the latest rows are held out;
+#'   without it, random ones.
+#' @param refit `logical(1)`: whether the learners are refitted on all rows. If not, the stack keeps
+#'   the very fits that its weights were learned for.
 #' @inheritParams folds_cv
 #' @return A fold scheme for [stackreg()].
 #' @family folds
@@ -25,15 +26,22 @@ folds_holdout <- function(prop = 0.2, time = NULL, refit = TRUE, label_end = NUL
     abort("argument", "A holdout is either by `time` or by `group` and `strata`, not both.")
   }
   settings <- list(
-    prop = prop, refit = check_flag(refit), gap = check_span(gap), join_copies = check_flag(join_copies)
+    prop = prop, refit = check_flag(refit), gap = check_span(gap),
+    join_copies = check_flag(join_copies)
   )
-  new_folds("holdout", settings, list(time = time, label_end = label_end, group = group, strata = strata))
+  new_folds(
+    "holdout", settings, list(time = time, label_end = label_end, group = group, strata = strata)
+  )
 }
 
 #' @export
 split_rows.stackreg_folds_holdout <- function(scheme, cases) {
   settings <- scheme$settings
-  splits <- if (is.null(cases$time)) random_holdout(settings$prop, cases) else late_holdout(settings, cases)
+  splits <- if (is.null(cases$time)) {
+    random_holdout(settings$prop, cases)
+  } else {
+    late_holdout(settings, cases)
+  }
   splits$pool <- if (settings$refit) cases$usable else splits$train[[1L]]
   splits$refit <- settings$refit
   if (!settings$refit) splits$words <- paste0(splits$words, ", without a refit")
@@ -57,7 +65,9 @@ random_holdout <- function(prop, cases) {
   is_held <- ids %in% shuffled[ceiling((seq_len(held) - 0.5) * units / held)]
   list(
     train = list(usable[!is_held]), test = list(usable[is_held]), group = unit,
-    words = paste0("a random holdout of ", counted(sum(is_held), "row"), describe_units(cases, units))
+    words = paste0(
+      "a random holdout of ", counted(sum(is_held), "row"), describe_units(cases, units)
+    )
   )
 }
 

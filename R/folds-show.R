@@ -1,13 +1,14 @@
 #' See how rows are divided
 #'
-#' Gives the splits that a fit used, or those that a scheme makes of some data. They print as a table
-#' and plot as blocks: along time if they have one, and otherwise along the rows.
+#' Gives the splits that a fit used, or those that a scheme makes of some data. They print as a
+#' table and plot as blocks: along time if they have one, and otherwise along the rows.
 #'
-#' @param x A `stackreg` fit, or a fold scheme such as [folds_time()]; for the methods, their result.
+#' @param x A `stackreg` fit, or a fold scheme such as [folds_time()]; for the methods, their
+#'   result.
 #' @param data A data frame, when `x` is a scheme.
 #' @param ... For `plot()`, graphical parameters; otherwise unused.
-#' @return A `list` of class `stackreg_splits`: for each split its `train` and `test` rows, and the rows
-#'   of the refit as `pool`. Rows are numbered as in [level_one()], before any padding by
+#' @return A `list` of class `stackreg_splits`: for each split its `train` and `test` rows, and the
+#'   rows of the refit as `pool`. Rows are numbered as in [level_one()], before any padding by
 #'   [na.exclude()].
 #' @family folds
 #' @examples
@@ -24,9 +25,13 @@ fold_splits <- function(x, data = NULL) {
     table <- as_table(data, "data")
     scheme <- resolve_folds(as_folds(x, "x"), table)
     if (table$rows < 2L) abort("data", "`data` needs at least two rows to be divided.")
-    make_splits(scheme, list(table = table), list(usable = seq_len(table$rows), y = matrix(0, table$rows)))
+    make_splits(
+      scheme, list(table = table), list(usable = seq_len(table$rows), y = matrix(0, table$rows))
+    )
   }
-  check_memory(4 * splits$count * length(splits$test), "The list of training rows", "Use fewer folds.")
+  check_memory(
+    4 * splits$count * length(splits$test), "The list of training rows", "Use fewer folds."
+  )
   splits$train <- lapply(seq_along(splits$test), training_rows, splits = splits)
   splits
 }
@@ -36,14 +41,21 @@ fold_splits <- function(x, data = NULL) {
 print.stackreg_splits <- function(x, ...) {
   writeLines(paste0("Folds: ", x$words))
   shown <- utils::head(seq_along(x$test), 20L)
-  sets <- list(train = c(lapply(shown, training_rows, splits = x), list(x$pool)), test = c(x$test[shown], list(NULL)))
+  sets <- list(
+    train = c(lapply(shown, training_rows, splits = x), list(x$pool)),
+    test = c(x$test[shown], list(NULL))
+  )
   table <- data.frame(split = c(shown, if (isFALSE(x$refit)) "kept" else "refit"))
   for (part in names(sets)) {
     table[[paste(part, "rows")]] <- lengths(sets[[part]])
-    if (!is.null(x$time)) table[[paste(part, "times")]] <- vapply(sets[[part]], describe_times, "", x)
+    if (!is.null(x$time)) {
+      table[[paste(part, "times")]] <- vapply(sets[[part]], describe_times, "", x)
+    }
   }
   print(table, row.names = FALSE)
-  if (length(x$test) > length(shown)) writeLines(paste("and", counted(length(x$test) - length(shown), "more split")))
+  if (length(x$test) > length(shown)) {
+    writeLines(paste("and", counted(length(x$test) - length(shown), "more split")))
+  }
   invisible(x)
 }
 
@@ -64,7 +76,8 @@ plot.stackreg_splits <- function(x, ...) {
   last <- length(shown) + 1L
   colours <- c(trained = "grey70", "held out" = accent)
   frame <- list(
-    x = as_clock(range(moments, ends), x$clock), y = c(last, 1), ylim = c(last + 0.5, 0.5), type = "n",
+    x = as_clock(range(moments, ends), x$clock), y = c(last, 1), ylim = c(last + 0.5, 0.5),
+    type = "n",
     yaxt = "n", bty = "n", xlab = if (is.null(x$time)) "Row" else "Time", ylab = "Split"
   )
   new_plot(frame, ...)
@@ -81,7 +94,10 @@ plot.stackreg_splits <- function(x, ...) {
     draw(x$test[[s]], s, colours[2L])
   }
   draw(x$pool, last, colours[1L])
-  graphics::legend("bottom", names(colours), fill = colours, border = NA, bty = "n", horiz = TRUE, inset = 1, xpd = NA)
+  graphics::legend(
+    "bottom", names(colours), fill = colours, border = NA, bty = "n", horiz = TRUE, inset = 1,
+    xpd = NA
+  )
   invisible(x)
 }
 

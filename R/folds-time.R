@@ -5,21 +5,21 @@
 #' in any order, and rows that share a time stay together.
 #'
 #' A row trains for a block that starts at `s` if `label_end + gap < s` and
-#' `time >= s - gap - window`. The refit uses the rows whose labels have ended by `cutoff`, within the
-#' last `window`. Later rows are used for nothing.
+#' `time >= s - gap - window`. The refit uses the rows whose labels have ended by `cutoff`, within
+#' the last `window`. Later rows are used for nothing.
 #'
 #' @param time A one-sided `formula` such as `~ date`, or a vector with one value for each row:
 #'   numbers, `Date` or `POSIXct`. `NULL` is the row number.
 #' @param label_end Likewise: when each row's response became known. `NULL` is its `time`.
-#' @param initial The warm-up: a share of the distinct times (below 1), a number of them, or its last
-#'   `Date` or `POSIXct`.
+#' @param initial The warm-up: a share of the distinct times (below 1), a number of them, or its
+#'   last `Date` or `POSIXct`.
 #' @param blocks The number of blocks, each with about as many distinct times; or the times at which
 #'   they start, in place of `initial`. If left out, 10 or as many as there are times.
-#' @param window How far back training reaches; `Inf` is an expanding window. A `difftime`, or a number
-#'   in the units of `time`: days for dates, seconds for `POSIXct`.
+#' @param window How far back training reaches; `Inf` is an expanding window. A `difftime`, or a
+#'   number in the units of `time`: days for dates, seconds for `POSIXct`.
 #' @param gap A delay between a label's end and its use, in the same units.
-#' @param cutoff The time at which the stack is made, of the same type as `time`; `NULL` if every label
-#'   is complete.
+#' @param cutoff The time at which the stack is made, of the same type as `time`; `NULL` if every
+#'   label is complete.
 #' @return A fold scheme for [stackreg()] and [assess()]. To see its blocks, print or plot
 #'   [fold_splits()].
 #' @family folds
@@ -36,7 +36,7 @@ folds_time <- function(time = NULL, label_end = NULL, initial = 0.3, blocks = 10
   settings <- list(
     blocks_given = !missing(blocks),
     initial = if (is_instant(initial)) check_instant(initial) else check_number(initial, 0),
-    blocks = if (is_instant(blocks) || length(blocks) > 1L) check_instant(blocks, FALSE) else check_count(blocks),
+    blocks = if (are_starts(blocks)) check_instant(blocks, FALSE) else check_count(blocks),
     window = if (identical(window, Inf)) Inf else check_span(window), gap = check_span(gap),
     cutoff = if (!is.null(cutoff)) check_instant(cutoff)
   )
@@ -44,6 +44,8 @@ folds_time <- function(time = NULL, label_end = NULL, initial = 0.3, blocks = 10
 }
 
 is_instant <- function(x) inherits(x, c("Date", "POSIXt"))
+
+are_starts <- function(blocks) is_instant(blocks) || length(blocks) > 1L
 
 check_instant <- function(x, single = TRUE, name = deparse(substitute(x))) {
   instant <- if (inherits(x, "POSIXlt")) as.POSIXct(x) else x
@@ -68,7 +70,9 @@ on_clock <- function(x, like, name) {
     )
   }
   if (!identical(temporal_kind(x), temporal_kind(like))) {
-    abort("folds", "`", name, "` is of class ", class(x)[1L], ", but `time` is ", class(like)[1L], ".")
+    abort(
+      "folds", "`", name, "` is of class ", class(x)[1L], ", but `time` is ", class(like)[1L], "."
+    )
   }
   as.double(unclass(x))
 }
@@ -77,7 +81,9 @@ span_on_clock <- function(span, like, name) {
   if (!inherits(span, "difftime")) {
     return(span)
   }
-  if (!is_instant(like)) abort("folds", "`", name, "` is a difftime, but `time` holds no dates or times.")
+  if (!is_instant(like)) {
+    abort("folds", "`", name, "` is a difftime, but `time` holds no dates or times.")
+  }
   as.double(span, units = if (inherits(like, "Date")) "days" else "secs")
 }
 
@@ -96,7 +102,8 @@ row_times <- function(cases) {
   early <- which(label_end < time)[1L]
   if (!is.na(early)) {
     abort(
-      "folds", "The label of row ", row_numbers(cases)[early], " ends (", format(cases$label_end[early]),
+      "folds", "The label of row ", row_numbers(cases)[early], " ends (",
+      format(cases$label_end[early]),
       ") before the row's time (", format(like[early]), ")."
     )
   }
@@ -120,7 +127,9 @@ split_rows.stackreg_folds_time <- function(scheme, cases) {
   block[times$label_end > cutoff] <- 0L
   filled <- which(tabulate(block, length(starts)) > 0L)
   if (length(filled) == 0L) abort("folds", "No block holds a row whose label has ended.")
-  check_memory(4 * length(known) * length(filled), "The blocks' training rows", "Use fewer `blocks`.")
+  check_memory(
+    4 * length(known) * length(filled), "The blocks' training rows", "Use fewer `blocks`."
+  )
   pool <- known[times$time[known] > max(times$time[known]) - window]
   if (length(pool) == 0L) abort("folds", "`window` is too short to hold a row.")
   c(times, list(
@@ -128,14 +137,15 @@ split_rows.stackreg_folds_time <- function(scheme, cases) {
     train = lapply(filled, function(b) rows_before(starts[b], known, times, gap, window, b)),
     pool = pool,
     words = paste0(
-      counted(length(filled), "block"), " in time, ", if (window < Inf) "rolling" else "expanding", " window"
+      counted(length(filled), "block"), " in time, ", if (window < Inf) "rolling" else "expanding",
+      " window"
     )
   ))
 }
 
 block_starts <- function(settings, moments, clock) {
   blocks <- settings[["blocks"]]
-  if (is_instant(blocks) || length(blocks) > 1L) {
+  if (are_starts(blocks)) {
     return(sort(unique(on_clock(blocks, clock, "blocks"))))
   }
   initial <- settings$initial

@@ -14,7 +14,8 @@ new_folds <- function(kind, settings = list(), variables = list()) {
       check_one_sided(variable, name)
     } else if (length(variable) < 2L || !(is.atomic(variable) || inherits(variable, "POSIXlt"))) {
       abort(
-        "argument", "`", name, "` must be a one-sided formula that names a column, such as ~ ", name,
+        "argument", "`", name, "` must be a one-sided formula that names a column, such as ~ ",
+        name,
         ", or a vector with one value for each row."
       )
     }
@@ -87,7 +88,9 @@ make_splits <- function(scheme, problem, target, encoded = NULL) {
     cases$copies <- copied_rows(encoded, target)
   }
   if (is.null(cases$strata) && isTRUE(target$classification)) cases$strata <- problem$outcome
-  cases[c("count", "usable", "rows", "total")] <- list(count, target$usable, problem[["rows"]], problem$table$rows)
+  cases[c("count", "usable", "rows", "total")] <- list(
+    count, target$usable, problem[["rows"]], problem$table$rows
+  )
   splits <- split_rows(scheme, cases)
   if (is.null(splits$pool)) splits$pool <- target$usable
   if (is.null(splits$group)) splits$group <- cases$group
@@ -96,8 +99,8 @@ make_splits <- function(scheme, problem, target, encoded = NULL) {
   splits
 }
 
-#' @param cases `list`: the scheme's variables on the problem's rows, their `count`, the `usable` ones
-#'   (with positive weight), their numbers `rows` among the data's `total`, and any `copies`.
+#' @param cases `list`: the scheme's variables on the problem's rows, their `count`, the `usable`
+#'   ones (with positive weight), their numbers `rows` among the data's `total`, and any `copies`.
 #' @noRd
 split_rows <- function(scheme, cases) UseMethod("split_rows")
 
@@ -137,9 +140,10 @@ split_rows.stackreg_folds_ids <- function(scheme, cases) {
 #' Rows are numbered as in the data, before `subset` and `na.action` drop any. A row that several
 #' splits hold out gets the mean of their predictions. The learners are refitted on all rows.
 #'
-#' @param train,test `list`s of the same length with the `integer` rows that each split trains on and
-#'   holds out, or one vector each for a single split. One of them may be left out, and is then all
-#'   the other rows. No split may train on a row that it holds out; a row listed twice counts once.
+#' @param train,test `list`s of the same length with the `integer` rows that each split trains on
+#'   and holds out, or one vector each for a single split. One of them may be left out, and is then
+#'   all the other rows. No split may train on a row that it holds out; a row listed twice counts
+#'   once.
 #' @return A fold scheme for [stackreg()].
 #' @family folds
 #' @examples
@@ -149,13 +153,16 @@ split_rows.stackreg_folds_ids <- function(scheme, cases) {
 folds_manual <- function(train = NULL, test = NULL) {
   train <- as_row_sets(train, "train")
   test <- as_row_sets(test, "test")
-  if (length(train) + length(test) == 0L || (length(train) && length(test) && length(train) != length(test))) {
+  if (length(train) + length(test) == 0L ||
+        (length(train) && length(test) && length(train) != length(test))) {
     abort("argument", "`train` and `test` must list the rows of the same number of splits.")
   }
   for (s in seq_len(min(length(train), length(test)))) {
     both <- intersect(train[[s]], test[[s]])
     if (length(both)) {
-      abort("folds", "Split ", s, " both trains on and holds out row ", both[1L], ", which would leak.")
+      abort(
+        "folds", "Split ", s, " both trains on and holds out row ", both[1L], ", which would leak."
+      )
     }
   }
   new_folds("manual", list(train = train, test = test))
@@ -171,7 +178,10 @@ as_row_sets <- function(sets, name) {
 #' @export
 split_rows.stackreg_folds_manual <- function(scheme, cases) {
   if (!all(scheme$settings$total == cases$total)) {
-    abort("folds", "The folds were made for ", scheme$settings$total, " rows, but the data has ", cases$total, ".")
+    abort(
+      "folds", "The folds were made for ", scheme$settings$total, " rows, but the data has ",
+      cases$total, "."
+    )
   }
   numbers <- row_numbers(cases)
   sets <- lapply(scheme$settings[c("train", "test")], lapply, function(rows) {
@@ -187,5 +197,7 @@ split_rows.stackreg_folds_manual <- function(scheme, cases) {
   if (any(lengths(train) == 0L) || length(train) == 0L) {
     abort("folds", "A given split has no usable rows to train on, or none holds out a row in use.")
   }
-  list(train = train, test = test[lengths(test) > 0L], words = counted(length(train), "given split"))
+  list(
+    train = train, test = test[lengths(test) > 0L], words = counted(length(train), "given split")
+  )
 }

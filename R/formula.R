@@ -1,5 +1,5 @@
-# Reading a formula. `terms()` needs memory in the square of the number of columns, so sums are taken
-# apart here, and only operands with interactions go through it.
+# Reading a formula. `terms()` needs memory in the square of the number of columns, so sums are
+# taken apart here, and only operands with interactions go through it.
 
 #' Parse the right-hand side of a formula
 #'
@@ -44,7 +44,9 @@ is_call_to <- function(expr, names) {
 signed_operands <- function(rhs) {
   operands <- list()
   while (is_call_to(rhs, c("+", "-"))) {
-    operands[[length(operands) + 1L]] <- list(term = rhs[[length(rhs)]], adds = is_call_to(rhs, "+"))
+    operands[[length(operands) + 1L]] <- list(
+      term = rhs[[length(rhs)]], adds = is_call_to(rhs, "+")
+    )
     rhs <- if (length(rhs) == 3L) rhs[[2L]] else 0
   }
   rev(c(operands, list(list(term = rhs, adds = TRUE))))
@@ -65,7 +67,9 @@ expand_operand <- function(term, dot) {
   }
   terms <- expand_interactions(term, dot)
   is_bare <- lengths(terms) == 1L & vapply(terms, function(term) is.name(term[[1L]]), NA)
-  list(bare = vapply(terms[is_bare], function(t) as.character(t[[1L]]), ""), derived = terms[!is_bare])
+  list(
+    bare = vapply(terms[is_bare], function(t) as.character(t[[1L]]), ""), derived = terms[!is_bare]
+  )
 }
 
 expand_interactions <- function(term, dot) {
@@ -84,7 +88,9 @@ expand_interactions <- function(term, dot) {
   )
   variables <- as.list(attr(expanded, "variables"))[-1L]
   factors <- attr(expanded, "factors")
-  terms <- lapply(seq_along(attr(expanded, "term.labels")), function(j) variables[factors[, j] > 0L])
+  terms <- lapply(
+    seq_along(attr(expanded, "term.labels")), function(j) variables[factors[, j] > 0L]
+  )
   c(terms, lapply(variables[attr(expanded, "offset")], list))
 }
 

@@ -75,7 +75,8 @@ check_row_by_row <- function(frozen, expr, value, columns, env) {
     if (all(is.na(apart)) && all(is.na(together))) next
     if (!isTRUE(all.equal(comparable(together), comparable(apart), tolerance = 1e-10))) {
       abort(
-        "formula", "The value of `", deparse1(expr), "` on a row depends on other rows, so it would ",
+        "formula", "The value of `", deparse1(expr),
+        "` on a row depends on other rows, so it would ",
         "leak held-out rows and change with the rows predicted. Spell out what it learns, as in ",
         "I(x - mean(x)) or cut(x, quantile(x)), or make it a column of the data."
       )

@@ -11,10 +11,13 @@ with_level_one <- function(fit, z, target) {
     fit$weightless <- list(rows = weightless, z = z[weightless, , drop = FALSE])
     counts[weightless] <- FALSE
   }
-  if (!any(counts)) abort("folds", "No row with a positive weight is held out, so no weights can be learned.")
+  if (!any(counts)) {
+    abort("folds", "No row with a positive weight is held out, so no weights can be learned.")
+  }
   rows <- if (!all(counts)) which(counts)
   fit$held <- list(
-    z = take_rows(z, rows), y = take_rows(target$y, rows), weights = take_rows(target$weights, rows),
+    z = take_rows(z, rows), y = take_rows(target$y, rows),
+    weights = take_rows(target$weights, rows),
     classification = target$classification, outputs = ncol(target$y), names = fit$candidates$name,
     rows = if (is.null(rows)) seq_along(fold) else rows, fold = take_rows(fold, rows),
     group = take_rows(splits$group, rows), time = take_rows(splits$time, rows),

@@ -1,8 +1,9 @@
 #' Permutation importance
 #'
-#' Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use rows
-#' that the stack was not fitted on: on its own rows, a column that it memorised looks important.
-#' Correlated columns can stand in for each other, so each may look less important than they are together.
+#' Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use
+#' rows that the stack was not fitted on: on its own rows, a column that it memorised looks
+#' important. Correlated columns can stand in for each other, so each may look less important than
+#' they are together.
 #'
 #' @param fit A `stackreg` fit.
 #' @param data A data frame or matrix with the fit's columns. Rows without a response are left out.
@@ -11,7 +12,8 @@
 #' @param weights `numeric` case weights for the rows of `data`, or `NULL`.
 #' @param threads `integer(1)`, as in [stackreg()].
 #' @return A data frame of class `stackreg_importance`, most important first: each `column`, its
-#'   `importance` (the mean rise in mean squared error or log loss) and the `se` of that mean over rows.
+#'   `importance` (the mean rise in mean squared error or log loss) and the `se` of that mean over
+#'   rows.
 #' @examples
 #' set.seed(1)
 #' held <- sample(nrow(airquality), 50)
@@ -20,21 +22,31 @@
 #' ranking
 #' plot(ranking)
 #' @export
-permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = NULL, threads = NULL) {
+permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = NULL,
+                                   threads = NULL) {
   table <- new_table(check_fit(fit), data, "data")
   repeats <- check_count(repeats)
   threads <- check_threads(threads)
-  if (is.null(y) && is.null(fit$formula)) abort("argument", "This fit has no formula, so give the response as `y`.")
+  if (is.null(y) && is.null(fit$formula)) {
+    abort("argument", "This fit has no formula, so give the response as `y`.")
+  }
   y <- if (is.null(y)) observed_response(fit, table, parent.frame()) else as_response(y, "y")
   check_row_count(y, "y", table$rows)
   if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
   rows <- which(!is.na(y))
   if (length(rows) < 2L) abort("data", "`data` needs at least two rows with a response.")
   y <- as_outputs(y[rows], fit$response)
-  names <- unique(c(unlist(lapply(c(fit$blueprints, list(fit$offsets)), `[[`, "inputs")), combiner_columns(fit$combiner)))
+  names <- unique(
+    c(
+      unlist(lapply(c(fit$blueprints, list(fit$offsets)), `[[`, "inputs")),
+      combiner_columns(fit$combiner)
+    )
+  )
   frame <- table_frame(table, names, rows)
   losses_on <- function(frame) {
-    row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), y, !is.null(fit$response$levels))
+    row_losses(
+      predict_table(fit, as_table(frame, "data"), FALSE, threads), y, !is.null(fit$response$levels)
+    )
   }
   rises <- each_warning_once({
     unshuffled <- losses_on(frame)

@@ -1,7 +1,8 @@
 #' A caret model as a learner
 #'
-#' Calls `caret::train()` inside each fold, on complete numeric columns as in [learn_custom()]. The model
-#' is tuned there by 5-fold cross-validation, unless `tuneGrid` has one row or `trControl` says otherwise.
+#' Calls `caret::train()` inside each fold, on complete numeric columns as in [learn_custom()]. The
+#' model is tuned there by 5-fold cross-validation, unless `tuneGrid` has one row or `trControl`
+#' says otherwise.
 #'
 #' @param method `character(1)`, a caret method such as `"rpart"`.
 #' @param ... Further named arguments for `caret::train()`.
@@ -17,12 +18,18 @@ learn_caret <- function(method, ...) {
   check_installed("caret", "learn_caret()")
   models <- caret::getModelInfo()
   if (!is.character(method) || length(method) != 1L || !method %in% names(models)) {
-    abort("argument", "`method` must name a caret model, such as \"rpart\", not ", describe_value(method), ".")
+    abort(
+      "argument", "`method` must name a caret model, such as \"rpart\", not ",
+      describe_value(method), "."
+    )
   }
   settings <- list(
-    method = method, arguments = list(...), weighs = "Accepts Case Weights" %in% models[[method]]$tags
+    method = method, arguments = list(...),
+    weighs = "Accepts Case Weights" %in% models[[method]]$tags
   )
-  new_outside_learner("caret", method, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE))
+  new_outside_learner(
+    "caret", method, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE)
+  )
 }
 
 #' @export
@@ -32,7 +39,9 @@ train_model.stackreg_caret <- function(learner, data, keep) {
   if (!is.null(data$weights) && !settings$weighs) stop("it cannot use case weights")
   if (is.null(arguments$trControl)) {
     resampling <- if (NROW(arguments$tuneGrid) == 1L) "none" else "cv"
-    arguments$trControl <- caret::trainControl(resampling, number = 5L, returnData = FALSE, allowParallel = FALSE)
+    arguments$trControl <- caret::trainControl(
+      resampling, number = 5L, returnData = FALSE, allowParallel = FALSE
+    )
   }
   y <- data$y
   classes <- NULL
@@ -54,5 +63,8 @@ apply_model.stackreg_model_caret <- function(model, x) {
   if (is.null(model$classes)) {
     return(predict(model$fitted, x))
   }
-  stats::setNames(predict(model$fitted, x, type = "prob")[paste0("class", seq_along(model$classes))], model$classes)
+  stats::setNames(
+    predict(model$fitted, x, type = "prob")[paste0("class", seq_along(model$classes))],
+    model$classes
+  )
 }

@@ -1,9 +1,9 @@
 #' A parsnip model or a workflow as a learner
 #'
-#' A model is given complete columns with factors, as by `learn_custom(factors = TRUE)`. A workflow is
-#' given the data's own columns that the stack's formula uses, untouched, so its recipe is prepared
-#' inside each fold; its outcome must be the stack's. A model that cannot use case weights is dropped
-#' from a weighted stack.
+#' A model is given complete columns with factors, as by `learn_custom(factors = TRUE)`. A workflow
+#' is given the data's own columns that the stack's formula uses, untouched, so its recipe is
+#' prepared inside each fold; its outcome must be the stack's. A model that cannot use case weights
+#' is dropped from a weighted stack.
 #'
 #' @param spec A parsnip `model_spec`, whose mode may be left unknown, or an unfitted `workflow`.
 #' @return A learner for [stackreg()].
@@ -21,12 +21,16 @@ learn_parsnip <- function(spec) {
     return(new_outside_learner("parsnip", label, list(spec = spec), list(raw = TRUE)))
   }
   if (!inherits(spec, "model_spec")) {
-    abort("argument", "`spec` must be a parsnip model or a workflow, not ", describe_value(spec), ".")
+    abort(
+      "argument", "`spec` must be a parsnip model or a workflow, not ", describe_value(spec), "."
+    )
   }
   # Arguments are evaluated now, so that the model does not hold the caller's environment.
   for (part in c("args", "eng_args")) {
     spec[[part]][] <- lapply(spec[[part]], function(argument) {
-      rlang::new_quosure(tryCatch(rlang::eval_tidy(argument), error = function(e) argument), emptyenv())
+      rlang::new_quosure(
+        tryCatch(rlang::eval_tidy(argument), error = function(e) argument), emptyenv()
+      )
     })
   }
   form <- list(factors = TRUE, impute = TRUE, safe_names = TRUE)
@@ -37,7 +41,11 @@ learn_parsnip <- function(spec) {
 train_model.stackreg_parsnip <- function(learner, data, keep) {
   spec <- learner$settings$spec
   weights <- if (!is.null(data$weights)) parsnip::importance_weights(data$weights)
-  fitted <- if (inherits(spec, "workflow")) fit_workflow(spec, data, weights) else fit_model_spec(spec, data, weights)
+  fitted <- if (inherits(spec, "workflow")) {
+    fit_workflow(spec, data, weights)
+  } else {
+    fit_model_spec(spec, data, weights)
+  }
   model <- new_model(learner, fitted = fitted, classification = is.factor(data$y))
   list(predicted = apply_model(model, data$new_x), model = model)
 }
@@ -68,7 +76,9 @@ fit_workflow <- function(workflow, data, weights) {
 
 #' @export
 apply_model.stackreg_model_parsnip <- function(model, x) {
-  check_installed(if (inherits(model$fitted, "workflow")) "workflows" else "parsnip", "A member of this stack")
+  check_installed(
+    if (inherits(model$fitted, "workflow")) "workflows" else "parsnip", "A member of this stack"
+  )
   if (!model$classification) {
     return(predict(model$fitted, x)$.pred)
   }
@@ -78,15 +88,16 @@ apply_model.stackreg_model_parsnip <- function(model, x) {
 
 #' stackreg as a parsnip model
 #'
-#' A model specification for tidymodels, with the one engine `"stackreg"`. It works in workflows and in
-#' `tune::fit_resamples()`, with case weights, and needs neither dummy variables nor imputation. Regression
-#' also predicts with `type = "pred_int"`. Engine arguments, such as `threads`, go to [stackreg()].
+#' A model specification for tidymodels, with the one engine `"stackreg"`. It works in workflows and
+#' in `tune::fit_resamples()`, with case weights, and needs neither dummy variables nor imputation.
+#' Regression also predicts with `type = "pred_int"`. Engine arguments, such as `threads`, go to
+#' [stackreg()].
 #'
 #' @param mode `character(1)`: `"regression"`, `"classification"` or `"unknown"`.
 #' @param engine `character(1)`, `"stackreg"`.
 #' @param learners,folds,combiner As in [stackreg()]; `NULL` is the default there.
-#' @return `stacked_model()`: a parsnip `model_spec`. `stackreg_engine()`, which parsnip calls to fit it:
-#'   a `stackreg` fit.
+#' @return `stacked_model()`: a parsnip `model_spec`. `stackreg_engine()`, which parsnip calls to
+#'   fit it: a `stackreg` fit.
 #' @examplesIf requireNamespace("parsnip", quietly = TRUE)
 #' \donttest{
 #' spec <- stacked_model("regression", learners = list(learn_ridge(), learn_tree(1:4)))
@@ -100,7 +111,8 @@ stacked_model <- function(mode = "unknown", engine = "stackreg", learners = NULL
   parsnip::new_model_spec(
     "stacked_model",
     args = lapply(arguments, rlang::new_quosure, emptyenv()), eng_args = NULL, mode = mode,
-    user_specified_mode = !missing(mode), method = NULL, engine = engine, user_specified_engine = !missing(engine)
+    user_specified_mode = !missing(mode), method = NULL, engine = engine,
+    user_specified_engine = !missing(engine)
   )
 }
 
@@ -109,7 +121,9 @@ stacked_model <- function(mode = "unknown", engine = "stackreg", learners = NULL
 #' @export
 stackreg_engine <- function(formula, data, weights = NULL, ...) {
   # As a value, the weights cannot be mistaken for a column of that name.
-  do.call(stackreg, list(formula, quote(data), weights = if (!is.null(weights)) as.double(weights), ...))
+  do.call(
+    stackreg, list(formula, quote(data), weights = if (!is.null(weights)) as.double(weights), ...)
+  )
 }
 
 #' @export
@@ -143,14 +157,19 @@ register_parsnip_model <- function(...) {
       func = c(pkg = "stackreg", fun = "stackreg_engine"), defaults = list()
     ))
     parsnip::set_encoding(model, mode, "stackreg", list(
-      predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE, allow_sparse_x = FALSE
+      predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+      allow_sparse_x = FALSE
     ))
   }
   for (name in c("learners", "folds", "combiner")) {
-    parsnip::set_model_arg(model, "stackreg", name, name, list(pkg = "stackreg", fun = "stackreg"), FALSE)
+    parsnip::set_model_arg(
+      model, "stackreg", name, name, list(pkg = "stackreg", fun = "stackreg"), FALSE
+    )
   }
   register_prediction("regression", "numeric")
-  register_prediction("regression", "pred_int", parsnip_interval, interval = "prediction", level = quote(level))
+  register_prediction(
+    "regression", "pred_int", parsnip_interval, interval = "prediction", level = quote(level)
+  )
   register_prediction("classification", "class", type = "class")
   register_prediction("classification", "prob", parsnip_probabilities)
 }

@@ -1,8 +1,8 @@
 #' A SuperLearner wrapper as a learner
 #'
-#' Any function with SuperLearner's wrapper interface, its own or yours. It is given complete numeric
-#' columns as in [learn_custom()], under syntactic names, with case weights as `obsWeights` and groups as
-#' `id`. More than two classes are fitted one against the rest.
+#' Any function with SuperLearner's wrapper interface, its own or yours. It is given complete
+#' numeric columns as in [learn_custom()], under syntactic names, with case weights as `obsWeights`
+#' and groups as `id`. More than two classes are fitted one against the rest.
 #'
 #' @param wrapper `character(1)`, a wrapper's name, looked for in your environment and then in the
 #'   SuperLearner package; or the `function` itself.
@@ -23,17 +23,25 @@ learn_sl <- function(wrapper, ...) {
     }
     if (is.null(wrapper)) abort("argument", "There is no wrapper called ", quoted(label), ".")
   }
-  settings <- list(wrapper = check_function(wrapper, c("Y", "X", "newX", "family")), arguments = list(...))
+  settings <- list(
+    wrapper = check_function(wrapper, c("Y", "X", "newX", "family")), arguments = list(...)
+  )
   settings$methods <- own_predict_methods(wrapper, parent.frame())
-  new_outside_learner("sl", label, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE))
+  new_outside_learner(
+    "sl", label, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE)
+  )
 }
 
 #' The `predict` methods that a user wrote for the classes that their wrapper names
 #' @noRd
 own_predict_methods <- function(wrapper, env) {
-  strings <- function(code) if (is.recursive(code)) unlist(lapply(as.list(code), strings)) else if (is.character(code)) code
+  strings <- function(code) {
+    if (is.recursive(code)) unlist(lapply(as.list(code), strings)) else if (is.character(code)) code
+  }
   classes <- if (!isNamespace(environment(wrapper))) unique(strings(body(wrapper)))
-  methods <- sapply(classes, function(class) get0(paste0("predict.", class), env, "function"), simplify = FALSE)
+  methods <- sapply(
+    classes, function(class) get0(paste0("predict.", class), env, "function"), simplify = FALSE
+  )
   Filter(Negate(is.null), methods)
 }
 
@@ -43,7 +51,13 @@ train_model.stackreg_sl <- function(learner, data, keep) {
   targets <- if (is.null(levels)) {
     list(data$y)
   } else {
-    lapply(if (length(levels) > 2L) levels else levels[length(levels)], function(level) as.double(data$y == level))
+    lapply(
+      if (length(levels) > 2L) {
+        levels
+      } else {
+        levels[length(levels)], function(level) as.double(data$y == level)
+      }
+    )
   }
   count <- nrow(data$x)
   fits <- lapply(targets, function(y) {
@@ -84,18 +98,19 @@ saved_sl_model <- function(learner, fits, data, targets) {
 apply_model.stackreg_model_sl <- function(model, x) {
   method <- unpack_object(model$method)
   family <- sl_family(model$classification)
-  join_sl_predictions(classification = model$classification, lapply(seq_along(model$fits), function(k) {
+  predictions <- lapply(seq_along(model$fits), function(k) {
     method(model$fits[[k]], newdata = x, family = family, X = model$x, Y = model$y[[k]])
-  }))
+  })
+  join_sl_predictions(predictions, model$classification)
 }
 
 # nolint start: object_name_linter. These names are SuperLearner's.
 
 #' stackreg as a SuperLearner wrapper
 #'
-#' Name `"SL.stackreg"` in the library of `SuperLearner()`, `tmle()` or AIPW. Under the binomial family
-#' a response of zeros and ones is classification; a fractional one, such as tmle's rescaled outcome,
-#' is regression with predictions kept from 0 to 1.
+#' Name `"SL.stackreg"` in the library of `SuperLearner()`, `tmle()` or AIPW. Under the binomial
+#' family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
+#' outcome, is regression with predictions kept from 0 to 1.
 #'
 #' @param Y `numeric`, the response.
 #' @param X,newX,newdata Data frames or matrices of predictors: to fit, and to predict.
@@ -104,8 +119,8 @@ apply_model.stackreg_model_sl <- function(model, x) {
 #' @param id Cluster ids, or `NULL`. Rows of a cluster share a fold, unless `folds` is given.
 #' @param ... For `SL.stackreg()`, arguments of [stackreg()] such as `learners`; otherwise unused.
 #' @param object The `fit` that `SL.stackreg()` returned.
-#' @return `SL.stackreg()`: a `list` of the predictions `pred` and the `fit`. `predict()`: a `numeric`
-#'   vector.
+#' @return `SL.stackreg()`: a `list` of the predictions `pred` and the `fit`. `predict()`: a
+#'   `numeric` vector.
 #' @examples
 #' wrapped <- SL.stackreg(mtcars$am, mtcars[c("wt", "hp")], mtcars[1:3, ], binomial(),
 #'   learners = list(learn_mean(), learn_ridge())
@@ -113,7 +128,8 @@ apply_model.stackreg_model_sl <- function(model, x) {
 #' wrapped$pred
 #' predict(wrapped$fit, mtcars[4:5, ])
 #' @export
-SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights = NULL, id = NULL, ...) {
+SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights = NULL, id = NULL,
+                        ...) {
   if (is.function(family)) family <- family()
   binomial <- (if (is.list(family)) family$family else family) %in% c("binomial", "quasibinomial")
   y <- as.vector(Y)

@@ -8,10 +8,10 @@
 #' @param data The data that was fitted: its rows get the held-out values of [fitted.stackreg()].
 #' @param newdata A data frame to predict instead.
 #' @param ... Unused.
-#' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for each
-#'   candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row, in which
-#'   `level_one_loss` is optimistic. `augment()`: the data with `.fitted` and, if it has the response,
-#'   `.resid`; for classes, with `.pred_class` and a `.pred_` column for each level.
+#' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for
+#'   each candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row, in
+#'   which `level_one_loss` is optimistic. `augment()`: the data with `.fitted` and, if it has the
+#'   response, `.resid`; for classes, with `.pred_class` and a `.pred_` column for each level.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- stackreg(mpg ~ wt + hp, mtcars, learners = list(learn_tree(1:3), learn_linear()))
 #' generics::tidy(fit)
@@ -20,7 +20,11 @@
 #' @exportS3Method generics::tidy
 tidy.stackreg <- function(x, ...) {
   table <- candidate_table(check_fit(x), stack_scores(x))
-  as_tidy(data.frame(term = table$name, table[c("learner", "description")], estimate = table$weight, table["loss"]))
+  as_tidy(
+    data.frame(
+      term = table$name, table[c("learner", "description")], estimate = table$weight, table["loss"]
+    )
+  )
 }
 
 #' @rdname tidy.stackreg
@@ -29,7 +33,8 @@ glance.stackreg <- function(x, ...) {
   scores <- stack_scores(check_fit(x))
   weights <- coef(x)
   as_tidy(data.frame(
-    nobs = nobs(x), candidates = length(weights), members = sum(weights != 0), sum_of_weights = sum(weights),
+    nobs = nobs(x), candidates = length(weights), members = sum(weights != 0),
+    sum_of_weights = sum(weights),
     level_one_loss = scores$stack, best_single_loss = min(scores$candidates)
   ))
 }
@@ -57,7 +62,9 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, ...) {
 
 # nolint end
 
-as_tidy <- function(frame) if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(frame) else frame
+as_tidy <- function(frame) {
+  if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(frame) else frame
+}
 
 values_by_data_row <- function(fit, count) {
   cases <- check_whole_fit(fit)$cases
@@ -71,7 +78,9 @@ values_by_data_row <- function(fit, count) {
 class_probabilities <- function(values, response) {
   values <- unname(as.matrix(values))
   if (length(response$levels) == 2L) values <- cbind(1 - values, values)
-  all <- cbind(values, 0 * values[, 1L])[, match(response$declared, response$levels, ncol(values) + 1L), drop = FALSE]
+  all <- cbind(values, 0 * values[, 1L])[
+    , match(response$declared, response$levels, ncol(values) + 1L), drop = FALSE
+  ]
   stats::setNames(as.data.frame(all), response$declared)
 }
 
@@ -79,7 +88,9 @@ class_probabilities <- function(values, response) {
 as_folds.rset <- function(folds, name = "folds") {
   check_installed("rsample", "An rsample set")
   splits <- folds$splits
-  scheme <- folds_manual(lapply(splits, as.integer, data = "analysis"), lapply(splits, as.integer, data = "assessment"))
+  scheme <- folds_manual(
+    lapply(splits, as.integer, data = "analysis"), lapply(splits, as.integer, data = "assessment")
+  )
   data <- splits[[1L]]$data
   scheme$settings$total <- nrow(data)
   group <- attr(folds, "group")

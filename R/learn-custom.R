@@ -1,23 +1,23 @@
 #' Any model as a learner
 #'
-#' Wraps two functions of yours, which are called on the same folds as the native learners. A learner
-#' that fails, or predicts `NA` or the wrong number of values, is dropped with a warning that gives its
-#' name, the fold and the cause.
+#' Wraps two functions of yours, which are called on the same folds as the native learners. A
+#' learner that fails, or predicts `NA` or the wrong number of values, is dropped with a warning
+#' that gives its name, the fold and the cause.
 #'
-#' By default `x` is a data frame of complete numbers, learned from the fold's training rows. A missing
-#' number takes the mean, and its column gains a `_missing` indicator. A category becomes an indicator
-#' for each level but the first (at most the 100 commonest), missing being a level; a level that
-#' training never saw counts as missing, or as the commonest level if none was missing.
+#' By default `x` is a data frame of complete numbers, learned from the fold's training rows. A
+#' missing number takes the mean, and its column gains a `_missing` indicator. A category becomes an
+#' indicator for each level but the first (at most the 100 commonest), missing being a level; a
+#' level that training never saw counts as missing, or as the commonest level if none was missing.
 #'
 #' The fit saves your model and `predict`, with the objects that they name and nothing else of your
 #' environment. What the model itself holds is up to you.
 #'
-#' @param fit A `function(x, y, weights)` that returns a model. `y` is numbers or a factor, and `weights`
-#'   are positive, all 1 if there are no case weights.
-#' @param predict A `function(model, x)` that returns a value for each row, or a matrix with a column
-#'   for each of several candidates. For two classes the values are the second level's probability, or
-#'   a matrix whose columns are named by the levels. For more they are rows x classes, or rows x
-#'   candidates x classes.
+#' @param fit A `function(x, y, weights)` that returns a model. `y` is numbers or a factor, and
+#'   `weights` are positive, all 1 if there are no case weights.
+#' @param predict A `function(model, x)` that returns a value for each row, or a matrix with a
+#'   column for each of several candidates. For two classes the values are the second level's
+#'   probability, or a matrix whose columns are named by the levels. For more they are rows x
+#'   classes, or rows x candidates x classes.
 #' @param factors `logical(1)`: whether categories stay factors.
 #' @param impute `logical(1)`: whether missing values are filled in.
 #' @return A learner for [stackreg()].
@@ -31,7 +31,8 @@
 #' @export
 learn_custom <- function(fit, predict, factors = FALSE, impute = TRUE) {
   settings <- list(
-    fit = check_function(fit, c("x", "y", "weights")), predict = check_function(predict, c("model", "x"))
+    fit = check_function(fit, c("x", "y", "weights")),
+    predict = check_function(predict, c("model", "x"))
   )
   form <- list(factors = check_flag(factors), impute = check_flag(impute), safe_names = FALSE)
   new_outside_learner("custom", "custom", settings, form)
@@ -53,15 +54,18 @@ train_model.stackreg_custom <- function(learner, data, keep) {
   list(
     predicted = settings$predict(model, data$new_x),
     model = if (keep) {
-      new_model(learner, model = model, predict = pack_function(settings$predict), package = predicting_package(model))
+      new_model(
+        learner, model = model, predict = pack_function(settings$predict),
+        package = predicting_package(model)
+      )
     }
   )
 }
 
 #' Call a user's function so that its result does not hold the user's environment
 #'
-#' A model's formula keeps the frame that made it, and through that whatever encloses the function. So
-#' the function runs in a go-between, which is afterwards cut loose and given only what it names.
+#' A model's formula keeps the frame that made it, and through that whatever encloses the function.
+#' So the function runs in a go-between, which is afterwards cut loose and given only what it names.
 #'
 #' @param arguments A `list`.
 #' @param keep `logical(1)`, whether the result will be saved.
@@ -74,9 +78,13 @@ call_apart <- function(fun, arguments, keep) {
     environment(fun) <- between
   }
   # Calling by symbols keeps the data out of any call that the model records.
-  holder <- list2env(stats::setNames(arguments, paste0("argument", seq_along(arguments))), parent = baseenv())
+  holder <- list2env(
+    stats::setNames(arguments, paste0("argument", seq_along(arguments))), parent = baseenv()
+  )
   holder$fun <- fun
-  symbols <- stats::setNames(lapply(paste0("argument", seq_along(arguments)), as.name), names(arguments))
+  symbols <- stats::setNames(
+    lapply(paste0("argument", seq_along(arguments)), as.name), names(arguments)
+  )
   result <- eval(as.call(c(quote(fun), symbols)), holder)
   if (keep) rm("fun", envir = holder)
   result

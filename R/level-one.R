@@ -3,7 +3,8 @@
 # as poly()), it is called once for each fold instead.
 
 #' @param workers `integer(1)`, 0 if there is no future plan.
-#' @return `list` of tasks: `plans`, and perhaps the `share` of the folds to fit, as which of how many.
+#' @return `list` of tasks: `plans`, and perhaps the `share` of the folds to fit, as which of how
+#'   many.
 #' @noRd
 native_tasks <- function(plans, context, workers) {
   keys <- vapply(plans, function(plan) {
@@ -13,7 +14,11 @@ native_tasks <- function(plans, context, workers) {
   }, "")
   do.call(c, lapply(unique(keys), function(key) {
     batch <- plans[keys == key]
-    shares <- if (workers > 1L && can_share_folds(batch[[1L]], context)) min(workers, length(context$splits$test) + 1L) else 1L
+    shares <- if (workers > 1L && can_share_folds(batch[[1L]], context)) {
+      min(workers, length(context$splits$test) + 1L)
+    } else {
+      1L
+    }
     lapply(seq_len(shares), function(share) list(plans = batch, share = c(share, shares), seed = 0))
   }))
 }
@@ -28,7 +33,8 @@ fits_in_one_call <- function(plan, context) {
 #' @noRd
 can_share_folds <- function(plan, context) {
   test <- context$splits$test
-  fits_in_one_call(plan, context) && plan$patience == 0L && any(lengths(test) > 1L) && !anyDuplicated(unlist(test))
+  fits_in_one_call(plan, context) && plan$patience == 0L && any(lengths(test) > 1L) &&
+    !anyDuplicated(unlist(test))
 }
 
 #' Each share holds zeros for the others' folds, and the first has the refit
@@ -49,7 +55,9 @@ fit_batch <- function(plans, context, share) {
   blocks <- vector("list", count)
   # The last fold is the largest under time. It decides where paths end, if it has the rows to.
   for (s in rev(seq_len(count))) {
-    if (s < count || length(splits$test[[s]]) < 200L) plans <- lapply(plans, replace, "patience", 0L)
+    if (s < count || length(splits$test[[s]]) < 200L) {
+      plans <- lapply(plans, replace, "patience", 0L)
+    }
     block <- in_progress((count - s + 0:1) / (count + 1L), fit_on_split(plans, s, context))
     plans <- Map(replace, plans, "candidates", block$candidates)
     blocks[[s]] <- block$z
@@ -87,7 +95,8 @@ training_rows <- function(splits, s) {
 
 #' A plan's matrix as one split's training rows shape it
 #'
-#' @return `list` of `blueprint`, `encoded`, the screened `columns`, and the `train` and `test` rows.
+#' @return `list` of `blueprint`, `encoded`, the screened `columns`, and the `train` and `test`
+#'   rows.
 #' @noRd
 split_input <- function(plan, s, context) {
   input <- context$inputs[[plan$input]]
@@ -95,9 +104,12 @@ split_input <- function(plan, s, context) {
   if (learns_from_rows(input$blueprint) && s > 0L) {
     input <- encode_for_fold(input$blueprint, context$table, context$rows, train)
   }
-  columns <- if (!is.null(plan$screen)) screen_columns(input$encoded, context$target, train, plan$screen)
+  columns <- if (!is.null(plan$screen)) {
+    screen_columns(input$encoded, context$target, train, plan$screen)
+  }
   list(
-    blueprint = input$blueprint, encoded = select_columns(input$encoded, columns), columns = columns,
+    blueprint = input$blueprint, encoded = select_columns(input$encoded, columns),
+    columns = columns,
     train = train, test = if (s > 0L) context$splits$test[[s]] else integer()
   )
 }

@@ -27,7 +27,8 @@ flatten_learners <- function(x, label, shape) {
   }
   if (!is.list(x) || is.object(x)) {
     abort(
-      "argument", "`learners` must be a learner, such as learn_tree(), or a list of them; it holds ",
+      "argument",
+      "`learners` must be a learner, such as learn_tree(), or a list of them; it holds ",
       if (is.function(x)) "a function that was not called" else describe_value(x), "."
     )
   }

@@ -12,7 +12,9 @@ candidate_losses <- function(held) {
 #' @return `double`, each row's loss.
 #' @noRd
 row_losses <- function(predicted, y, classification) {
-  .Call(C_losses, as.matrix(predicted), list(y = as.matrix(y), classification = classification), TRUE)
+  .Call(
+    C_losses, as.matrix(predicted), list(y = as.matrix(y), classification = classification), TRUE
+  )
 }
 
 loss_name <- function(classification) if (classification) "log loss" else "mean squared error"

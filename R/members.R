@@ -19,7 +19,9 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     }
     c(
       plan_learner(learner, shape),
-      list(place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen)
+      list(
+        place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen
+      )
     )
   })
   check_level_one_size(plans, target, splits)
@@ -48,8 +50,8 @@ check_level_one_size <- function(plans, target, splits) {
 
 #' Fit every plan on every split, here or on the user's workers
 #'
-#' @return `list` of blocks. A block has some `plans`, their refitted `models`, the `candidates` that
-#'   each path reached, their level-one matrix `z`, and the screened `columns`.
+#' @return `list` of blocks. A block has some `plans`, their refitted `models`, the `candidates`
+#'   that each path reached, their level-one matrix `z`, and the screened `columns`.
 #' @noRd
 fit_plans <- function(plans, context) {
   is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
@@ -61,20 +63,29 @@ fit_plans <- function(plans, context) {
   if (workers == 0L && length(tasks) == 1L && !any(is_outside)) {
     return(list(with_progress(run_task(tasks[[1L]], context))))
   }
-  if (!any(is_outside) && !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
+  if (!any(is_outside) &&
+        !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
     context$table <- NULL
   }
   results <- map_tasks(tasks, run_task, context, seeds = vapply(tasks, `[[`, 0, "seed"))
   batch <- vapply(tasks, function(task) task$plans[[1L]]$place, 0L)
   blocks <- lapply(unique(batch), function(first) {
     own <- which(batch == first)
-    if (is_outside[first]) join_outside(plans[[first]], tasks[own], results[own], context) else join_shares(results[own])
+    if (is_outside[first]) {
+      join_outside(plans[[first]], tasks[own], results[own], context)
+    } else {
+      join_shares(results[own])
+    }
   })
   without_failures(blocks)
 }
 
 run_task <- function(task, context) {
-  if (is.null(task$split)) fit_batch(task$plans, context, task$share) else fit_outside(task$plans[[1L]], task$split, context)
+  if (is.null(task$split)) {
+    fit_batch(task$plans, context, task$share)
+  } else {
+    fit_outside(task$plans[[1L]], task$split, context)
+  }
 }
 
 without_failures <- function(blocks) {
@@ -109,7 +120,9 @@ collect_members <- function(blocks, outputs) {
     counts <- counts[sorted]
     members <- members[sorted]
   }
-  candidates <- list(name = character(), words = character(), member = rep(seq_along(plans), counts))
+  candidates <- list(
+    name = character(), words = character(), member = rep(seq_along(plans), counts)
+  )
   for (i in seq_along(plans)) {
     members[[i]]$candidates <- length(candidates$name) + seq_len(counts[i])
     named <- name_candidates(plans[[i]]$label, plans[[i]], counts[i])

@@ -4,9 +4,9 @@
 #' predictions that the weights were learned from; a row held out several times has their mean.
 #'
 #' `fitted()` applies the weights to those held-out predictions, and `residuals()` subtracts the
-#' result from the response. Like a forest's out-of-bag values, they come from members that never saw
-#' the row, so they differ from `predict(object, data)`, which uses the members refitted on all rows.
-#' They are still a little optimistic, because the weights saw them: see [assess()].
+#' result from the response. Like a forest's out-of-bag values, they come from members that never
+#' saw the row, so they differ from `predict(object, data)`, which uses the members refitted on all
+#' rows. They are still a little optimistic, because the weights saw them: see [assess()].
 #'
 #' @param object,x A `stackreg` fit.
 #' @param ... Unused.
@@ -89,7 +89,9 @@ nobs.stackreg <- function(object, ...) check_fit(object)$cases$used
 #' @rdname level_one
 #' @export
 formula.stackreg <- function(x, ...) {
-  if (is.null(check_fit(x)$formula)) abort("argument", "A fit made from `x` and `y` has no formula.")
+  if (is.null(check_fit(x)$formula)) {
+    abort("argument", "A fit made from `x` and `y` has no formula.")
+  }
   structure(x$formula, class = "formula", .Environment = globalenv())
 }
 
@@ -103,7 +105,9 @@ update.stackreg <- function(object, formula., ..., evaluate = TRUE) { # nolint: 
   if (!missing(formula.)) call$formula <- changed_formula(formula(object), check_formula(formula.))
   changes <- match.call(expand.dots = FALSE)$...
   call[names(changes)] <- changes
-  if (!exists("stackreg", parent.frame(), mode = "function")) call[[1L]] <- quote(stackreg::stackreg)
+  if (!exists("stackreg", parent.frame(), mode = "function")) {
+    call[[1L]] <- quote(stackreg::stackreg)
+  }
   if (evaluate) eval(call, parent.frame()) else call
 }
 

@@ -27,7 +27,9 @@ learn_frame <- function(form, encoded, input, weights) {
   names <- as.character(unlist(lapply(parts, `[[`, "names")))
   # Wrappers paste names into formulas, beside variables of their own.
   own <- c("Y", "X", "y", "x", "newX", "family", "obsWeights", "weights", "id", ".outcome")
-  if (form$safe_names) names <- make.names(c(own, iconv(names, "UTF-8", "ASCII", "_")), TRUE)[-seq_along(own)]
+  if (form$safe_names) {
+    names <- make.names(c(own, iconv(names, "UTF-8", "ASCII", "_")), TRUE)[-seq_along(own)]
+  }
   list(parts = lapply(parts, replace, c("names", "suffixes"), NULL), names = make.unique(names))
 }
 
@@ -38,7 +40,8 @@ learn_number_part <- function(values, weights, form) {
   seen <- !is.na(values)
   flagged <- any(seen) && !all(seen)
   list(
-    fill = if (any(seen)) stats::weighted.mean(values[seen], weights[seen]) else 0, flagged = flagged,
+    fill = if (any(seen)) stats::weighted.mean(values[seen], weights[seen]) else 0,
+    flagged = flagged,
     suffixes = c("", if (flagged) "_missing")
   )
 }
@@ -55,7 +58,11 @@ learn_category_part <- function(codes, weights, levels, ordered, form) {
   if (form$factors) {
     return(c(part, list(labels = labels[seen + 1L], ordered = ordered, suffixes = "")))
   }
-  part$indicated <- if (length(seen) > most_indicators) sort(by_size[seq_len(most_indicators)]) else seen[-1L]
+  part$indicated <- if (length(seen) > most_indicators) {
+    sort(by_size[seq_len(most_indicators)])
+  } else {
+    seen[-1L]
+  }
   c(part, list(suffixes = labels[part$indicated + 1L]))
 }
 
@@ -66,7 +73,9 @@ make_frame <- function(frame, x, table, rows) {
   if (!is.null(frame$raw)) {
     return(table_frame(table, frame$raw, rows))
   }
-  columns <- lapply(seq_along(frame$parts), function(j) part_columns(frame$parts[[j]], as.vector(x[, j])))
+  columns <- lapply(
+    seq_along(frame$parts), function(j) part_columns(frame$parts[[j]], as.vector(x[, j]))
+  )
   list2DF(stats::setNames(do.call(c, c(list(list()), columns)), frame$names), nrow(x))
 }
 
@@ -75,7 +84,9 @@ part_columns <- function(part, values) {
   missing <- is.na(values)
   if (!is.null(part$fill)) values[missing] <- part$fill
   if (!is.null(part$labels)) {
-    list(factor(match(values, part$seen), seq_along(part$seen), part$labels, ordered = part$ordered))
+    list(
+      factor(match(values, part$seen), seq_along(part$seen), part$labels, ordered = part$ordered)
+    )
   } else if (!is.null(part$seen)) {
     lapply(part$indicated, function(code) as.double(values == code))
   } else {

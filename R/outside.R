@@ -15,8 +15,8 @@ plan_learner.stackreg_outside <- function(learner, shape) {
   c(new_plan("outside"), list(learner = learner))
 }
 
-#' @param data `list` of `x`, `y` (numbers or a factor), `weights` and `group` (each perhaps `NULL`),
-#'   the `response`'s name, and the rows to predict as `new_x`.
+#' @param data `list` of `x`, `y` (numbers or a factor), `weights` and `group` (each perhaps
+#'   `NULL`), the `response`'s name, and the rows to predict as `new_x`.
 #' @param keep `logical(1)`, whether the model will be saved in the fit.
 #' @return `list` of the `predicted` values and the `model`.
 #' @noRd
@@ -26,7 +26,9 @@ train_model <- function(learner, data, keep) UseMethod("train_model")
 #' @noRd
 apply_model <- function(model, x) UseMethod("apply_model")
 
-new_model <- function(learner, ...) structure(list(...), class = paste0("stackreg_model_", learner$kind))
+new_model <- function(learner, ...) {
+  structure(list(...), class = paste0("stackreg_model_", learner$kind))
+}
 
 outside_tasks <- function(plans, splits, workers) {
   fits <- c(if (!isFALSE(splits$refit)) 0L, seq_along(splits$test))
@@ -36,8 +38,8 @@ outside_tasks <- function(plans, splits, workers) {
   }))
 }
 
-#' @return `list` of the held-out `z`, its candidates' `ids` and, for the refit, the `model`; or of the
-#'   `cause` of a failure.
+#' @return `list` of the held-out `z`, its candidates' `ids` and, for the refit, the `model`; or of
+#'   the `cause` of a failure.
 #' @noRd
 fit_outside <- function(plan, s, context) {
   input <- split_input(plan, s, context)
@@ -48,10 +50,14 @@ fit_outside <- function(plan, s, context) {
   target <- context$target
   frame <- learn_frame(plan$learner$form, encoded, input, target$weights)
   frame_of <- function(rows) {
-    make_frame(frame, encoded$x[rows, , drop = FALSE], context$table, if (is.null(context$rows)) rows else context$rows[rows])
+    make_frame(
+      frame, encoded$x[rows, , drop = FALSE], context$table,
+      if (is.null(context$rows)) rows else context$rows[rows]
+    )
   }
   data <- list(
-    x = frame_of(input$train), y = decode_response(target, input$train), weights = target$weights[input$train],
+    x = frame_of(input$train), y = decode_response(target, input$train),
+    weights = target$weights[input$train],
     group = context$splits$group[input$train], new_x = frame_of(test),
     response = c(context$response_column, target$response$name)[1L]
   )
@@ -97,7 +103,8 @@ join_outside <- function(plan, tasks, results, context) {
   plan$ids <- plan$words <- first$ids
   list(
     plans = list(plan), models = list(first$model), candidates = max(length(first$ids), 1L),
-    z = place_by_row(lapply(results[split > 0L], `[[`, "z"), context$splits), columns = first$columns
+    z = place_by_row(lapply(results[split > 0L], `[[`, "z"), context$splits),
+    columns = first$columns
   )
 }
 
@@ -111,8 +118,12 @@ predict_outside <- function(member, encoded, table, rows, response) {
   # Many models drop a dimension when given one row.
   if (count == 1L) x <- x[c(1L, 1L), , drop = FALSE]
   tryCatch(
-    as_block(apply_model(member$model$fitted, x), nrow(x), response$levels)[seq_len(count), seq_len(width), drop = FALSE],
-    error = function(e) abort("learner", quoted(member$label), " could not predict: ", conditionMessage(e))
+    as_block(
+      apply_model(member$model$fitted, x), nrow(x), response$levels
+    )[seq_len(count), seq_len(width), drop = FALSE],
+    error = function(e) abort(
+      "learner", quoted(member$label), " could not predict: ", conditionMessage(e)
+    )
   )
 }
 
@@ -124,9 +135,16 @@ predict_outside <- function(member, encoded, table, rows, response) {
 as_block <- function(predicted, count, levels) {
   if (is.data.frame(predicted) || isS4(predicted)) predicted <- as.matrix(predicted)
   if (!is.numeric(predicted) && !is.logical(predicted)) {
-    stop("it returned ", describe_value(predicted), " instead of ", if (length(levels)) "probabilities" else "numbers")
+    stop(
+      "it returned ", describe_value(predicted), " instead of ",
+      if (length(levels)) "probabilities" else "numbers"
+    )
   }
-  if (length(dim(predicted)) < 2L) predicted <- if (count == 1L) t(predicted) else as.matrix(predicted)
+  if (length(dim(predicted)) < 2L) {
+    predicted <- if (count == 1L) t(predicted)
+  } else {
+    as.matrix(predicted)
+  }
   if (nrow(predicted) != count || length(predicted) == 0L) {
     stop("it returned ", counted(nrow(predicted), "prediction"), " for ", counted(count, "row"))
   }
@@ -134,7 +152,9 @@ as_block <- function(predicted, count, levels) {
   if (length(levels)) predicted <- by_class(predicted, levels)
   candidates <- dim(predicted)[length(dim(predicted))]
   ids <- dimnames(predicted)[[length(dim(predicted))]]
-  if (length(levels) <= 2L && !is.matrix(predicted)) stop("it returned an array instead of a matrix")
+  if (length(levels) <= 2L && !is.matrix(predicted)) {
+    stop("it returned an array instead of a matrix")
+  }
   structure(
     matrix(as.double(predicted), count),
     ids = if (candidates > 1L) if (is.null(ids) || anyDuplicated(ids)) seq_len(candidates) else ids
@@ -144,7 +164,9 @@ as_block <- function(predicted, count, levels) {
 #' @return For two classes rows x candidates; for more, rows x classes x candidates.
 #' @noRd
 by_class <- function(predicted, levels) {
-  if (any(predicted < -1e-8 | predicted > 1 + 1e-8)) stop("it returned probabilities outside 0 to 1")
+  if (any(predicted < -1e-8 | predicted > 1 + 1e-8)) {
+    stop("it returned probabilities outside 0 to 1")
+  }
   predicted[] <- pmin(pmax(predicted, 0), 1)
   given <- dimnames(predicted)[[length(dim(predicted))]]
   named <- length(given) > 0L && all(given %in% levels) && !anyDuplicated(given)
@@ -152,8 +174,12 @@ by_class <- function(predicted, levels) {
     return(if (named) predicted %*% (given == levels[length(levels)]) else predicted)
   }
   if (is.matrix(predicted)) dim(predicted) <- c(nrow(predicted), 1L, ncol(predicted))
-  if (!named && dim(predicted)[3L] != length(levels)) stop("it did not return a column for each class")
-  all <- array(0, c(dim(predicted)[1:2], length(levels)), list(NULL, dimnames(predicted)[[2L]], NULL))
+  if (!named && dim(predicted)[3L] != length(levels)) {
+    stop("it did not return a column for each class")
+  }
+  all <- array(
+    0, c(dim(predicted)[1:2], length(levels)), list(NULL, dimnames(predicted)[[2L]], NULL)
+  )
   all[, , if (named) match(given, levels) else seq_along(levels)] <- predicted
   aperm(all, c(1L, 3L, 2L))
 }
@@ -162,7 +188,9 @@ by_class <- function(predicted, levels) {
 #' @noRd
 predicting_package <- function(model) {
   method <- predict_method(model)
-  if (!is.null(method) && isNamespace(environment(method))) getNamespaceName(environment(method))[[1L]]
+  if (!is.null(method) && isNamespace(environment(method))) {
+    getNamespaceName(environment(method))[[1L]]
+  }
 }
 
 predict_method <- function(model, env = globalenv()) {

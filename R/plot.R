@@ -3,10 +3,10 @@
 #' All panels show level-one, that is held-out, values.
 #'
 #' * `"weights"`: the candidates that have weight.
-#' * `"paths"`: the loss along each learner's path, with a dot on the candidates that have weight and the
-#'   stack's (optimistic) loss as a line.
-#' * `"correlation"`: how the residuals of each learner's best candidate agree. It is uncentred, as in
-#'   the condition that [summary.stackreg()] checks. Stacking gains most where it is low.
+#' * `"paths"`: the loss along each learner's path, with a dot on the candidates that have weight
+#'   and the stack's (optimistic) loss as a line.
+#' * `"correlation"`: how the residuals of each learner's best candidate agree. It is uncentred, as
+#'   in the condition that [summary.stackreg()] checks. Stacking gains most where it is low.
 #' * `"observed"`: the response against the stack's predictions or, for classes, the observed share
 #'   against the predicted probability, in up to ten groups.
 #' * `"gate"`: who is trusted where, for [combine_gated()].
@@ -22,7 +22,8 @@
 #' @export
 plot.stackreg <- function(x, type = c("weights", "paths", "correlation", "observed"), ...) {
   panels <- list(
-    weights = plot_weights, paths = plot_paths, correlation = plot_correlation, observed = plot_observed,
+    weights = plot_weights, paths = plot_paths, correlation = plot_correlation,
+    observed = plot_observed,
     gate = plot_gate
   )
   type <- vapply(type, check_choice, "", names(panels), "type")
@@ -84,7 +85,8 @@ plot_paths <- function(fit, ...) {
   bottom <- min(scores$stack, losses)
   top <- min(max(losses), max(2 * bottom, 1.25 * stats::median(bests)))
   new_plot(list(
-    x = 0:1, y = c(bottom, top + 0.3 * (top - bottom)), type = "n", xaxt = "n", xlab = "Along the path",
+    x = 0:1, y = c(bottom, top + 0.3 * (top - bottom)), type = "n", xaxt = "n",
+    xlab = "Along the path",
     ylab = paste("Level-one", loss_name(!is.null(fit$response$levels)))
   ), ...)
   graphics::axis(1L, 0:1, c("first", "last"))
@@ -94,11 +96,15 @@ plot_paths <- function(fit, ...) {
     along <- if (length(path) > 1L) seq(0, 1, length.out = length(path)) else 0:1
     graphics::lines(along, rep_len(losses[path], length(along)), col = colours[m], lwd = 2)
     weighted <- path %in% fit$blend$used
-    graphics::points((if (length(path) > 1L) along else 0.5)[weighted], losses[path][weighted], col = colours[m], pch = 19L)
+    graphics::points(
+      (if (length(path) > 1L) along else 0.5)[weighted], losses[path][weighted], col = colours[m],
+      pch = 19L
+    )
   }
   graphics::legend(
     "topright", c(member_labels(fit), "stack"),
-    col = c(colours, "black"), lty = c(rep(1L, length(paths)), 2L), lwd = 2, ncol = 1L + length(paths) %/% 4L,
+    col = c(colours, "black"), lty = c(rep(1L, length(paths)), 2L), lwd = 2,
+    ncol = 1L + length(paths) %/% 4L,
     cex = 0.75, bg = "white", box.col = NA, inset = 0.01
   )
 }
@@ -108,23 +114,35 @@ plot_correlation <- function(fit, ...) {
   labels <- member_labels(fit)
   count <- length(labels)
   z <- held$z[, candidate_columns(best_of_members(fit, candidate_losses(held)), held$outputs)]
-  residuals <- (as.vector(held$y) - matrix(z, ncol = count)) * sqrt(if (is.null(held$weights)) 1 else held$weights)
+  residuals <- (as.vector(held$y) - matrix(z, ncol = count)) * sqrt(
+    if (is.null(held$weights)) 1 else held$weights
+  )
   products <- crossprod(residuals)
   correlation <- products / tcrossprod(sqrt(pmax(diag(products), .Machine$double.xmin)))
   old <- fit_labels(labels)
   on.exit(graphics::par(old))
-  graphics::par(mai = replace(graphics::par("mai"), 1L, min(graphics::par("mai")[2L], graphics::par("fin")[2L] / 3)))
+  graphics::par(
+    mai = replace(
+      graphics::par("mai"), 1L, min(graphics::par("mai")[2L], graphics::par("fin")[2L] / 3)
+    )
+  )
   edges <- c(0.5, count + 0.5)
   new_plot(list(
-    x = edges, y = edges, ylim = rev(edges), type = "n", axes = FALSE, xaxs = "i", yaxs = "i", xlab = "", ylab = "",
+    x = edges, y = edges, ylim = rev(edges), type = "n", axes = FALSE, xaxs = "i", yaxs = "i",
+    xlab = "", ylab = "",
     main = "Correlation of residuals", font.main = 1L, cex.main = 1
   ), ...)
   shades <- grDevices::colorRampPalette(c("white", "#6BAED6"))(21L)
   across <- col(correlation)
   down <- row(correlation)
-  graphics::rect(across - 0.5, down - 0.5, across + 0.5, down + 0.5, col = shades[1 + round(20 * pmax(correlation, 0)^2)], border = "white")
+  graphics::rect(
+    across - 0.5, down - 0.5, across + 0.5, down + 0.5,
+    col = shades[1 + round(20 * pmax(correlation, 0)^2)], border = "white"
+  )
   graphics::text(across, down, sub("^0", "", sprintf("%.2f", correlation)), cex = min(1, 7 / count))
-  for (side in 1:2) graphics::axis(side, seq_len(count), labels, las = 2L, tick = FALSE, gap.axis = -1)
+  for (side in 1:2) {
+    graphics::axis(side, seq_len(count), labels, las = 2L, tick = FALSE, gap.axis = -1)
+  }
 }
 
 plot_observed <- function(fit, ...) {
@@ -146,13 +164,23 @@ plot_calibration <- function(fit, ...) {
   count <- nrow(held$y)
   weights <- if (is.null(held$weights)) rep(1, count) else held$weights
   colours <- if (held$outputs > 1L) palette_of(held$outputs) else "black"
-  new_plot(list(x = 0:1, y = 0:1, type = "n", xlab = "Held-out probability", ylab = "Observed share"), ...)
+  new_plot(
+    list(x = 0:1, y = 0:1, type = "n", xlab = "Held-out probability", ylab = "Observed share"), ...
+  )
   graphics::abline(0, 1, col = accent)
   for (output in seq_len(held$outputs)) {
     predicted <- fit$fitted[, output]
-    group <- ceiling(rank(predicted, ties.method = "max") / count * min(max(count %/% 20L, 2L), 10L))
+    group <- ceiling(
+      rank(predicted, ties.method = "max") / count * min(max(count %/% 20L, 2L), 10L)
+    )
     sums <- rowsum(weights * cbind(predicted, held$y[, output], 1), group)
-    graphics::lines(sums[, 1L] / sums[, 3L], sums[, 2L] / sums[, 3L], type = "o", pch = 19L, col = colours[output])
+    graphics::lines(
+      sums[, 1L] / sums[, 3L], sums[, 2L] / sums[, 3L], type = "o", pch = 19L, col = colours[output]
+    )
   }
-  if (held$outputs > 1L) graphics::legend("topleft", fit$response$levels, col = colours, pch = 19L, bty = "n", cex = 0.75)
+  if (held$outputs > 1L) {
+    graphics::legend(
+      "topleft", fit$response$levels, col = colours, pch = 19L, bty = "n", cex = 0.75
+    )
+  }
 }

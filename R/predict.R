@@ -1,8 +1,8 @@
 #' Predict from a stack
 #'
-#' Columns are matched by name; a matrix that was fitted without names is matched by position. A level
-#' that was not seen in fitting counts as missing, with a warning. Only members with weight are
-#' evaluated, and a member's subtrees or linear fits are first collapsed into one.
+#' Columns are matched by name; a matrix that was fitted without names is matched by position. A
+#' level that was not seen in fitting counts as missing, with a warning. Only members with weight
+#' are evaluated, and a member's subtrees or linear fits are first collapsed into one.
 #'
 #' @param object A `stackreg` fit.
 #' @param newdata A data frame or matrix. If it is left out, the result is made from the level-one
@@ -15,8 +15,8 @@
 #' @param ... Must be empty.
 #' @return One value for each row of `newdata`, in order. Two classes give the second level's
 #'   probability, and more give a matrix with a column for each. `"class"` gives a factor.
-#'   `"candidates"` gives rows x candidates, by classes if there are more than two. An interval gives
-#'   a matrix with the columns `fit`, `lwr` and `upr`.
+#'   `"candidates"` gives rows x candidates, by classes if there are more than two. An interval
+#'   gives a matrix with the columns `fit`, `lwr` and `upr`.
 #' @examples
 #' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))
 #' predict(fit, mtcars[1:3, ])
@@ -60,7 +60,10 @@ new_table <- function(fit, newdata, what = "newdata") {
   if (!main$named && !(table$named && all(main$inputs %in% table$names))) {
     width <- length(fit$cases$dot) + length(fit$cases$reserved)
     if (length(table$names) != width) {
-      abort("data", "`", what, "` has ", length(table$names), " columns, but the fit was given ", width, ".")
+      abort(
+        "data", "`", what, "` has ", length(table$names), " columns, but the fit was given ", width,
+        "."
+      )
     }
     table$names <- usable_names(NULL, width)
   }
@@ -74,7 +77,11 @@ predict_table <- function(fit, table, candidates, threads) {
     predict_stack(fit, table, threads)
   }
   if (!is.null(fit$offsets)) values <- values + evaluate_offsets(fit$offsets, table)
-  if (candidates) as_candidates(values, fit, table$row_names) else as_values(values, fit, table$row_names)
+  if (candidates) {
+    as_candidates(values, fit, table$row_names)
+  } else {
+    as_values(values, fit, table$row_names)
+  }
 }
 
 #' @param rows `integer` rows of the table, or `NULL` for all.
@@ -96,7 +103,8 @@ predict_stack <- function(fit, table, threads, rows = NULL) {
 #' @param summed `logical(1)`: a column for each member's weighted sum, or for each candidate.
 #' @noRd
 predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
-  # Every blueprint in use is replayed, so that what new data must hold does not vary with the weights.
+  # Every blueprint in use is replayed, so that what new data must hold does not vary with the
+  # weights.
   encoded <- vector("list", length(fit$blueprints))
   in_use <- unique(vapply(fit$members, `[[`, 0L, "input"))
   encoded[in_use] <- encode_each(fit$blueprints[in_use], table, rows)
@@ -105,11 +113,15 @@ predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
     return(matrix(0, if (is.null(rows)) table$rows else length(rows), 0L))
   }
   inputs <- lapply(members, function(member) {
-    in_form_for(select_columns(encoded[[member$input]], member$columns), member$sparse, member$label)
+    in_form_for(
+      select_columns(encoded[[member$input]], member$columns), member$sparse, member$label
+    )
   })
   native <- function(at) {
     classes <- length(fit$response$levels)
-    .Call(C_predict_members, members[at], inputs[at], weights, summed, classes, usable_threads(threads))
+    .Call(
+      C_predict_members, members[at], inputs[at], weights, summed, classes, usable_threads(threads)
+    )
   }
   is_outside <- vapply(members, function(member) identical(member$engine, "outside"), NA)
   if (!any(is_outside)) {
@@ -121,7 +133,11 @@ predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
     }
     own <- weights[members[[m]]$candidates]
     z <- predict_outside(members[[m]], inputs[[m]], table, rows, fit$response)
-    if (summed) z %*% own else z[, candidate_columns(which(own != 0), ncol(z) / length(own)), drop = FALSE]
+    if (summed) {
+      z %*% own
+    } else {
+      z[, candidate_columns(which(own != 0), ncol(z) / length(own)), drop = FALSE]
+    }
   }))
 }
 
@@ -157,7 +173,9 @@ as_candidates <- function(z, fit, row_names) {
     dimnames(z) <- list(row_names, names)
     return(z)
   }
-  by_class <- array(z, c(nrow(z), outputs, length(names)), list(row_names, fit$response$levels, names))
+  by_class <- array(
+    z, c(nrow(z), outputs, length(names)), list(row_names, fit$response$levels, names)
+  )
   aperm(by_class, c(1L, 3L, 2L))
 }
 

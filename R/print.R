@@ -1,16 +1,16 @@
 #' Print and summarise a stack
 #'
 #' `print()` shows the members that have weight, and the level-one loss of the stack beside that of
-#' the best single candidate. The stack's figure is optimistic, since its weights were fitted to those
-#' same predictions; [assess()] gives an honest one. `summary()` adds each learner's best candidate
-#' and, for regression, whether any mixture can beat the best candidate and the bounds on the sum of
-#' the weights.
+#' the best single candidate. The stack's figure is optimistic, since its weights were fitted to
+#' those same predictions; [assess()] gives an honest one. `summary()` adds each learner's best
+#' candidate and, for regression, whether any mixture can beat the best candidate and the bounds on
+#' the sum of the weights.
 #'
 #' @param x,object A `stackreg` fit.
 #' @param digits `integer(1)`, significant digits.
 #' @param ... Unused.
-#' @return `print()` returns its argument invisibly. `summary()` returns a `list` with the data frames
-#'   `candidates` (name, description, learner, weight and level-one loss) and `learners`, the
+#' @return `print()` returns its argument invisibly. `summary()` returns a `list` with the data
+#'   frames `candidates` (name, description, learner, weight and level-one loss) and `learners`, the
 #'   `stack_loss`, and `theory`.
 #' @examples
 #' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))
@@ -50,7 +50,9 @@ describe_fit <- function(fit) {
       counted(cases$used, "row"), ", ", counted(length(fit$blueprints[[1L]]$inputs), "predictor")
     ),
     if (dropped) paste(counted(dropped, "row"), "dropped for missing values"),
-    if (cases$count > cases$used) paste(counted(cases$count - cases$used, "row"), "with weight zero"),
+    if (cases$count > cases$used) paste(
+      counted(cases$count - cases$used, "row"), "with weight zero"
+    ),
     if (length(cases$reserved)) paste("Kept out of `.`:", quoted(cases$reserved)),
     paste("Folds:", fit$folds$words),
     paste("Weights:", fit$blend$words)
@@ -108,7 +110,8 @@ summary.stackreg <- function(object, ...) {
   candidates <- candidate_table(object, scores)
   best <- candidates[best_of_members(object, scores$candidates), ]
   learners <- data.frame(
-    learner = best$learner, candidates = tabulate(member), weight = as.vector(rowsum(candidates$weight, member)),
+    learner = best$learner, candidates = tabulate(member),
+    weight = as.vector(rowsum(candidates$weight, member)),
     loss = best$loss, best = best$description
   )
   structure(class = "summary.stackreg", list(

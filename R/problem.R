@@ -17,7 +17,11 @@ row_argument <- function(expr, value, table, env, among_columns) {
   }
   columns <- if (among_columns) intersect(free_names(expr), table$names)
   if (length(columns)) value <- evaluate_on_table(expr, table, env)
-  if (inherits(value, "formula")) row_variable(value, table) else list(value = value, columns = columns)
+  if (inherits(value, "formula")) {
+    row_variable(value, table)
+  } else {
+    list(value = value, columns = columns)
+  }
 }
 
 #' Per-row values given as a one-sided formula or as a vector
@@ -29,7 +33,9 @@ row_variable <- function(x, table) {
   env <- formula_env(x)
   expr <- x[[length(x)]]
   table <- with_workspace_columns(table, free_names(expr), env)
-  list(value = evaluate_on_table(expr, table, env), columns = intersect(free_names(expr), table$names))
+  list(
+    value = evaluate_on_table(expr, table, env), columns = intersect(free_names(expr), table$names)
+  )
 }
 
 formula_problem <- function(formula, data) {
@@ -54,7 +60,10 @@ formula_problem <- function(formula, data) {
 xy_problem <- function(x, y) {
   if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list2DF(list(x = x))
   table <- as_table(x, "x")
-  list(table = table, rhs = quote(.), env = baseenv(), dot = table$names, name = "y", outcome = as_response(y, "y"))
+  list(
+    table = table, rhs = quote(.), env = baseenv(), dot = table$names, name = "y",
+    outcome = as_response(y, "y")
+  )
 }
 
 #' Settle which rows and columns a problem uses
@@ -137,7 +146,9 @@ learn_offsets <- function(problem) {
   spec <- list(bare = character(), derived = lapply(offsets, list))
   blueprint <- learn_input(spec, problem$table, NULL, problem$env)$blueprint
   if (learns_from_rows(blueprint) || any(lengths(blueprint$columns$levels) > 0L)) {
-    abort("formula", "An offset must be numbers that are known row by row, not learned from the data.")
+    abort(
+      "formula", "An offset must be numbers that are known row by row, not learned from the data."
+    )
   }
   blueprint
 }
@@ -153,7 +164,9 @@ subset_rows <- function(subset, table) {
   all <- stats::setNames(seq_len(table$rows), table$row_names)
   rows <- if (is.logical(subset)) {
     if (length(subset) == 1L || length(subset) == table$rows) which(rep_len(subset, table$rows))
-  } else if (is.character(subset) || (is.numeric(subset) && !anyNA(subset) && (all(subset >= 0) || all(subset <= 0)))) {
+  } else if (is.character(subset) || (
+    is.numeric(subset) && !anyNA(subset) && (all(subset >= 0) || all(subset <= 0))
+  )) {
     unname(all[subset])
   }
   if (is.null(rows) || anyNA(rows)) {

@@ -48,8 +48,14 @@ describe_progress <- function(done, elapsed) {
   left <- ceiling(elapsed * (1 - done) / done)
   paste0(
     "Stacking: ", floor(100 * done), "%",
-    if (done >= 0.01) paste0(", about ", if (left < 120) paste(left, "s") else paste(round(left / 60), "min"), " left")
+    if (done >= 0.01) {
+      paste0(
+        ", about ", if (left < 120) paste(left, "s") else paste(round(left / 60), "min"), " left"
+      )
+    }
   )
 }
 
-show_progress <- function(text, end = "") message("\r", formatC(text, width = -40L), end, appendLF = FALSE)
+show_progress <- function(text, end = "") {
+  message("\r", formatC(text, width = -40L), end, appendLF = FALSE)
+}

@@ -37,7 +37,8 @@ as_classes <- function(value, name) {
 #' The response as learners read it
 #'
 #' @param value The result of `as_response()`, without missing values.
-#' @param response The description to follow, so that the fits of an assessment have the same classes.
+#' @param response The description to follow, so that the fits of an assessment have the same
+#'   classes.
 #' @return `list` of `y` (rows x outputs) and `response`, which describes it.
 #' @noRd
 encode_response <- function(value, name, weights, rows, response = NULL) {
@@ -52,7 +53,8 @@ encode_response <- function(value, name, weights, rows, response = NULL) {
   if (!is.null(response)) levels <- response$levels
   if (length(levels) > 200L) {
     abort(
-      "limit", "The response ", quoted(name), " has ", length(levels), " classes, and the limit is ",
+      "limit", "The response ", quoted(name), " has ", length(levels),
+      " classes, and the limit is ",
       "200. If it holds numbers, convert it; otherwise merge rare classes."
     )
   }
@@ -67,7 +69,9 @@ class_indicators <- function(value, levels) {
   outer(codes, if (length(levels) > 2L) seq_along(levels) else length(levels), `==`) + 0
 }
 
-count_outputs <- function(response) if (length(response$levels) > 2L) length(response$levels) else 1L
+count_outputs <- function(response) {
+  if (length(response$levels) > 2L) length(response$levels) else 1L
+}
 
 #' The likeliest class of each row; a tie goes to the earlier level
 #' @noRd

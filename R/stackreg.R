@@ -1,22 +1,22 @@
 #' Fit a stacked regression
 #'
 #' Fits every candidate of every learner without each fold in turn, predicts the rows held out, and
-#' learns weights for the candidates from those level-one predictions. The learners are then refitted
-#' on all rows. A numeric response is regression; a factor, character or logical one is
+#' learns weights for the candidates from those level-one predictions. The learners are then
+#' refitted on all rows. A numeric response is regression; a factor, character or logical one is
 #' classification.
 #'
 #' @section Data:
 #' Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
 #' for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
 #' labelled column is a category if all its values have labels, and otherwise numbers. Numbers or
-#' dates that were read as text are an error; make the column a `factor()` if it is a category. A text
-#' column that differs in every row is left out with a warning.
+#' dates that were read as text are an error; make the column a `factor()` if it is a category. A
+#' text column that differs in every row is left out with a warning.
 #'
 #' Columns that supply `weights`, fold ids, groups, times or label ends stay out of `.`; name one in
 #' the formula to use it as a predictor too. Terms that learn from the data, such as `poly(x, 2)`,
-#' `scale(x)` or `I(x - mean(x))`, are learned again on each fold's training rows; one that depends on
-#' other rows in a way that cannot be seen, such as `rank(x)`, is an error. Intercepts belong to the
-#' learners, so `- 1` has no effect.
+#' `scale(x)` or `I(x - mean(x))`, are learned again on each fold's training rows; one that depends
+#' on other rows in a way that cannot be seen, such as `rank(x)`, is an error. Intercepts belong to
+#' the learners, so `- 1` has no effect.
 #'
 #' @param formula A `formula`, as in [lm()].
 #' @param data A data frame. Variables that it lacks are looked for in the formula's environment.
@@ -35,8 +35,8 @@
 #' @param threads `integer(1)`; `NULL` is `getOption("stackreg.threads", 2)`. Results are the same
 #'   for any number.
 #' @param ... Passed from the generic to its methods, which take no further arguments.
-#' @return A fit of class `stackreg`. It is plain data, holds no predictors beyond those that a member
-#'   needs to predict, and can be saved with [saveRDS()].
+#' @return A fit of class `stackreg`. It is plain data, holds no predictors beyond those that a
+#'   member needs to predict, and can be saved with [saveRDS()].
 #' @seealso [predict.stackreg()], [level_one()], [assess()] for an honest error, [stackreg-limits].
 #' @references Breiman, L. (1996). Stacked regressions. *Machine Learning*, 24, 49-64.
 #'   \doi{10.1007/BF00117832}
@@ -76,7 +76,9 @@ stackreg.default <- function(x, y, learners = default_learners(), folds = 10, co
 
 check_formula <- function(formula) {
   if (!inherits(formula, "formula")) {
-    abort("argument", "`formula` must be a formula, such as y ~ ., not ", describe_value(formula), ".")
+    abort(
+      "argument", "`formula` must be a formula, such as y ~ ., not ", describe_value(formula), "."
+    )
   }
   formula
 }
@@ -149,7 +151,8 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   }
   fit <- list(
     format = fit_format, call = NULL, formula = problem$formula, response = target$response,
-    offsets = problem$offsets, blueprints = list(main$blueprint), members = list(), candidates = NULL,
+    offsets = problem$offsets, blueprints = list(main$blueprint), members = list(),
+    candidates = NULL,
     folds = splits, cases = describe_cases(problem, target, main$encoded)
   )
   class(fit) <- "stackreg"
@@ -166,7 +169,9 @@ problem_target <- function(problem) {
       quoted(problem$name), " has ", length(usable), "."
     )
   }
-  target <- encode_response(problem$outcome, problem$name, weights, problem[["rows"]], problem[["response"]])
+  target <- encode_response(
+    problem$outcome, problem$name, weights, problem[["rows"]], problem[["response"]]
+  )
   if (!is.null(problem$offset)) target$y <- target$y - problem$offset
   c(target, list(weights = weights, classification = is.factor(problem$outcome), usable = usable))
 }
@@ -178,7 +183,8 @@ describe_cases <- function(problem, target, encoded) {
     count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
     y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
-    dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved), response_column = problem$response_column,
+    dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
+    response_column = problem$response_column,
     fingerprint = .Call(C_fingerprint, encoded)
   )
 }

@@ -1,7 +1,8 @@
 # Standard errors of weighted mean losses, for rows that come in groups or in time.
 
 #' @param losses `double` matrix, rows x methods, the stack first.
-#' @param design `list` of the rows' `weights`, `group`, `time` and `label_end`, each perhaps `NULL`.
+#' @param design `list` of the rows' `weights`, `group`, `time` and `label_end`, each perhaps
+#'   `NULL`.
 #' @noRd
 compare_losses <- function(losses, methods, design) {
   if (is.null(design$weights)) design$weights <- rep(1, nrow(losses))
@@ -12,7 +13,8 @@ compare_losses <- function(losses, methods, design) {
   own <- mean_and_error(losses, design)
   paired <- mean_and_error(losses - losses[, 1L], design)
   data.frame(
-    method = methods, loss = own$mean, se = own$se, difference = paired$mean, difference_se = paired$se
+    method = methods, loss = own$mean, se = own$se, difference = paired$mean,
+    difference_se = paired$se
   )
 }
 
@@ -38,7 +40,9 @@ cluster_variance <- function(sums) colSums(sums^2) * nrow(sums) / (nrow(sums) - 
 serial_lags <- function(design) {
   moments <- sort(unique(design$time))
   overlap <- findInterval(design$label_end, moments) - match(design$time, moments)
-  lags <- max(floor(sqrt(length(moments))), 2 * stats::quantile(overlap, 0.9, names = FALSE, type = 1L))
+  lags <- max(
+    floor(sqrt(length(moments))), 2 * stats::quantile(overlap, 0.9, names = FALSE, type = 1L)
+  )
   min(lags, length(moments) %/% 3L)
 }
 

@@ -3,7 +3,8 @@
 
 #' @param data A data frame, list, matrix or sparse matrix.
 #' @param what `character(1)`, the argument's name.
-#' @return `list` of `cells`, `names`, `rows` (a count), `named` and `row_names` (`NULL` unless text).
+#' @return `list` of `cells`, `names`, `rows` (a count), `named` and `row_names` (`NULL` unless
+#'   text).
 #' @noRd
 as_table <- function(data, what) {
   if (isS4(data) && inherits(data, "Matrix")) {
@@ -11,7 +12,9 @@ as_table <- function(data, what) {
   } else if (is.matrix(data) && !is.numeric(data)) {
     data <- as.data.frame(data)
   } else if (!is.list(data) && !is.matrix(data)) {
-    abort("argument", "`", what, "` must be a data frame or a matrix, not ", describe_value(data), ".")
+    abort(
+      "argument", "`", what, "` must be a data frame or a matrix, not ", describe_value(data), "."
+    )
   }
   if (is.list(data)) {
     rows <- if (is.data.frame(data)) .row_names_info(data, 2L) else max(0L, vapply(data, NROW, 0L))

@@ -13,7 +13,8 @@ process <- new.env(parent = emptyenv())
 #' @param fork `logical(1)`: whether the work is mostly R code, which threads cannot share.
 #' @param seeds `numeric`, one for each item.
 #' @noRd
-map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE, seeds = draw_seeds(length(items))) {
+map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE,
+                      seeds = draw_seeds(length(items))) {
   work <- list(items = items, seeds = seeds, fun = fun, arguments = list(...))
   if (worker_count() > 0L) {
     keeping_seed(map_on_workers(work))
@@ -53,7 +54,8 @@ keeping_seed <- function(code) {
 #' 0 unless the user has set a plan
 #' @noRd
 worker_count <- function() {
-  if (!isNamespaceLoaded("future") || isTRUE(process$is_worker) || inherits(future::plan(), "sequential")) {
+  if (!isNamespaceLoaded("future") || isTRUE(process$is_worker) ||
+        inherits(future::plan(), "sequential")) {
     return(0L)
   }
   as.integer(min(future::nbrOfWorkers(), 1000))
@@ -63,8 +65,8 @@ worker_count <- function() {
 #' @noRd
 usable_threads <- function(threads) if (isTRUE(process$is_worker)) 1L else threads
 
-#' One chunk for each worker, so that the shared arguments travel once. Items are dealt in turn, which
-#' spreads each learner's folds evenly.
+#' One chunk for each worker, so that the shared arguments travel once. Items are dealt in turn,
+#' which spreads each learner's folds evenly.
 #' @noRd
 deal_work <- function(work, workers) {
   turns <- rep_len(seq_len(workers), length(work$items))
@@ -73,7 +75,9 @@ deal_work <- function(work, workers) {
   })
 }
 
-in_item_order <- function(results, chunks) do.call(c, results)[order(unlist(lapply(chunks, `[[`, "at")))]
+in_item_order <- function(results, chunks) {
+  do.call(c, results)[order(unlist(lapply(chunks, `[[`, "at")))]
+}
 
 run_as_worker <- function(chunk, tick = function() NULL) {
   saved <- mget(c("is_worker", "progress"), process, ifnotfound = list(NULL))
@@ -111,5 +115,9 @@ map_on_forks <- function(work, threads) {
 }
 
 lost_worker <- function(cause) {
-  abort("worker", "A worker was lost, so there is no result. Check the workers and their memory, then try again.\n", cause)
+  abort(
+    "worker",
+    "A worker was lost, so there is no result. Check the workers and their memory.\n",
+    cause
+  )
 }

@@ -57,7 +57,8 @@ complain_of_text <- function(name, meaning, example, remedy, declared) {
   } else {
     abort(
       "data", quoted(name), " seems to hold ", meaning, " as text, with values such as ",
-      quoted(example, "\""), ". Convert it with ", remedy, "; or, if it is a category, with factor()."
+      quoted(example, "\""), ". Convert it with ", remedy,
+      "; or, if it is a category, with factor()."
     )
   }
 }

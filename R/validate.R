@@ -10,7 +10,9 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
   }
   if (!identical(fit$format, fit_format)) {
     intact(is.numeric(fit$format) && isTRUE(fit$format > fit_format), "format")
-    abort("damaged", "This fit has format ", fit$format, ", from a newer stackreg. Update the package.")
+    abort(
+      "damaged", "This fit has format ", fit$format, ", from a newer stackreg. Update the package."
+    )
   }
   intact(is.list(fit$blueprints) && length(fit$blueprints) > 0L, "blueprints")
   intact(is.list(fit$members) && length(fit$members) > 0L, "members")
@@ -21,7 +23,9 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
   for (m in seq_along(fit$members)) {
     member <- fit$members[[m]]
     intact(is.list(member) && identical(member$candidates, which(owners == m)), "members")
-    intact(is.integer(member$input) && isTRUE(member$input %in% seq_along(fit$blueprints)), "members")
+    intact(
+      is.integer(member$input) && isTRUE(member$input %in% seq_along(fit$blueprints)), "members"
+    )
   }
   intact(is.list(fit$blend) && length(fit$blend$weights) == length(owners), "blend")
   invisible(fit)

@@ -1,9 +1,9 @@
 #' Give a learner its own inputs
 #'
 #' `with_terms()` gives a learner its own columns and transformations in place of the stack's
-#' formula. `with_screen()` keeps the columns that best explain the response one at a time: by a line
-#' for a number, by level means for a category. Both learn only from each fold's training rows, and
-#' screening follows the terms.
+#' formula. `with_screen()` keeps the columns that best explain the response one at a time: by a
+#' line for a number, by level means for a category. Both learn only from each fold's training rows,
+#' and screening follows the terms.
 #'
 #' @param learner A learner, or a `list` of them.
 #' @param terms A one-sided `formula` in the columns of the data; `.` is as in the stack's formula.
@@ -45,7 +45,9 @@ with_setting <- function(learner, name, value) {
   lapply(learner, with_setting, name, value)
 }
 
-screened_count <- function(keep, columns) min(columns, if (keep < 1) ceiling(keep * columns) else keep)
+screened_count <- function(keep, columns) {
+  min(columns, if (keep < 1) ceiling(keep * columns) else keep)
+}
 
 #' @return `integer`, ascending: the columns that the training rows choose.
 #' @noRd

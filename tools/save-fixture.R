@@ -42,7 +42,9 @@ cases <- lapply(c(fits, list(slim(fits[[1]]))), function(fit) {
     fit = fit, weights = coef(fit), predictions = predict(fit, data),
     candidates = if (whole) predict(fit, data[1:5, ], type = "candidates"),
     level_one = if (whole) level_one(fit),
-    interval = if (is.null(fit$response$levels)) predict(fit, data, interval = "prediction", level = 0.8)
+    interval = if (is.null(fit$response$levels)) predict(
+      fit, data, interval = "prediction", level = 0.8
+    )
   )
 })
 dir.create(dirname(file), showWarnings = FALSE)

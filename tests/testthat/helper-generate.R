@@ -13,7 +13,8 @@ draw_from <- function(values, count) values[sample.int(length(values), count, TR
 messy_column <- function(rows, signal) {
   column <- one_of(
     rnorm(rows), signal + rnorm(rows), round(signal), rexp(rows)^6, rpois(rows, 0.2), rep(1, rows),
-    signal * 10^sample(-90:90, 1), 1e9 + signal, c(1e12, rnorm(rows - 1)), signal > 0, rep(NA, rows),
+    signal * 10^sample(-90:90, 1), 1e9 + signal, c(1e12, rnorm(rows - 1)), signal > 0,
+    rep(NA, rows),
     draw_from(letters[1:3], rows), draw_from(c("a", "A ", "", "\u00e9"), rows), 1 + signal * 1e-15,
     factor(draw_from(1:40, rows), 1:45), cut(signal, c(-Inf, -1, 0, 1, Inf), ordered_result = TRUE),
     as.Date("2020-01-01") + draw_from(1:900, rows), as.difftime(signal, units = "mins"),
@@ -32,10 +33,12 @@ messy_table <- function() {
   signal <- rnorm(rows)
   data <- data.frame(x1 = signal + rnorm(rows))
   for (j in seq_len(one_of(0, 1, 3, 6, sometimes(0.3, 30, 9)))) {
-    data[[one_of(paste0("x", j + 1), paste0("x", j + 1), "Y", "a b", "weights")]] <- messy_column(rows, signal)
+    name <- sometimes(0.3, one_of("Y", "a b", "weights"), paste0("x", j + 1))
+    data[[name]] <- messy_column(rows, signal)
   }
   data$y <- one_of(
-    signal, signal, 1e9 + signal, signal * 10^sample(-90:90, 1), rep(2, rows), rpois(rows, 0.1), signal > 0,
+    signal, signal, 1e9 + signal, signal * 10^sample(-90:90, 1), rep(2, rows), rpois(rows, 0.1),
+    signal > 0,
     signal > 2, draw_from(letters[1:sample(12, 1)], rows), cut(signal, c(-Inf, -2, 0, 1, Inf))
   )
   data$y[runif(rows) < one_of(0, 0, 0.2)] <- NA
@@ -47,11 +50,18 @@ messy_learner <- function() {
   learner <- one_of(
     learn_mean(), learn_linear(), learn_plain(), learn_kernel(), learn_net(),
     learn_tree(some(1:60), min_split = sample(2:12, 1), min_leaf = sample(5, 1)),
-    learn_subsets(sometimes(0.5, some(1:12)), one_of("backward", "forward"), intercept = runif(1) < 0.8),
+    learn_subsets(
+      sometimes(0.5, some(1:12)), one_of("backward", "forward"), intercept = runif(1) < 0.8
+    ),
     learn_ridge(sometimes(0.5, some(c(0, 1e-12, 1, 1e12))), runif(1) < 0.8, runif(1) < 0.8),
-    learn_lasso(alpha = one_of(1, 0.5, 0.01)), learn_knn(some(1:70)), learn_mars(degree = sample(3, 1)),
-    learn_forest(sample(9, 1), sometimes(0.5, sample(40, 1)), sample(9, 1), one_of("best", "random")),
-    learn_boost(sample(30, 1), sample(8, 1), runif(1, 0.01), sample(9, 1), runif(1, 0.01), runif(1, 0.01)),
+    learn_lasso(alpha = one_of(1, 0.5, 0.01)), learn_knn(some(1:70)),
+    learn_mars(degree = sample(3, 1)),
+    learn_forest(
+      sample(9, 1), sometimes(0.5, sample(40, 1)), sample(9, 1), one_of("best", "random")
+    ),
+    learn_boost(
+      sample(30, 1), sample(8, 1), runif(1, 0.01), sample(9, 1), runif(1, 0.01), runif(1, 0.01)
+    ),
     sometimes(0.3, default_learners(), learn_tree())
   )
   one_of(
@@ -66,14 +76,17 @@ messy_folds <- function(rows) {
     sample(2:5, 1), 3, 10, draw_from(1:3, rows), if (rows < 30) folds_loo() else 2,
     folds_cv(3, sample(2, 1), sometimes(0.5, group), sometimes(0.5, ~x1)),
     folds_holdout(runif(1, 0.01, 0.99), sometimes(0.5, group), runif(1) < 0.5),
-    folds_time(group, group + rpois(rows, 0.3), runif(1), sample(3, 1), one_of(Inf, 10), one_of(0, 1)),
+    folds_time(
+      group, group + rpois(rows, 0.3), runif(1), sample(3, 1), one_of(Inf, 10), one_of(0, 1)
+    ),
     folds_manual(test = list(draw_from(seq_len(rows), 3), draw_from(seq_len(rows), rows %/% 2)))
   )
 }
 
 messy_combiner <- function() {
   sometimes(0.6, one_of(
-    combine_nnls(), combine_simplex(), combine_best(), combine_mean(top = 3), combine_mean(within = 0.2),
+    combine_nnls(), combine_simplex(), combine_best(), combine_mean(top = 3),
+    combine_mean(within = 0.2),
     combine_ols(), combine_ols(1), combine_logistic(), combine_logloss(), combine_gated(~x1),
     combine_learner(one_of(learn_ridge(), learn_tree(1:4)))
   ))
@@ -118,7 +131,10 @@ element_paths <- function(x, path = integer()) {
   if (!is.list(x)) {
     return(list())
   }
-  do.call(c, lapply(seq_along(x), function(i) c(list(c(path, i)), element_paths(.subset2(x, i), c(path, i)))))
+  do.call(
+    c,
+    lapply(seq_along(x), function(i) c(list(c(path, i)), element_paths(.subset2(x, i), c(path, i))))
+  )
 }
 
 damaged_value <- function(x) {
@@ -127,13 +143,17 @@ damaged_value <- function(x) {
   }
   at <- sample.int(length(x), min(length(x), one_of(1, 1, 3, length(x))))
   wild <- if (is.integer(x)) {
-    one_of(NA, 0L, -1L, 1L, .Machine$integer.max, -.Machine$integer.max, sample(-300:300, 1), x[at] %/% 2L, x[at] - 1L)
+    one_of(
+      NA, 0L, -1L, 1L, .Machine$integer.max, -.Machine$integer.max, sample(-300:300, 1),
+      x[at] %/% 2L, x[at] - 1L
+    )
   } else {
     one_of(NaN, NA, Inf, -Inf, 0, 1e308, -x[at], 5e-324)
   }
   one_of(
     replace(x, at, wild), replace(x, at, wild), replace(x, at, wild), replace(x, at, x[rev(at)]),
-    x[-1], x[-length(x)], x[0], rep(x, 2), rev(x), if (is.integer(x)) as.double(x) else as.integer(x)
+    x[-1], x[-length(x)], x[0], rep(x, 2), rev(x),
+    if (is.integer(x)) as.double(x) else as.integer(x)
   )
 }
 
@@ -142,7 +162,9 @@ damaged_outcome <- function(seed, fits, paths, data) {
   withr::local_seed(seed)
   which <- sample(length(fits), 1)
   fit <- fits[[which]]
-  in_models <- Filter(function(path) length(path) == 4 && names(fit)[path[1]] == "members", paths[[which]])
+  in_models <- Filter(
+    function(path) length(path) == 4 && names(fit)[path[1]] == "members", paths[[which]]
+  )
   suppressWarnings(tryCatch(error = function(e) "error", {
     for (path in draw_from(sometimes(0.7, in_models, paths[[which]]), one_of(1, 1, 2))) {
       fit[[path]] <- damaged_value(fit[[path]])

@@ -42,7 +42,9 @@ learn_lm <- function() {
 
 toy_table <- function(rows = 60, seed = 1) {
   withr::with_seed(seed, {
-    data <- data.frame(a = rnorm(rows), b = runif(rows), g = factor(sample(c("p", "q", "r"), rows, TRUE)))
+    data <- data.frame(
+      a = rnorm(rows), b = runif(rows), g = factor(sample(c("p", "q", "r"), rows, TRUE))
+    )
     data$y <- 2 * data$a + 3 * data$b^2 + (data$g == "q") + rnorm(rows, sd = 0.3)
     data
   })

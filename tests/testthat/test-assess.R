@@ -23,11 +23,15 @@ test_that("assess() equals stacks fitted by hand on the outer folds", {
 test_that("standard errors are those of paired differences, by cluster under groups", {
   data <- toy_table(60)
   data$id <- rep(1:15, each = 4)
-  differences <- function(result) (data$y - predict(result, method = "mean"))^2 - (data$y - predict(result))^2
+  differences <- function(result) {
+    (data$y - predict(result, method = "mean"))^2 - (data$y - predict(result))^2
+  }
   plain <- withr::with_seed(1, assess(y ~ . - id, data, quick_learners()))
   expect_equal(plain$table$difference_se[4], sd(differences(plain)) / sqrt(60))
   grouped <- withr::with_seed(1, assess(y ~ ., data, quick_learners(), folds_cv(3, group = ~id)))
-  expect_equal(grouped$table$difference_se[4], sd(tapply(differences(grouped), data$id, mean)) / sqrt(15))
+  expect_equal(
+    grouped$table$difference_se[4], sd(tapply(differences(grouped), data$id, mean)) / sqrt(15)
+  )
 })
 
 test_that("standard errors in time grow with serial correlation", {
@@ -61,7 +65,9 @@ test_that("pure noise shows no gain over the mean", {
   gains <- vapply(1:6, function(seed) {
     withr::local_seed(seed)
     data <- data.frame(matrix(rnorm(500), 100), y = rnorm(100, 5))
-    table <- assess(y ~ ., data, c(quick_learners(), list(learn_knn(), learn_forest(trees = 20))))$table
+    table <- assess(
+      y ~ ., data, c(quick_learners(), list(learn_knn(), learn_forest(trees = 20)))
+    )$table
     table$difference[table$method == "mean"] / table$loss[1]
   }, 0)
   expect_lt(mean(gains), 0.005)

@@ -27,7 +27,9 @@ test_that("a time limit or an interrupt stops every learner, and R carries on", 
 
 test_that("a forked child finishes after a threaded fit", {
   data <- toy_table(2000)
-  weights <- function(i) coef(seeded_stack(y ~ ., data, list(learn_forest(trees = 20), learn_tree()), threads = 2))
+  weights <- function(i) {
+    coef(seeded_stack(y ~ ., data, list(learn_forest(trees = 20), learn_tree()), threads = 2))
+  }
   expected <- weights()
   expect_identical(parallel::mclapply(1:2, weights, mc.cores = 2), list(expected, expected))
 })
@@ -37,7 +39,11 @@ test_that("running out of memory is an R error", {
   printed <- run_fresh(before = "ulimit -v 1200000; OPENBLAS_NUM_THREADS=1", quote({
     x <- matrix(runif(4e5), 2e5)
     folds <- folds_cv(2, repeats = 20)
-    writeLines(tryCatch(stackreg(x, x[, 1], learn_tree(), folds), stackreg_error_memory = function(e) "refused"))
+    writeLines(
+      tryCatch(
+        stackreg(x, x[, 1], learn_tree(), folds), stackreg_error_memory = function(e) "refused"
+      )
+    )
     writeLines(class(stackreg(mpg ~ ., mtcars, learn_tree())))
   }))
   expect_identical(printed, c("refused", "stackreg"))

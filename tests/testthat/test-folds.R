@@ -12,7 +12,12 @@ test_that("repeats average a row's held-out predictions", {
   fit <- seeded_stack(y ~ ., data, list(learn_mean(), with_screen(learn_mean(), 1)), folds_cv(3, 2))
   splits <- fold_splits(fit)
   expected <- vapply(1:30, function(row) {
-    mean(mapply(function(train, test) if (row %in% test) mean(data$y[train]) else NA, splits$train, splits$test), na.rm = TRUE)
+    mean(
+      mapply(
+        function(train, test) if (row %in% test) mean(data$y[train]) else NA, splits$train,
+        splits$test
+      ), na.rm = TRUE
+    )
   }, 0)
   expect_equal(level_one(fit), cbind(expected, expected), ignore_attr = TRUE)
 })
@@ -47,7 +52,9 @@ test_that("a sum of columns is a group for each combination", {
 test_that("given rows are numbered as in the data", {
   data <- toy_table(12)
   data$y[2] <- NA
-  fit <- stackreg(y ~ a, data, learn_mean(), folds_manual(list(1:4, 1:8), list(5:8, 9:10)), na.action = na.exclude)
+  fit <- stackreg(
+    y ~ a, data, learn_mean(), folds_manual(list(1:4, 1:8), list(5:8, 9:10)), na.action = na.exclude
+  )
   means <- c(mean(data$y[1:4], na.rm = TRUE), mean(data$y[1:8], na.rm = TRUE))
   expect_equal(level_one(fit)[, 1], rep(c(NA, means, NA), c(4, 4, 2, 2)), ignore_attr = TRUE)
 })
@@ -62,7 +69,9 @@ test_that("time folds train on exactly the labels that had ended", {
     splits <- fold_splits(folds_time(~time, ~end, 0.4, 4, window, gap = 2), data)
     for (s in 1:4) {
       begins <- min(data$time[splits$test[[s]]])
-      expect_identical(splits$train[[s]], which(data$end + 2 < begins & data$time >= begins - 2 - window))
+      expect_identical(
+        splits$train[[s]], which(data$end + 2 < begins & data$time >= begins - 2 - window)
+      )
     }
     fold <- fold_of(splits)
     expect_false(is.unsorted(fold[order(data$time)]))
@@ -73,7 +82,9 @@ test_that("time folds train on exactly the labels that had ended", {
 test_that("spans may be difftimes, and blocks may be given by their starts", {
   data <- data.frame(time = as.POSIXct("2024-03-01", tz = "UTC") + 3600 * 0:47)
   hours <- function(count) as.difftime(count, units = "hours")
-  splits <- fold_splits(folds_time(~time, blocks = data$time[c(25, 37)], window = hours(6), gap = hours(1)), data)
+  splits <- fold_splits(
+    folds_time(~time, blocks = data$time[c(25, 37)], window = hours(6), gap = hours(1)), data
+  )
   expect_identical(splits$test, list(25:36, 37:48))
   expect_identical(splits$train[[1]], 18:23)
   expect_identical(splits$pool, 43:48)
@@ -89,7 +100,9 @@ test_that("the refit stops at the cut-off, and warm-up rows have no values", {
 
 test_that("a holdout keeps its own fit unless it refits", {
   data <- toy_table(40)
-  kept <- seeded_stack(y ~ ., data, list(learn_forest(trees = 5), learn_lm()), folds_holdout(0.25, refit = FALSE))
+  kept <- seeded_stack(
+    y ~ ., data, list(learn_forest(trees = 5), learn_lm()), folds_holdout(0.25, refit = FALSE)
+  )
   held <- fold_splits(kept)$test[[1]]
   expect_length(held, 10)
   expect_equal(predict(kept, data, type = "candidates")[held, ], level_one(kept)[held, ])

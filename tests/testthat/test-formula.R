@@ -3,8 +3,13 @@ expect_like_lm <- function(formula, data, new = data[c(3, 9, 20), ]) {
   fold <- turns(data)
   fit <- stackreg(formula, data, learn_linear(), fold)
   by_lm <- function(train, test) unname(suppressWarnings(predict(lm(formula, train), test)))
-  expect_equal(unname(level_one(fit)[fold == 2, 1]), by_lm(data[fold != 2, ], data[fold == 2, ]), tolerance = 1e-6)
-  expect_equal(unname(predict(fit, new, type = "candidates")[, 1]), by_lm(data, new), tolerance = 1e-6)
+  expect_equal(
+    unname(level_one(fit)[fold == 2, 1]), by_lm(data[fold != 2, ], data[fold == 2, ]),
+    tolerance = 1e-6
+  )
+  expect_equal(
+    unname(predict(fit, new, type = "candidates")[, 1]), by_lm(data, new), tolerance = 1e-6
+  )
   expect_equal(predict(fit, new[1, ]), predict(fit, new)[1])
 }
 
@@ -41,7 +46,9 @@ test_that("summaries inside a term are frozen, which lm() does not do", {
 test_that("terms that hide a dependence on other rows are refused", {
   centre <- function(x) x - mean(x)
   for (formula in list(y ~ rank(a), y ~ cumsum(a), y ~ centre(a), y ~ cut(a, 3), y ~ ave(a, g))) {
-    expect_error(stackreg(formula, toy_table(), learn_mean()), "other rows", class = "stackreg_error_formula")
+    expect_error(
+      stackreg(formula, toy_table(), learn_mean()), "other rows", class = "stackreg_error_formula"
+    )
   }
 })
 
@@ -67,8 +74,13 @@ test_that("subset picks rows as in lm()", {
   data <- toy_table()
   expected <- predict(seeded_stack(y ~ ., data[data$b > 0.3, ], quick_learners()), data)
   set.seed(1)
-  expect_identical(predict(stackreg(y ~ ., data, quick_learners(), subset = b > 0.3), data), expected)
-  expect_identical(predict(seeded_stack(y ~ ., data, quick_learners(), subset = -which(data$b <= 0.3)), data), expected)
+  expect_identical(
+    predict(stackreg(y ~ ., data, quick_learners(), subset = b > 0.3), data), expected
+  )
+  expect_identical(
+    predict(seeded_stack(y ~ ., data, quick_learners(), subset = -which(data$b <= 0.3)), data),
+    expected
+  )
 })
 
 test_that("thousands of named columns need no terms object", {

@@ -12,7 +12,9 @@ expect_stacks <- function(data, case_weights = NULL, folds = turns(data, 3)) {
   expect_identical(unname(level_one(by_xy)), unname(level_one(fit)))
   expect_length(fit$members, length(every_learner()))
   expect_true(all(is.finite(predict(fit, data, type = "candidates"))))
-  honest <- withr::with_seed(1, assess(y ~ ., data, every_learner(), 2, weights = case_weights, outer = 2))
+  honest <- withr::with_seed(
+    1, assess(y ~ ., data, every_learner(), 2, weights = case_weights, outer = 2)
+  )
   expect_length(honest$table$loss[is.finite(honest$table$loss)], 3 + length(every_learner()))
   invisible(fit)
 }
@@ -50,7 +52,9 @@ test_that("rows without a response are dropped and counted", {
 })
 
 test_that("an infinite value is an error that names its column and row", {
-  expect_refused(transform(toy_table(), b = replace(b, 17, -Inf), y = replace(y, 1, NA)), "`b` is -Inf in row 17")
+  expect_refused(
+    transform(toy_table(), b = replace(b, 17, -Inf), y = replace(y, 1, NA)), "`b` is -Inf in row 17"
+  )
   expect_refused(transform(toy_table(), y = replace(y, 5, Inf)), "`y` is Inf in row 5")
   expect_refused(transform(toy_table(), a = a * 1e200), "`a`.*units")
   expect_refused(transform(toy_table(), a = a * 1e-200), "`a`.*units")
@@ -59,12 +63,14 @@ test_that("an infinite value is an error that names its column and row", {
 test_that("columns of other types are used for what they mean", {
   plain <- toy_table()
   plain[c("flag", "day", "when", "wait", "m1", "m2")] <- list(
-    as.double(plain$b > 0.5), 19000 + 1:60, 1.7e9 + 3600 * (60:1), 60 * (1:60 %% 7), cos(1:60), sin(1:60)
+    as.double(plain$b > 0.5), 19000 + 1:60, 1.7e9 + 3600 * (60:1), 60 * (1:60 %% 7), cos(1:60),
+    sin(1:60)
   )
   typed <- transform(
     plain[1:8],
     g = as.character(g), flag = flag == 1, day = as.Date(day, "1970-01-01"),
-    when = as.POSIXct(when, "UTC", origin = "1970-01-01"), wait = as.difftime(wait / 60, units = "mins")
+    when = as.POSIXct(when, "UTC", origin = "1970-01-01"),
+    wait = as.difftime(wait / 60, units = "mins")
   )
   typed$m <- cbind(plain$m1, plain$m2)
   fit <- expect_stacks(typed)
@@ -110,8 +116,10 @@ test_that("numbers and dates read as text are errors that show a value", {
   days <- as.Date("2024-01-31") + 1:60
   spellings <- list(
     paste0(1:60, ",5"), paste0("$", 1:60, ",200"), replace(1:60, 9, "n/a"), paste0(1:60, "%"),
-    paste(1:60, "000 \u20ac"), paste0("(", 1:60, ".00)"), rep(c("1", "2"), 30), c(rep("-", 40), 1:20),
-    format(days, "%d/%m/%Y"), format(days), paste(1:30, "Jan 2024"), paste0("March ", 1:30, ", 2024"),
+    paste(1:60, "000 \u20ac"), paste0("(", 1:60, ".00)"), rep(c("1", "2"), 30),
+    c(rep("-", 40), 1:20),
+    format(days, "%d/%m/%Y"), format(days), paste(1:30, "Jan 2024"),
+    paste0("March ", 1:30, ", 2024"),
     format(days, "%d.%m.%y"), paste0(days, "T10:00:00Z")
   )
   for (text in spellings) {
@@ -119,7 +127,9 @@ test_that("numbers and dates read as text are errors that show a value", {
     expect_refused(transform(toy_table(), y = text), "`y` seems to hold")
   }
   expect_refused(transform(toy_table(), b = spellings[[3]]), "\"n/a\"")
-  expect_refused(transform(toy_table(), b = factor(paste0(1:30, ",5"))), "`b`", check = expect_warning)
+  expect_refused(
+    transform(toy_table(), b = factor(paste0(1:30, ",5"))), "`b`", check = expect_warning
+  )
   expect_no_warning(stackreg(y ~ ., transform(toy_table(), b = factor(10001:10030)), learn_mean()))
 })
 
@@ -133,7 +143,12 @@ test_that("rare and unused levels and classes lose no learner", {
   data <- toy_table()
   data$g <- factor(replace(as.character(data$g), 1, "once"), c("never", "once", "p", "q", "r"))
   expect_stacks(data)
-  expect_stacks(transform(data, y = factor(c("lone", ifelse(y[-1] > 1, "high", "low")), c("lone", "none", "low", "high"))))
+  expect_stacks(
+    transform(
+      data,
+      y = factor(c("lone", ifelse(y[-1] > 1, "high", "low")), c("lone", "none", "low", "high"))
+    )
+  )
   expect_stacks(transform(data, y = seq_len(60) == 7))
 })
 
@@ -151,11 +166,15 @@ test_that("text that differs in every row is left out", {
   clean <- toy_table()
   data <- transform(clean, name = paste0("case_", 1:60))
   expect_refused(data, "`name`.*left out", check = expect_warning)
-  expect_identical(predict(suppressWarnings(stack_of(data)), clean), predict(stack_of(clean), clean))
+  expect_identical(
+    predict(suppressWarnings(stack_of(data)), clean), predict(stack_of(clean), clean)
+  )
 })
 
-test_that("constant, empty, duplicate and collinear columns work, and so do more columns than rows", {
-  data <- transform(toy_table(), one = 1, same = "s", none = NA, gone = NA_real_, again = a, sum = a + b)
+test_that("constant, empty, duplicate and collinear columns work, and more columns than rows", {
+  data <- transform(
+    toy_table(), one = 1, same = "s", none = NA, gone = NA_real_, again = a, sum = a + b
+  )
   fit <- expect_stacks(data)
   expect_equal(level_one(fit)[, "linear"], level_one(stack_of(toy_table()))[, "linear"])
   expect_stacks(cbind(toy_table(15), withr::with_seed(1, matrix(rnorm(15 * 40), 15))))
@@ -165,11 +184,15 @@ test_that("constant, empty, duplicate and collinear columns work, and so do more
 test_that("names are text, never code", {
   clean <- transform(toy_table(), c = cos(1:60), d = sin(1:60), e = 1:60 %% 5, f = 1:60 %% 7)
   data <- clean
-  names(data) <- c("stop('run')", "Y", "\u0432\u0435\u0441 kg", "y", "weights", "object", "a`b", "...")
+  names(data) <- c(
+    "stop('run')", "Y", "\u0432\u0435\u0441 kg", "y", "weights", "object", "a`b", "..."
+  )
   fit <- expect_stacks(data)
   expect_identical(predict(fit, data), predict(stack_of(clean), clean))
   x <- stats::setNames(clean[-4], c("y", "x", "a", "a", "", "data", "log(y)"))
-  expect_identical(predict(seeded_stack(x, clean$y, every_learner(), turns(x, 3)), x), predict(fit, data))
+  expect_identical(
+    predict(seeded_stack(x, clean$y, every_learner(), turns(x, 3)), x), predict(fit, data)
+  )
 })
 
 test_that("columns that supply weights, groups, folds or times stay out of the dot", {
@@ -177,10 +200,14 @@ test_that("columns that supply weights, groups, folds or times stay out of the d
   inputs <- function(fit) setdiff(fit$blueprints[[1]]$inputs, c("a", "b", "g"))
   by_time <- folds_time(~t, ~end)
   expect_identical(inputs(stackreg(y ~ ., data, learn_mean(), by_time, weights = w)), "id")
-  expect_identical(inputs(stackreg(y ~ . + t, data, learn_mean(), by_time, weights = data$w)), c("id", "t"))
+  expect_identical(
+    inputs(stackreg(y ~ . + t, data, learn_mean(), by_time, weights = data$w)), c("id", "t")
+  )
   expect_identical(inputs(stackreg(y ~ ., data, learn_mean(), data$id)), c("w", "t", "end"))
   x <- data[names(data) != "y"]
-  expect_identical(inputs(stackreg(x, data$y, learn_mean(), folds_cv(group = ~id), weights = x$w)), c("t", "end"))
+  expect_identical(
+    inputs(stackreg(x, data$y, learn_mean(), folds_cv(group = ~id), weights = x$w)), c("t", "end")
+  )
   x <- as.matrix(x[-3])
   expect_identical(inputs(stackreg(x, data$y, learn_mean(), by_time, weights = ~w)), "id")
 })
@@ -195,7 +222,9 @@ test_that("copied rows share a fold, unless they could be chance", {
   expect_gt(best_losses(stackreg(y ~ ., data, learn_knn(1), folds_loo())), var(data$y))
   grouped <- stackreg(y ~ ., data, learn_knn(1), folds_cv(3, group = rep(1:90, each = 2)))
   expect_gt(best_losses(grouped), var(data$y))
-  discrete <- data.frame(a = sample(3, 200, TRUE), g = sample(c("u", "v"), 200, TRUE), y = runif(200) > 0.5)
+  discrete <- data.frame(
+    a = sample(3, 200, TRUE), g = sample(c("u", "v"), 200, TRUE), y = runif(200) > 0.5
+  )
   expect_null(fold_splits(stackreg(y ~ ., discrete, learn_mean()))$group)
   ages <- data.frame(age = sample(20:60, 1000, TRUE), y = runif(1000) > 0.5)
   expect_null(fold_splits(stackreg(y ~ ., ages, learn_mean()))$group)
@@ -208,7 +237,9 @@ test_that("a row with weight zero has no influence", {
     data$a[weights == 0] <- 1e6
     fit <- expect_stacks(data, weights, folds = 3)
     without <- stack_of(data[weights > 0, ], weights[weights > 0], folds = 3)
-    expect_equal(predict(fit, data[weights > 0, ]), predict(without, data[weights > 0, ]), tolerance = 1e-8)
+    expect_equal(
+      predict(fit, data[weights > 0, ]), predict(without, data[weights > 0, ]), tolerance = 1e-8
+    )
     expect_identical(nobs(fit), 45L)
     expect_false(anyNA(fitted(fit)))
   }
@@ -238,7 +269,9 @@ test_that("on pure noise the default stack is no worse than the mean", {
     withr::local_seed(seed)
     data <- data.frame(matrix(rnorm(2300 * 5), 2300), y = rnorm(2300, seed %% 2 * 10))
     test <- data[-(1:300), ]
-    mean((test$y - predict(stackreg(y ~ ., data[1:300, ]), test))^2) / mean((test$y - mean(data$y[1:300]))^2)
+    mean(
+      (test$y - predict(stackreg(y ~ ., data[1:300, ]), test))^2
+    ) / mean((test$y - mean(data$y[1:300]))^2)
   }, 0)
   expect_lt(mean(ratios), 1.04)
 })
@@ -247,14 +280,19 @@ test_that("other units give the same fit, and a shift loses nothing", {
   data <- toy_table(120)
   fit <- stack_of(data)
   for (factor in c(1e-9, 1e9)) {
-    expect_equal(predict(expect_stacks(transform(data, y = y * factor)), data) / factor, predict(fit, data), tolerance = 1e-3)
+    expect_equal(
+      predict(expect_stacks(transform(data, y = y * factor)), data) / factor, predict(fit, data),
+      tolerance = 1e-3
+    )
     scaled <- transform(data, a = a * factor, b = b / factor)
     expect_equal(predict(stack_of(scaled), scaled), predict(fit, data), tolerance = 1e-3)
   }
   for (shifted in list(transform(data, y = y + 1e9), transform(data, a = a + 1e9))) {
     moved <- expect_stacks(shifted)
     expect_equal(best_losses(moved), best_losses(fit), tolerance = 0.02)
-    expect_lt(mean((predict(moved, shifted) - shifted$y)^2), 1.2 * mean((predict(fit, data) - data$y)^2))
+    expect_lt(
+      mean((predict(moved, shifted) - shifted$y)^2), 1.2 * mean((predict(fit, data) - data$y)^2)
+    )
   }
 })
 

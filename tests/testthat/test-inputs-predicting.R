@@ -21,13 +21,17 @@ test_that("the order of columns and levels, extra columns and text categories ch
 test_that("a missing column is an error even if the workspace has that name", {
   assign("b", data$b, globalenv())
   withr::defer(rm("b", envir = globalenv()))
-  for (fit in fits) expect_error(predict(fit, data[-2]), "no column `b`", class = "stackreg_error_data")
+  for (fit in fits) {
+    expect_error(predict(fit, data[-2]), "no column `b`", class = "stackreg_error_data")
+  }
 })
 
 test_that("numbers arriving as text, a factor or a date are an error", {
   for (fit in fits) {
     for (wrong in list(as.character(data$b), factor(data$b), Sys.Date() + 1:60)) {
-      expect_error(predict(fit, transform(data, b = wrong)), "`b` held numbers", class = "stackreg_error_data")
+      expect_error(
+        predict(fit, transform(data, b = wrong)), "`b` held numbers", class = "stackreg_error_data"
+      )
     }
   }
 })

@@ -14,7 +14,9 @@ test_that("wrappers give SuperLearner's own level-one data and predictions", {
     )
     fit <- stackreg(data[1:2], if (binary) factor(y) else y, lapply(library, learn_sl), fold)
     expect_equal(level_one(fit), theirs$Z, ignore_attr = TRUE)
-    expect_equal(predict(fit, data, type = "candidates"), theirs$library.predict, ignore_attr = TRUE)
+    expect_equal(
+      predict(fit, data, type = "candidates"), theirs$library.predict, ignore_attr = TRUE
+    )
   }
 })
 
@@ -31,7 +33,10 @@ test_that("a column named Y, missing values, many classes and wrappers that need
 test_that("the user's own wrapper and its predict method are found", {
   # nolint start: object_name_linter.
   SL.median <- function(Y, X, newX, ...) {
-    list(pred = rep(median(Y), nrow(newX)), fit = structure(list(value = median(Y)), class = "SL.median"))
+    list(
+      pred = rep(median(Y), nrow(newX)),
+      fit = structure(list(value = median(Y)), class = "SL.median")
+    )
   }
   predict.SL.median <- function(object, newdata, ...) rep(object$value, nrow(newdata))
   # nolint end
@@ -44,7 +49,8 @@ test_that("SuperLearner can use stackreg", {
   data <- toy_table(120)
   theirs <- SuperLearner::SuperLearner(
     data$y, data[1:3],
-    SL.library = c("SL.mean", "SL.stackreg"), env = wrappers, id = rep(1:40, 3), obsWeights = runif(120),
+    SL.library = c("SL.mean", "SL.stackreg"), env = wrappers, id = rep(1:40, 3),
+    obsWeights = runif(120),
     cvControl = list(V = 2)
   )
   expect_gt(theirs$coef[[2]], 0.9)
@@ -53,7 +59,9 @@ test_that("SuperLearner can use stackreg", {
 
 test_that("constant columns and a fractional binomial response work", {
   data <- transform(toy_table(), y = plogis(3 * y), one = 1)
-  wrapped <- SL.stackreg(data$y, data[-4], data[-4], binomial(), rep(1, 60), 1:60, learners = quick_learners())
+  wrapped <- SL.stackreg(
+    data$y, data[-4], data[-4], binomial(), rep(1, 60), 1:60, learners = quick_learners()
+  )
   expect_true(all(wrapped$pred >= 0 & wrapped$pred <= 1))
   expect_gt(cor(wrapped$pred, data$y), 0.8)
 })

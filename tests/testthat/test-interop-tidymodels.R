@@ -5,7 +5,9 @@ test_that("tidy, glance and augment describe a fit", {
   expect_equal(generics::glance(fit)$level_one_loss, mean(residuals(fit)^2))
   own <- generics::augment(fit, airquality)
   expect_equal(own$.resid[!is.na(airquality$Ozone)], residuals(fit), ignore_attr = TRUE)
-  expect_identical(generics::augment(fit, newdata = airquality[-1])$.fitted, predict(fit, airquality))
+  expect_identical(
+    generics::augment(fit, newdata = airquality[-1])$.fitted, predict(fit, airquality)
+  )
   flowers <- generics::augment(seeded_stack(Species ~ ., iris, learn_tree(3)), newdata = iris)
   expect_gt(mean(flowers$.pred_setosa[1:50]), 0.9)
   expect_gt(mean(flowers$.pred_class == iris$Species), 0.9)
@@ -21,7 +23,9 @@ test_that("rsample sets serve as folds, rolling ones included", {
   )
   for (set in sets) {
     expected <- rep(NA_real_, 60)
-    for (split in set$splits) expected[as.integer(split, data = "assessment")] <- mean(rsample::analysis(split)$y)
+    for (split in set$splits) {
+      expected[as.integer(split, data = "assessment")] <- mean(rsample::analysis(split)$y)
+    }
     expect_equal(level_one(stackreg(y ~ ., data, learn_mean(), set))[, 1], expected)
   }
   expect_false("id" %in% stackreg(y ~ ., data, learn_mean(), sets[[2]])$blueprints[[1]]$inputs)
@@ -33,14 +37,17 @@ test_that("parsnip models and workflows are learners", {
   data <- toy_table()
   flow <- workflows::workflow(y ~ a + log(b), parsnip::linear_reg())
   learners <- list(
-    learn_parsnip(parsnip::linear_reg()), learn_linear(), learn_parsnip(flow), with_terms(learn_linear(), ~ a + log(b))
+    learn_parsnip(parsnip::linear_reg()), learn_linear(), learn_parsnip(flow),
+    with_terms(learn_linear(), ~ a + log(b))
   )
   fit <- stackreg(y ~ ., data, learners, turns(data), weights = 1:60)
   for (z in list(level_one(fit), predict(fit, data, type = "candidates"))) {
     expect_equal(z[, c(1, 3)], z[, c(2, 4)], ignore_attr = TRUE)
   }
   depth <- 2
-  flowers <- seeded_stack(Species ~ ., iris, learn_parsnip(parsnip::decision_tree(tree_depth = depth)), 3)
+  flowers <- seeded_stack(
+    Species ~ ., iris, learn_parsnip(parsnip::decision_tree(tree_depth = depth)), 3
+  )
   expect_gt(mean(predict(flowers, iris, type = "class") == iris$Species), 0.9)
 })
 
@@ -49,7 +56,10 @@ test_that("caret models are learners", {
   skip_on_cran()
   data <- toy_table()
   none <- caret::trainControl("none")
-  fit <- stackreg(y ~ ., data, list(learn_caret("lm", trControl = none), learn_linear()), turns(data), weights = 1:60)
+  fit <- stackreg(
+    y ~ ., data, list(learn_caret("lm", trControl = none), learn_linear()), turns(data),
+    weights = 1:60
+  )
   expect_equal(level_one(fit)[, 1], level_one(fit)[, 2])
   flowers <- seeded_stack(Species ~ ., iris, learn_caret("knn"), 2)
   expect_gt(mean(predict(flowers, iris, type = "class") == iris$Species), 0.9)
@@ -66,7 +76,9 @@ test_that("stackreg is a parsnip engine, in workflows and with case weights", {
   fitted <- withr::with_seed(1, parsnip::fit(flow, data))
   expect_equal(predict(fitted, data)$.pred, predict(direct, data))
   bounds <- predict(fitted, data, type = "pred_int", level = 0.8)
-  expect_equal(bounds$.pred_upper, predict(direct, data, interval = "prediction", level = 0.8)[, "upr"])
+  expect_equal(
+    bounds$.pred_upper, predict(direct, data, interval = "prediction", level = 0.8)[, "upr"]
+  )
   resampled <- withr::with_seed(1, tune::fit_resamples(flow, rsample::vfold_cv(data, 3)))
   metrics <- tune::collect_metrics(resampled)
   expect_gt(metrics$mean[metrics$.metric == "rsq"], 0.8)
@@ -75,6 +87,9 @@ test_that("stackreg is a parsnip engine, in workflows and with case weights", {
   for (flowers in list(iris, droplevels(iris[51:150, ]))) {
     model <- withr::with_seed(1, parsnip::fit(spec, Species ~ ., flowers))
     expect_gt(mean(predict(model, flowers)$.pred_class == flowers$Species), 0.9)
-    expect_gt(mean(predict(model, flowers, type = "prob")$.pred_virginica[flowers$Species == "virginica"]), 0.8)
+    expect_gt(
+      mean(predict(model, flowers, type = "prob")$.pred_virginica[flowers$Species == "virginica"]),
+      0.8
+    )
   }
 })

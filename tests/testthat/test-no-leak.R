@@ -20,7 +20,9 @@ leak_learners <- function() {
 
 # New responses, and predictors with another scale, new missing values and a new level.
 rewrite <- function(data, responses, predictors = NULL) {
-  data$y[responses] <- if (is.factor(data$y)) rev(data$y[responses]) else 100 * cos(seq_along(responses))
+  data$y[responses] <- if (is.factor(data$y)) rev(data$y[responses]) else 100 * cos(
+    seq_along(responses)
+  )
   levels(data$g) <- c(levels(data$g), "new")
   data$g <- factor(data$g, c("new", "p", "q", "r"))
   data$a[predictors] <- 50 + 9 * data$a[predictors]
@@ -32,7 +34,7 @@ rewrite <- function(data, responses, predictors = NULL) {
 }
 
 for (classes in c(0, 2, 3)) {
-  test_that(paste("a fold's level-one rows ignore its responses and other rows; classes:", classes), {
+  test_that(paste("a fold's rows ignore its responses and each other; classes:", classes), {
     data <- leak_table(classes, classes + 1)
     fold <- turns(data)
     stack_on <- function(data) seeded_stack(y ~ ., data, leak_learners(), fold, weights = w)
@@ -71,5 +73,7 @@ test_that("rows after the cut-off change nothing", {
   scheme <- folds_time(~time, ~end, blocks = 3, cutoff = 65)
   stack_on <- function(data) seeded_stack(y ~ ., data, leak_learners(), scheme, weights = w)
   changed <- stack_on(rewrite(data, 61:80, 61:80))
-  expect_equal(predict(changed, data[1:10, ]), predict(stack_on(data), data[1:10, ]), tolerance = 1e-8)
+  expect_equal(
+    predict(changed, data[1:10, ]), predict(stack_on(data), data[1:10, ]), tolerance = 1e-8
+  )
 })

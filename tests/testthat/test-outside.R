@@ -1,6 +1,8 @@
 test_that("a custom learner shares the native folds, weights and columns", {
   data <- toy_table()
-  fit <- seeded_stack(y ~ ., data, list(own = learn_lm(), learn_linear()), folds_cv(4, 2), weights = 1:60)
+  fit <- seeded_stack(
+    y ~ ., data, list(own = learn_lm(), learn_linear()), folds_cv(4, 2), weights = 1:60
+  )
   expect_equal(level_one(fit)[, "own"], level_one(fit)[, "linear"])
   candidates <- predict(fit, data, type = "candidates")
   expect_equal(candidates[, "own"], candidates[, "linear"])
@@ -28,11 +30,14 @@ test_that("the frame is learned from the training rows", {
   }
   stackreg(y ~ ., data, list(spy(), spy(factors = TRUE, impute = FALSE)), folds_manual(1:3, 4:6))
   expect_identical(seen[[2]], data.frame(n = c(100, 5, 2), n_missing = c(0, 0, 1), gb = c(1, 0, 1)))
-  expect_identical(seen[[4]], data.frame(n = c(100, 5, NA), g = factor(c(NA, "a", NA), c("a", "b"))))
+  expect_identical(
+    seen[[4]], data.frame(n = c(100, 5, NA), g = factor(c(NA, "a", NA), c("a", "b")))
+  )
 })
 
 test_that("class probabilities are matched by name", {
-  shares <- learn_custom(function(x, y, weights) rev(c(proportions(table(droplevels(y))))), function(model, x) {
+  reversed <- function(x, y, weights) rev(c(proportions(table(droplevels(y)))))
+  shares <- learn_custom(reversed, function(model, x) {
     matrix(model, nrow(x), length(model), TRUE, list(NULL, names(model)))
   })
   for (y in list(rep(c("u", "v"), c(20, 40)), rep(c("u", "v", "w"), c(1, 20, 39)))) {
@@ -44,7 +49,9 @@ test_that("class probabilities are matched by name", {
 
 test_that("a failing learner is dropped with its name, fold and cause", {
   data <- transform(toy_table(), a = 1:60)
-  failing <- function(result) learn_custom(function(x, y, weights) 0, function(model, x) if (7 %in% x$a) result(x) else x$b)
+  failing <- function(result) {
+    learn_custom(function(x, y, weights) 0, function(model, x) if (7 %in% x$a) result(x) else x$b)
+  }
   causes <- list(
     "no luck" = function(x) stop("no luck"), "missing or infinite" = function(x) x$a * NA,
     "2 predictions for 15 rows" = function(x) 1:2, "instead of numbers" = function(x) letters[x$a]
@@ -53,13 +60,15 @@ test_that("a failing learner is dropped with its name, fold and cause", {
   for (cause in names(causes)) {
     learners <- list(bad = failing(causes[[cause]]), learn_linear())
     expect_warning(
-      fit <- stackreg(y ~ ., data, learners, turns(data)), paste0("`bad` failed in fold 3: .*", cause),
+      fit <- stackreg(y ~ ., data, learners, turns(data)),
+      paste0("`bad` failed in fold 3: .*", cause),
       class = "stackreg_warning_learner"
     )
     expect_identical(predict(fit, data), predict(alone, data))
   }
   expect_error(
-    stackreg(y ~ ., data, lapply(unname(causes[1:2]), failing), turns(data)), "no luck.*missing or infinite",
+    stackreg(y ~ ., data, lapply(unname(causes[1:2]), failing), turns(data)),
+    "no luck.*missing or infinite",
     class = "stackreg_error_learner"
   )
   honest <- suppressWarnings(assess(y ~ ., data, learners))
@@ -82,9 +91,12 @@ test_that("add_learners() equals one fit, refits nothing and refuses other data"
   whole <- seeded_stack(y ~ ., data, c(list(counting, learn_tree(4)), more), 5, weights = weights)
   expect_equal(level_one(added), level_one(whole))
   expect_equal(predict(added, data), predict(whole, data))
-  for (other in list(data[60:1, ], data[-1, ], transform(data, y = y + 1), transform(data, a = replace(a, 9, 0)))) {
+  edited <- list(transform(data, y = y + 1), transform(data, a = replace(a, 9, 0)))
+  for (other in c(list(data[60:1, ], data[-1, ]), edited)) {
     expect_error(add_learners(first, more, other), class = "stackreg_error_data")
   }
   by_matrix <- stackreg(as.matrix(mtcars[-1]), mtcars$mpg, learn_mean())
-  expect_named(coef(add_learners(by_matrix, learn_linear(), as.matrix(mtcars[-1]))), c("mean", "linear"))
+  expect_named(
+    coef(add_learners(by_matrix, learn_linear(), as.matrix(mtcars[-1]))), c("mean", "linear")
+  )
 })

@@ -18,7 +18,9 @@ test_that("the panels show the fit's own numbers", {
   expect_equal(drawn(plot(fit, "paths"), "C_abline")[[1]][[3]], mean(residuals(fit)^2))
   expect_identical(drawn(plot(fit, "correlation"), "C_text")[[1]][[2]][c(1, 5, 9)], rep("1.00", 3))
   for (classes in c(0, 2, 3)) {
-    expect_length(drawn(plot(seeded_stack(y ~ ., with_classes(data, classes), learn_mean())), "C_plot_new"), 4)
+    expect_length(
+      drawn(plot(seeded_stack(y ~ ., with_classes(data, classes), learn_mean())), "C_plot_new"), 4
+    )
   }
 })
 
@@ -31,7 +33,9 @@ test_that("assessments and folds plot", {
 
 test_that("permutation importance is the rise in loss, for the original columns", {
   test <- transform(toy_table(2000, 2), noise = cos(1:2000))
-  fit <- seeded_stack(y ~ a + I(b^2) + g + noise, transform(toy_table(300), noise = sin(1:300)), learn_linear())
+  fit <- seeded_stack(
+    y ~ a + I(b^2) + g + noise, transform(toy_table(300), noise = sin(1:300)), learn_linear()
+  )
   ranking <- withr::with_seed(1, permutation_importance(fit, test))
   expect_identical(ranking$column, c("a", "b", "g", "noise"))
   expect_equal(ranking$importance[1:2], 2 * c(var(2 * test$a), var(3 * test$b^2)), tolerance = 0.1)

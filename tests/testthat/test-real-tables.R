@@ -30,8 +30,13 @@ test_that("a spreadsheet's CSV gives the clean result or names the cause", {
   expect_identical(coef(stack_from(c(undated[1:9], ",,,", "", undated[-(1:9)], ",,,"))), expected)
   expect_error(stack_from(c("Survey 2024,,,", undated)), "title above the header")
   expect_error(stack_from(gsub(",", ";", undated)), "read.csv2")
-  expect_error(stack_from(lines(write.csv2, transform(clean[1:4], a = 1:60, b = 60:1))), "read.csv2")
-  expect_error(stack_from(lines(data = transform(clean[1:4], b = sub(".", ",", b, fixed = TRUE)))), "`b`.*`dec`")
+  expect_error(
+    stack_from(lines(write.csv2, transform(clean[1:4], a = 1:60, b = 60:1))), "read.csv2"
+  )
+  expect_error(
+    stack_from(lines(data = transform(clean[1:4], b = sub(".", ",", b, fixed = TRUE)))),
+    "`b`.*`dec`"
+  )
   expect_error(stack_from(lines()), "`day` seems to hold dates")
   expect_error(stack_from(c(undated, undated[1])), "seems to hold numbers")
 })

@@ -9,7 +9,9 @@ test_that("level-one data, weights and predictions equal plain-R refits", {
   z <- matrix(0, 60, 2)
   for (k in 1:4) z[fold == k, ] <- plain(data[fold != k, ], data[fold == k, ])
   expect_equal(level_one(fit), z, ignore_attr = TRUE)
-  expect_equal(coef(fit), coef(solve_nnls(z * sqrt(data$w), data$y * sqrt(data$w))), ignore_attr = TRUE)
+  expect_equal(
+    coef(fit), coef(solve_nnls(z * sqrt(data$w), data$y * sqrt(data$w))), ignore_attr = TRUE
+  )
   expect_equal(predict(fit, data, type = "candidates"), plain(data, data), ignore_attr = TRUE)
   expect_equal(predict(fit, data), drop(plain(data, data) %*% coef(fit)), ignore_attr = TRUE)
   expect_equal(fitted(fit), drop(z %*% coef(fit)))
@@ -28,7 +30,9 @@ test_that("the formula, data frame and matrix interfaces agree", {
 })
 
 test_that("names label candidates, and learners keep their order", {
-  learners <- list(small = learn_tree(2:3), with_screen(learn_linear(), 1), learn_mean(), learn_mean())
+  learners <- list(
+    small = learn_tree(2:3), with_screen(learn_linear(), 1), learn_mean(), learn_mean()
+  )
   fit <- seeded_stack(y ~ ., toy_table(), learners)
   expect_named(coef(fit), c("small_2", "small_3", "linear", "mean", "mean.1"))
   alone <- seeded_stack(y ~ ., toy_table(), learners[[2]])
@@ -51,7 +55,9 @@ test_that("collapsed prediction equals the weighted sum of the candidates", {
   fit <- seeded_stack(y ~ ., data, every_learner(), 3)
   weights <- withr::with_seed(2, runif(length(coef(fit))))
   fit <- recombine(fit, combine_fixed(weights))
-  expect_equal(predict(fit, data), drop(predict(fit, data, type = "candidates") %*% weights), tolerance = 1e-5)
+  expect_equal(
+    predict(fit, data), drop(predict(fit, data, type = "candidates") %*% weights), tolerance = 1e-5
+  )
 })
 
 test_that("classes come back in the response's own order", {
@@ -65,7 +71,9 @@ test_that("classes come back in the response's own order", {
   expect_identical(dim(level_one(fit)), c(150L, length(coef(fit)), 3L))
   two <- seeded_stack(factor(am, 1:0) ~ wt, mtcars, quick_learners())
   expect_gt(cor(predict(two, mtcars), mtcars$am == 0), 0.5)
-  expect_gt(cor(predict(seeded_stack(am == 1 ~ wt, mtcars, quick_learners()), mtcars), mtcars$am), 0.5)
+  expect_gt(
+    cor(predict(seeded_stack(am == 1 ~ wt, mtcars, quick_learners()), mtcars), mtcars$am), 0.5
+  )
 })
 
 test_that("update() changes the formula and the arguments", {
@@ -85,7 +93,9 @@ test_that("print names the members in words and calls the stack's loss optimisti
   expect_match(printed, "stack [(]optimistic", all = FALSE)
   overview <- summary(fit)
   expect_equal(overview$stack_loss, mean(residuals(fit)^2))
-  expect_equal(overview$candidates$loss, colMeans((level_one(fit) - toy_table(200)$y)^2), ignore_attr = TRUE)
+  expect_equal(
+    overview$candidates$loss, colMeans((level_one(fit) - toy_table(200)$y)^2), ignore_attr = TRUE
+  )
   expect_output(print(overview), "best single candidate")
 })
 

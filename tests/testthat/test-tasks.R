@@ -11,7 +11,9 @@ test_that("progress shows the time left, and scripts are silent", {
   if (!interactive()) expect_silent(fit())
   withr::local_options(stackreg.progress = TRUE)
   expect_match(capture_messages(fit()), "Stacking: [0-9]+%", all = FALSE)
-  expect_match(capture_messages(assess(mpg ~ wt, mtcars, learn_lm())), "about [0-9]+ s left", all = FALSE)
+  expect_match(
+    capture_messages(assess(mpg ~ wt, mtcars, learn_lm())), "about [0-9]+ s left", all = FALSE
+  )
   expect_identical(describe_progress(0.25, 10), "Stacking: 25%, about 30 s left")
   expect_null(process$progress)
 })
@@ -33,7 +35,9 @@ test_that("a two-worker cluster gives the sequential result", {
   assign("jolt", function(count) rnorm(count, sd = 0.1), globalenv())
   assign("square", function(x) x^2, globalenv())
   withr::defer(rm("jolt", "square", envir = globalenv()))
-  random <- evalq(learn_custom(function(x, y, w) mean(y) + jolt(1), function(m, x) m + x$a), globalenv())
+  random <- evalq(
+    learn_custom(function(x, y, w) mean(y) + jolt(1), function(m, x) m + x$a), globalenv()
+  )
   learners <- c(every_learner(), list(
     random, learn_boost(), with_screen(learn_forest(trees = 5), 2),
     with_terms(learn_ridge(), evalq(~ scale(square(a)), globalenv()))
