@@ -37,6 +37,8 @@ default_combiner <- function(classification) {
 print.stackreg_combiner <- function(x, ...) {
   cat("<stackreg combiner: ", x$kind, ">\n", sep = "")
   print_settings(unclass(x)[-1L])
+  if (!is.null(x$terms)) cat("  terms: ", deparse1(x$terms$call), "\n", sep = "")
+  if (!is.null(x$learner)) print(x$learner)
   invisible(x)
 }
 
@@ -45,7 +47,24 @@ print.stackreg_combiner <- function(x, ...) {
 #' @param data The user's data frame cut to `held$rows`. Few combiners touch it.
 #' @return The result of `new_blend()`.
 #' @noRd
-fit_combiner <- function(combiner, held, data) UseMethod("fit_combiner")
+fit_combiner <- function(combiner, held, data) {
+  if (length(combiner[["excluded"]])) {
+    return(fit_without(combiner, held, data))
+  }
+  UseMethod("fit_combiner")
+}
+
+#' A combiner's `excluded` candidates get no weight, and it never sees them
+#' @noRd
+fit_without <- function(combiner, held, data) {
+  kept <- seq_along(held$names)[-combiner$excluded]
+  combiner$excluded <- NULL
+  blend <- fit_combiner(combiner, held_candidates(held, kept), data)
+  blend$weights <- replace(numeric(length(held$names)), kept, blend$weights)
+  blend$used <- kept[blend$used]
+  blend$among <- kept
+  blend
+}
 
 #' The names of the data columns that a combiner needs
 #' @noRd
@@ -59,7 +78,8 @@ combiner_columns.default <- function(combiner) character()
 #' @param kind `character(1)`, how it predicts: `"sum"` of weights times candidates; `"shares"`,
 #'   the same sum made into probabilities; `"logits"`; `"gated"`; or `"learner"`.
 #' @param used `integer`, the candidates that prediction needs.
-#' @param ... What else that kind needs.
+#' @param ... What else that kind needs. A combiner that cross-validates itself adds its
+#'   `calibration`, and perhaps held-out `fitted` values, which the fit takes over.
 #' @noRd
 new_blend <- function(weights, words, kind = "sum", used = which(weights != 0), ...) {
   list(weights = weights, used = used, linear = kind == "sum", words = words, kind = kind, ...)
@@ -79,7 +99,9 @@ predict_blend <- function(blend, z, outputs, data) {
   switch(blend$kind,
     sum = weighted_sum(z, blend$weights[blend$used], outputs),
     shares = as_probabilities(weighted_sum(z, blend$weights[blend$used], outputs)),
-    logits = .Call(C_add_logits, z, blend$weights[blend$used], blend$intercepts, blend$least)
+    logits = .Call(C_add_logits, z, blend$weights[blend$used], blend$intercepts, blend$least),
+    gated = predict_gated(blend, z, outputs, data),
+    learner = predict_meta_model(blend, z, outputs)
   )
 }
 
@@ -99,15 +121,40 @@ as_probabilities <- function(values) {
   values / rowSums(values)
 }
 
-#' The columns of `z` that belong to some candidates
+#' Refuse a saved blend that `predict_blend()` could not follow
+#'
+#' @param candidates `integer(1)`, how many the fit has.
+#' @param outputs `integer(1)`, values per prediction, or `NULL` not to check them.
 #' @noRd
-candidate_columns <- function(candidates, outputs) {
-  rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+check_blend <- function(blend, candidates, outputs = NULL) {
+  sound <- is.list(blend) && is_finite_doubles(blend[["weights"]], candidates) &&
+    is_ascending_index(blend[["used"]], candidates) && is_one_string(blend[["words"]]) &&
+    is_one_string(blend[["kind"]]) && identical(blend[["linear"]], blend[["kind"]] == "sum")
+  if (!sound || !has_sound_parts(blend, outputs)) {
+    abort("damaged", "The fit is damaged: its `blend` is not valid.")
+  }
+  invisible(blend)
 }
 
-#' Case weights that sum to one
-#' @noRd
-row_shares <- function(held) {
-  weights <- if (is.null(held$weights)) rep(1, nrow(held$y)) else held$weights / max(held$weights)
-  weights / sum(weights)
+has_sound_parts <- function(blend, outputs) {
+  switch(blend$kind,
+    sum = ,
+    shares = sum(blend$weights != 0) == sum(blend$weights[blend$used] != 0),
+    logits = is_finite_doubles(blend$intercepts, outputs) && is_small_probability(blend$least),
+    gated = is_sound_gate(blend),
+    learner = is_sound_meta_model(blend),
+    FALSE
+  )
 }
+
+is_finite_doubles <- function(x, count = NULL) {
+  is.double(x) && !is.object(x) && length(x) > 0L && all(is.finite(x), length(x) == count)
+}
+
+is_ascending_index <- function(x, highest) {
+  is.integer(x) && !is.object(x) && !anyNA(x) && !is.unsorted(c(0, x, highest + 1), strictly = TRUE)
+}
+
+is_one_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x)
+
+is_small_probability <- function(x) is_finite_doubles(x, 1L) && x >= 1e-15 && x <= 0.1

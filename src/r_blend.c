@@ -8,6 +8,7 @@
 typedef struct {
   const double *z, *weights;
   int rows, outputs, candidates;
+  bool by_row;              /* the weights are rows x candidates */
   const double *intercepts; /* NULL to add the predictions as they are, not their logits */
   double least;
   double *result;
@@ -15,13 +16,19 @@ typedef struct {
 
 static void add_output(const blend *b, size_t first, size_t rows, int output) {
   const size_t start = first + (size_t)b->rows * (size_t)output;
-  double *sum = b->result + start, logits[SR_LOGIT_ROWS];
+  double *sum = b->result + start, terms[SR_LOGIT_ROWS];
   for (size_t i = 0; i < rows; i++)
     sum[i] = b->intercepts ? b->intercepts[output] : 0;
   for (int k = 0; k < b->candidates; k++) {
     const double *values = b->z + start + (size_t)b->rows * (size_t)b->outputs * (size_t)k;
-    if (b->intercepts) sr_to_logits(values, rows, b->outputs, b->least, logits);
-    sr_offset_add(b->intercepts ? logits : values, 0, b->weights[k], rows, sum);
+    if (b->intercepts) sr_to_logits(values, rows, b->outputs, b->least, terms);
+    if (b->intercepts) values = terms;
+    if (b->by_row) {
+      sr_offset_scale(values, 0, 1, b->weights + first + (size_t)b->rows * (size_t)k, rows, terms);
+      sr_offset_add(terms, 0, 1, rows, sum);
+    } else {
+      sr_offset_add(values, 0, b->weights[k], rows, sum);
+    }
   }
 }
 
@@ -44,7 +51,8 @@ static SEXP apply_blend(blend b, SEXP z, SEXP weights) {
   if (b.outputs < 1 || columns % b.outputs != 0)
     r_abort("argument", "The predictions do not match the classes.");
   b.candidates = columns / b.outputs;
-  b.weights = r_reals(weights, b.candidates, "weights");
+  b.by_row = Rf_isMatrix(weights);
+  b.weights = r_reals(weights, (R_xlen_t)b.candidates * (b.by_row ? b.rows : 1), "weights");
   SEXP result = PROTECT(Rf_allocMatrix(REALSXP, b.rows, b.outputs));
   b.result = REAL(result);
   r_run(run_blend, &b);

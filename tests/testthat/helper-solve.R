@@ -31,7 +31,7 @@ forecast_problem <- function(rows, columns, own_error = 0.5) {
 as_held <- function(z, y, weights = NULL, classification = FALSE, folds = 5L) {
   y <- matrix(as.double(y), nrow(z))
   list(
-    z = unname(z), y = y, weights = weights, classification = classification, outputs = ncol(y),
+    z = unname(z) + 0, y = y, weights = weights, classification = classification, outputs = ncol(y),
     names = paste0("c", seq_len(ncol(z) / ncol(y))), rows = seq_len(nrow(z)),
     fold = rep_len(seq_len(folds), nrow(z))
   )
@@ -53,9 +53,4 @@ class_problem <- function(rows, candidates, classes = 2L, weights = NULL) {
 
 plain_logits <- function(p, outputs, least) {
   if (outputs == 1L) log(pmax(p, least) / pmax(1 - p, least)) else log(pmax(p, least))
-}
-
-blend_values <- function(blend, held, data = NULL) {
-  z <- held$z[, candidate_columns(blend$used, held$outputs), drop = FALSE]
-  predict_blend(blend, z, held$outputs, data)
 }

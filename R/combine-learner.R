@@ -1,0 +1,101 @@
+#' Combine candidates with any learner
+#'
+#' Uses a learner as the meta-model: its predictors are the candidates' held-out predictions. The
+#' meta-model's own path of settings is cross-validated on the stack's folds (merged into ten if
+#' there are more, and forward only under time) and stacked with the default combiner.
+#'
+#' A meta-model has no weights. `coef()` of the fit gives the constant non-negative weights that come
+#' closest to its predictions, as a summary, and `fitted()` gives its cross-validated predictions.
+#' Every candidate is evaluated at prediction. A flexible meta-model often does worse than plain
+#' weights, so compare them with [assess()], and consider giving it a few candidates only, through
+#' [recombine()] or [with_screen()].
+#'
+#' @param learner A learner, such as [learn_boost()]. Terms from [with_terms()] name candidates.
+#' @param threads `integer(1)`, the threads that the meta-model may use in fitting.
+#' @inherit combine_nnls return
+#' @family combiners
+#' @examples
+#' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_linear()))
+#' recombine(fit, combine_learner(learn_ridge()))
+#' @export
+combine_learner <- function(learner, threads = 1L) {
+  if (missing(learner) || !is_learner(learner)) {
+    abort("argument", "`learner` must be one learner, such as learn_ridge().")
+  }
+  terms <- if (!is.null(learner$terms)) pack_formula(learner$terms)
+  learner$terms <- NULL
+  new_combiner("learner", learner = learner, terms = terms, threads = check_count(threads))
+}
+
+#' @export
+fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
+  learner <- combiner$learner
+  if (!is.null(combiner$terms)) learner$terms <- unpack_formula(combiner$terms)
+  splits <- combiner_splits(held)
+  if (length(splits) == 0L) {
+    abort("folds", "The held-out rows are too few to cross-validate `combine_learner()`.")
+  }
+  columns <- held$names
+  if (held$outputs > 1L) columns <- paste0(rep(columns, each = held$outputs), "_", seq_len(held$outputs))
+  folds <- folds_manual(lapply(splits, `[[`, "train"), lapply(splits, `[[`, "test"))
+  model <- stackreg.default(
+    `colnames<-`(held$z, columns), held_response(held), learner, folds,
+    weights = held$weights, threads = combiner$threads
+  )
+  for (part in c("group", "time", "label_end")) model$held[part] <- list(held[[part]][model$held$rows])
+  blend <- new_blend(
+    NULL, paste("a", learner$label, "meta-model, shown as the nearest constant weights"), "learner",
+    used = seq_along(held$names), model = slim(model), columns = columns
+  )
+  blend$calibration <- blend$model$calibration
+  blend$fitted <- meta_model_values(blend, held, model)
+  blend$weights <- least_squares(replace(held, "y", list(blend$fitted)), "non_negative")
+  blend
+}
+
+#' The response of `held` as a user would give it; classes are named by number
+#' @noRd
+held_response <- function(held) {
+  if (!held$classification) {
+    return(held$y[, 1L])
+  }
+  class <- if (held$outputs == 1L) 1L + (held$y[, 1L] > 0.5) else max.col(held$y, "first")
+  factor(class, seq_len(max(held$outputs, 2L)))
+}
+
+#' Cross-validated predictions; rows that were never held out get the meta-model's own
+#' @noRd
+meta_model_values <- function(blend, held, model) {
+  values <- with_all_classes(spread_rows(model$fitted, model), model, held$outputs)
+  rest <- setdiff(seq_len(nrow(values)), model$held$rows)
+  if (length(rest)) values[rest, ] <- blend_values(blend, held_rows(held, rest))
+  values
+}
+
+predict_meta_model <- function(blend, z, outputs) {
+  values <- predict.stackreg(blend$model, `colnames<-`(z, blend$columns), threads = 1L)
+  with_all_classes(unname(as.matrix(values)), blend$model, outputs)
+}
+
+#' The meta-model knows only the classes that some held-out row had
+#' @noRd
+with_all_classes <- function(values, model, outputs) {
+  if (ncol(values) == outputs) {
+    return(values)
+  }
+  known <- match(model$response$levels, seq_len(outputs))
+  if (length(known) == 2L) values <- cbind(1 - values, values)
+  if (anyNA(known) || length(known) != ncol(values)) {
+    abort("damaged", "The fit is damaged: its meta-model has other classes.")
+  }
+  all <- matrix(0, nrow(values), outputs)
+  all[, known] <- values
+  all
+}
+
+#' The meta-model is itself checked when it predicts
+#' @noRd
+is_sound_meta_model <- function(blend) {
+  inherits(blend$model, "stackreg") && is.list(blend$model) && is.character(blend$columns) &&
+    length(blend$used) > 0L && length(blend$columns) %% length(blend$used) == 0L
+}

@@ -1,0 +1,33 @@
+test_that("a linear meta-model is a regression on the level-one data, on the stack's folds", {
+  learners <- list(a = with_terms(learn_tree(4), ~wt), b = with_terms(learn_tree(4), ~hp))
+  folds <- rep(1:4, 8)
+  fit <- stackreg(mpg ~ ., mtcars, learners, folds, combine_learner(learn_linear()))
+  z <- cbind(1, level_one(fit))
+  regress <- function(rows) lm.fit(z[rows, ], mtcars$mpg[rows])$coefficients
+  honest <- vapply(1:32, function(i) sum(z[i, ] * regress(folds != folds[i])), 0)
+  weight <- sum(honest * mtcars$mpg) / sum(honest^2)
+  expect_equal(unname(fitted(fit)), weight * honest)
+  candidates <- cbind(1, predict(fit, mtcars, type = "candidates"))
+  expect_equal(predict(fit, mtcars), weight * drop(candidates %*% regress(1:32)))
+  expect_equal(coef(fit), coef(solve_nnls(level_one(fit), honest * weight)))
+  expect_identical(predict(slim(fit), mtcars, interval = "prediction"), predict(fit, mtcars, interval = "prediction"))
+})
+
+test_that("a meta-model gives probabilities, also for a class that no held-out row has", {
+  set.seed(1)
+  for (folds in list(5, folds_manual(test = seq(52, 150, 2)))) {
+    fit <- stackreg(Species ~ ., iris, learn_tree(2:4), folds, combine_learner(learn_tree(2:3)))
+    p <- predict(fit, iris[51:150, ])
+    expect_equal(unname(rowSums(p)), rep(1, 100))
+    expect_gt(mean(predict(fit, iris[51:150, ], type = "class") == iris$Species[51:150]), 0.85)
+  }
+})
+
+test_that("a meta-model's terms name candidates, and leave no environment in the fit", {
+  set.seed(2)
+  meta <- combine_learner(with_terms(learn_tree(3), ~ log(tree_4)))
+  fit <- stackreg(mpg ~ ., mtcars, learn_tree(2:4), combiner = meta)
+  expect_lte(length(unique(predict(fit, mtcars))), 3L)
+  serialize(fit, NULL, refhook = function(env) fail("The fit holds an environment."))
+  expect_error(combine_learner("tree"), class = "stackreg_error_argument")
+})

@@ -1,0 +1,76 @@
+test_that("case weights act as copies of rows, at any scale", {
+  set.seed(1)
+  problem <- forecast_problem(30, 6)
+  copies <- sample(3L, 30, TRUE)
+  rows <- rep(1:30, copies)
+  for (combiner in list(combine_nnls(), combine_simplex(), combine_ols())) {
+    expected <- fitted_weights(combiner, problem$z[rows, ], problem$y[rows])
+    for (scale in c(1, 1e-40, 1e40)) {
+      expect_equal(fitted_weights(combiner, problem$z, problem$y, scale * copies), expected)
+    }
+    expect_equal(fitted_weights(combiner, 1e-9 * problem$z, 1e-9 * problem$y, 1 * copies), expected)
+  }
+})
+
+test_that("the simplex agrees with exhaustive search, with duplicates and shifts", {
+  set.seed(2)
+  excess <- replicate(40L, {
+    problem <- forecast_problem(sample(2:20, 1L), 5)
+    z <- cbind(problem$z * rep(runif(5, 0.5, 1.5), each = nrow(problem$z)), problem$z[, c(1, 1)])
+    shift <- sample(c(0, 1e9), 1L)
+    z <- z + shift - shift
+    y <- problem$y + shift - shift
+    weights <- fitted_weights(combine_simplex(), z + shift, y + shift)
+    c(sum((y - z %*% weights)^2) - exhaustive_simplex(z, y)$loss, abs(sum(weights) - 1), -min(weights))
+  })
+  expect_lt(max(excess), 1e-10)
+})
+
+test_that("the simplex is not rescaled NNLS", {
+  z <- cbind(c(2, 4, 6), c(1.2, 1.8, 3.1))
+  expect_equal(fitted_weights(combine_nnls(), z, 1:3), c(0.5, 0))
+  expect_equal(fitted_weights(combine_simplex(), z, 1:3), c(0, 1))
+})
+
+test_that("all weights are zero when no candidate beats zero", {
+  held <- as_held(cbind(-(1:4), c(-1, 0, 0, 0)), 1:4)
+  blend <- fit_combiner(combine_nnls(), held)
+  expect_identical(blend$used, integer())
+  expect_identical(blend_values(blend, held), matrix(0, 4, 1))
+})
+
+test_that("a constant response is reproduced", {
+  for (combiner in list(combine_nnls(), combine_simplex(), combine_ols())) {
+    for (value in c(0, 0.1, 1e9)) {
+      held <- as_held(matrix(value, 7, 3), rep(value, 7))
+      expect_equal(blend_values(fit_combiner(combiner, held), held), held$y, tolerance = 1e-15)
+    }
+  }
+})
+
+test_that("free weights agree with lm.fit() and the ridge formula", {
+  set.seed(3)
+  problem <- forecast_problem(50, 5)
+  z <- cbind(problem$z, problem$z[, 1] + problem$z[, 2], rnorm(50))
+  expected <- unname(lm.fit(z, problem$y)$coefficients)
+  expect_equal(fitted_weights(combine_ols(), z, problem$y), replace(expected, 6L, 0))
+  ridge <- solve(crossprod(z) + 3 * diag(7), crossprod(z, problem$y))
+  expect_equal(fitted_weights(combine_ols(3), z, problem$y), drop(ridge))
+  wide <- forecast_problem(5, 12)
+  expect_equal(drop(wide$z %*% fitted_weights(combine_ols(), wide$z, wide$y)), wide$y)
+})
+
+test_that("every combiner gives probabilities for classes", {
+  set.seed(4)
+  combiners <- list(
+    combine_nnls(), combine_simplex(), combine_ols(), combine_best(), combine_mean(2),
+    combine_fixed(c(2, -1, 0, 1)), combine_fixed(numeric(4))
+  )
+  for (classes in c(2L, 4L)) {
+    held <- class_problem(60, 4, classes)
+    for (combiner in combiners) {
+      p <- blend_values(check_blend(fit_combiner(combiner, held), 4L, held$outputs), held)
+      expect_true(all(p >= 0 & p <= 1) && (classes == 2L || all(abs(rowSums(p) - 1) < 1e-12)))
+    }
+  }
+})
