@@ -51,13 +51,8 @@ train_model.stackreg_sl <- function(learner, data, keep) {
   targets <- if (is.null(levels)) {
     list(data$y)
   } else {
-    lapply(
-      if (length(levels) > 2L) {
-        levels
-      } else {
-        levels[length(levels)], function(level) as.double(data$y == level)
-      }
-    )
+    fitted <- if (length(levels) > 2L) levels else levels[length(levels)]
+    lapply(fitted, function(level) as.double(data$y == level))
   }
   count <- nrow(data$x)
   fits <- lapply(targets, function(y) {

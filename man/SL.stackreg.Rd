@@ -33,13 +33,13 @@ SL.stackreg(
 \item{object}{The \code{fit} that \code{SL.stackreg()} returned.}
 }
 \value{
-\code{SL.stackreg()}: a \code{list} of the predictions \code{pred} and the \code{fit}. \code{predict()}: a \code{numeric}
-vector.
+\code{SL.stackreg()}: a \code{list} of the predictions \code{pred} and the \code{fit}. \code{predict()}: a
+\code{numeric} vector.
 }
 \description{
-Name \code{"SL.stackreg"} in the library of \code{SuperLearner()}, \code{tmle()} or AIPW. Under the binomial family
-a response of zeros and ones is classification; a fractional one, such as tmle's rescaled outcome,
-is regression with predictions kept from 0 to 1.
+Name \code{"SL.stackreg"} in the library of \code{SuperLearner()}, \code{tmle()} or AIPW. Under the binomial
+family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
+outcome, is regression with predictions kept from 0 to 1.
 }
 \examples{
 wrapped <- SL.stackreg(mtcars$am, mtcars[c("wt", "hp")], mtcars[1:3, ], binomial(),

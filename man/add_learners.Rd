@@ -11,7 +11,8 @@ add_learners(fit, learners, data, threads = NULL)
 
 \item{learners}{One learner or a \code{list} of them, as in \code{\link[=stackreg]{stackreg()}}.}
 
-\item{data}{The very data that \code{fit} was made from; for the x/y interface, \code{x}. Other data is refused.}
+\item{data}{The very data that \code{fit} was made from; for the x/y interface, \code{x}. Other data is
+refused.}
 
 \item{threads}{\code{integer(1)}, as in \code{\link[=stackreg]{stackreg()}}.}
 }
@@ -19,8 +20,8 @@ add_learners(fit, learners, data, threads = NULL)
 A \code{stackreg} fit with the old candidates and then the new.
 }
 \description{
-Fits new learners on the fit's own folds and learns all the weights again. Nothing that is already
-fitted is fitted again.
+Fits new learners on the fit's own folds and learns all the weights again. Nothing that is
+already fitted is fitted again.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = learn_tree(1:4))

@@ -63,33 +63,33 @@ on the predictors' columns too, as in \code{\link[=lm]{lm()}}.}
 \item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
 for any number.}
 
-\item{outer}{The outer folds, in any of the same forms. A number, 5 if left out, follows the groups
-or the time of \code{folds}.}
+\item{outer}{The outer folds, in any of the same forms. A number, 5 if left out, follows the
+groups or the time of \code{folds}.}
 
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }
 \value{
-A \code{list} of class \code{stackreg_assessment}. \code{table} is a data frame with each method's \code{loss}
-(mean squared error or log loss), its \code{se}, its \code{difference} from the stack's and that
+A \code{list} of class \code{stackreg_assessment}. \code{table} is a data frame with each method's
+\code{loss} (mean squared error or log loss), its \code{se}, its \code{difference} from the stack's and that
 difference's \code{difference_se}. \code{chosen} names the best candidate of each outer fold. See
 \code{\link[=print.stackreg_assessment]{print.stackreg_assessment()}} for printing, plotting and the outer predictions.
 }
 \description{
-Runs the whole procedure (inner folds, weights and refit) without each outer fold, and predicts the
-rows held out: nested cross-validation or, with \code{\link[=folds_time]{folds_time()}}, a walk forward. The stack is set
-beside the best single candidate, the plain average of all candidates, and each learner's best
-candidate. Every choice is made inside the outer fold, by level-one loss.
+Runs the whole procedure (inner folds, weights and refit) without each outer fold, and predicts
+the rows held out: nested cross-validation or, with \code{\link[=folds_time]{folds_time()}}, a walk forward. The stack is
+set beside the best single candidate, the plain average of all candidates, and each learner's
+best candidate. Every choice is made inside the outer fold, by level-one loss.
 }
 \details{
-Groups, times, label ends and case weights reach the inner folds, whichever of \code{folds} and \code{outer}
-names them. If \code{outer} follows time and \code{folds} is a number, the inner folds are that many blocks in
-time, with the same \code{window} and \code{gap}.
+Groups, times, label ends and case weights reach the inner folds, whichever of \code{folds} and
+\code{outer} names them. If \code{outer} follows time and \code{folds} is a number, the inner folds are that
+many blocks in time, with the same \code{window} and \code{gap}.
 
-Standard errors are those of the mean of the rows' losses, or of their paired differences from the
-stack's. Groups and copies count as clusters. Under time, rows that share a time are a cluster, and
-neighbouring times may be correlated (Newey and West's estimate, over at least twice the overlap of
-the labels). They describe the sampling of the rows held out and not that of the training rows, so
-they run somewhat low for unstable learners on few rows.
+Standard errors are those of the mean of the rows' losses, or of their paired differences from
+the stack's. Groups and copies count as clusters. Under time, rows that share a time are a
+cluster, and neighbouring times may be correlated (Newey and West's estimate, over at least twice
+the overlap of the labels). They describe the sampling of the rows held out and not that of the
+training rows, so they run somewhat low for unstable learners on few rows.
 }
 \examples{
 set.seed(1)

@@ -48,6 +48,9 @@ range(coef(recombine(fit, combine_ols())))
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
-\code{\link[=combine_logloss]{combine_logloss()}}
+\code{\link[=combine_gated]{combine_gated()}},
+\code{\link[=combine_learner]{combine_learner()}},
+\code{\link[=combine_logloss]{combine_logloss()}},
+\code{\link[=recombine]{recombine()}}
 }
 \concept{combiners}

@@ -19,20 +19,21 @@ fold_splits(x, data = NULL)
 \method{plot}{stackreg_folds}(x, data = NULL, ...)
 }
 \arguments{
-\item{x}{A \code{stackreg} fit, or a fold scheme such as \code{\link[=folds_time]{folds_time()}}; for the methods, their result.}
+\item{x}{A \code{stackreg} fit, or a fold scheme such as \code{\link[=folds_time]{folds_time()}}; for the methods, their
+result.}
 
 \item{data}{A data frame, when \code{x} is a scheme.}
 
 \item{...}{For \code{plot()}, graphical parameters; otherwise unused.}
 }
 \value{
-A \code{list} of class \code{stackreg_splits}: for each split its \code{train} and \code{test} rows, and the rows
-of the refit as \code{pool}. Rows are numbered as in \code{\link[=level_one]{level_one()}}, before any padding by
+A \code{list} of class \code{stackreg_splits}: for each split its \code{train} and \code{test} rows, and the
+rows of the refit as \code{pool}. Rows are numbered as in \code{\link[=level_one]{level_one()}}, before any padding by
 \code{\link[=na.exclude]{na.exclude()}}.
 }
 \description{
-Gives the splits that a fit used, or those that a scheme makes of some data. They print as a table
-and plot as blocks: along time if they have one, and otherwise along the rows.
+Gives the splits that a fit used, or those that a scheme makes of some data. They print as a
+table and plot as blocks: along time if they have one, and otherwise along the rows.
 }
 \examples{
 sales <- data.frame(day = as.Date("2024-01-01") + 0:199)

@@ -13,14 +13,14 @@ folds_loo(group = NULL, join_copies = TRUE)
 \item{k}{\code{integer(1)}, the number of folds. If it is left out and there are fewer than 10 groups,
 each group is a fold.}
 
-\item{repeats}{\code{integer(1)}: how many times to deal the folds. Each row's level-one predictions are
-averaged over the repeats.}
+\item{repeats}{\code{integer(1)}: how many times to deal the folds. Each row's level-one predictions
+are averaged over the repeats.}
 
 \item{group}{A one-sided \code{formula} such as \code{~ subject}, or a vector with one value for each row.
 Rows of a group share a fold.}
 
-\item{strata}{Likewise: its values are spread evenly over the folds, as far as groups allow. Numbers
-are cut at their deciles. For classification the default is the response.}
+\item{strata}{Likewise: its values are spread evenly over the folds, as far as groups allow.
+Numbers are cut at their deciles. For classification the default is the response.}
 
 \item{join_copies}{\code{logical(1)}, whether copied rows share a fold.}
 }
@@ -28,14 +28,14 @@ are cut at their deciles. For classification the default is the response.}
 A fold scheme for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-\code{folds_cv()} deals the rows at random into \code{k} folds of nearly equal size. \code{folds_loo()} holds out
-one row at a time, as \code{folds_cv()} does when there are fewer rows than folds.
+\code{folds_cv()} deals the rows at random into \code{k} folds of nearly equal size. \code{folds_loo()} holds
+out one row at a time, as \code{folds_cv()} does when there are fewer rows than folds.
 }
 \details{
 Copies of a row (from an oversample, a bootstrap or a bad join) share a fold, since otherwise a
 learner could recall the row instead of predicting it. Rows count as copies when the response and
-all predictors are equal and that could not be chance. In data whose columns all have few distinct
-values, equal rows are ordinary rows.
+all predictors are equal and that could not be chance. In data whose columns all have few
+distinct values, equal rows are ordinary rows.
 }
 \examples{
 stackreg(weight ~ Time + Diet, ChickWeight,

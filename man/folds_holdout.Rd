@@ -16,19 +16,20 @@ folds_holdout(
 )
 }
 \arguments{
-\item{prop}{\code{numeric(1)}, the share held out: of the rows, of the groups, or of the distinct times.}
+\item{prop}{\code{numeric(1)}, the share held out: of the rows, of the groups, or of the distinct
+times.}
 
-\item{time, label_end, gap}{As in \code{\link[=folds_time]{folds_time()}}. With \code{time}, the latest rows are held out; without
-it, random ones.}
+\item{time, label_end, gap}{As in \code{\link[=folds_time]{folds_time()}}. With \code{time}, the latest rows are held out;
+without it, random ones.}
 
-\item{refit}{\code{logical(1)}: whether the learners are refitted on all rows. If not, the stack keeps the
-very fits that its weights were learned for.}
+\item{refit}{\code{logical(1)}: whether the learners are refitted on all rows. If not, the stack keeps
+the very fits that its weights were learned for.}
 
 \item{group}{A one-sided \code{formula} such as \code{~ subject}, or a vector with one value for each row.
 Rows of a group share a fold.}
 
-\item{strata}{Likewise: its values are spread evenly over the folds, as far as groups allow. Numbers
-are cut at their deciles. For classification the default is the response.}
+\item{strata}{Likewise: its values are spread evenly over the folds, as far as groups allow.
+Numbers are cut at their deciles. For classification the default is the response.}
 
 \item{join_copies}{\code{logical(1)}, whether copied rows share a fold.}
 }
@@ -36,8 +37,8 @@ are cut at their deciles. For classification the default is the response.}
 A fold scheme for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-Blending: the learners are fitted once on most rows, and the weights are learned on the rest. It is
-about five times cheaper than ten folds, and suits data so large that a part of it settles the
+Blending: the learners are fitted once on most rows, and the weights are learned on the rest. It
+is about five times cheaper than ten folds, and suits data so large that a part of it settles the
 weights.
 }
 \examples{

@@ -7,9 +7,10 @@
 folds_manual(train = NULL, test = NULL)
 }
 \arguments{
-\item{train, test}{\code{list}s of the same length with the \code{integer} rows that each split trains on and
-holds out, or one vector each for a single split. One of them may be left out, and is then all
-the other rows. No split may train on a row that it holds out; a row listed twice counts once.}
+\item{train, test}{\code{list}s of the same length with the \code{integer} rows that each split trains on
+and holds out, or one vector each for a single split. One of them may be left out, and is then
+all the other rows. No split may train on a row that it holds out; a row listed twice counts
+once.}
 }
 \value{
 A fold scheme for \code{\link[=stackreg]{stackreg()}}.

@@ -20,19 +20,19 @@ numbers, \code{Date} or \code{POSIXct}. \code{NULL} is the row number.}
 
 \item{label_end}{Likewise: when each row's response became known. \code{NULL} is its \code{time}.}
 
-\item{initial}{The warm-up: a share of the distinct times (below 1), a number of them, or its last
-\code{Date} or \code{POSIXct}.}
+\item{initial}{The warm-up: a share of the distinct times (below 1), a number of them, or its
+last \code{Date} or \code{POSIXct}.}
 
 \item{blocks}{The number of blocks, each with about as many distinct times; or the times at which
 they start, in place of \code{initial}. If left out, 10 or as many as there are times.}
 
-\item{window}{How far back training reaches; \code{Inf} is an expanding window. A \code{difftime}, or a number
-in the units of \code{time}: days for dates, seconds for \code{POSIXct}.}
+\item{window}{How far back training reaches; \code{Inf} is an expanding window. A \code{difftime}, or a
+number in the units of \code{time}: days for dates, seconds for \code{POSIXct}.}
 
 \item{gap}{A delay between a label's end and its use, in the same units.}
 
-\item{cutoff}{The time at which the stack is made, of the same type as \code{time}; \code{NULL} if every label
-is complete.}
+\item{cutoff}{The time at which the stack is made, of the same type as \code{time}; \code{NULL} if every
+label is complete.}
 }
 \value{
 A fold scheme for \code{\link[=stackreg]{stackreg()}} and \code{\link[=assess]{assess()}}. To see its blocks, print or plot
@@ -45,8 +45,8 @@ in any order, and rows that share a time stay together.
 }
 \details{
 A row trains for a block that starts at \code{s} if \code{label_end + gap < s} and
-\code{time >= s - gap - window}. The refit uses the rows whose labels have ended by \code{cutoff}, within the
-last \code{window}. Later rows are used for nothing.
+\code{time >= s - gap - window}. The refit uses the rows whose labels have ended by \code{cutoff}, within
+the last \code{window}. Later rows are used for nothing.
 }
 \examples{
 dax <- data.frame(day = 1:500, price = as.numeric(EuStockMarkets[1:500, "DAX"]))

@@ -15,8 +15,9 @@ learn_caret(method, ...)
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-Calls \code{caret::train()} inside each fold, on complete numeric columns as in \code{\link[=learn_custom]{learn_custom()}}. The model
-is tuned there by 5-fold cross-validation, unless \code{tuneGrid} has one row or \code{trControl} says otherwise.
+Calls \code{caret::train()} inside each fold, on complete numeric columns as in \code{\link[=learn_custom]{learn_custom()}}. The
+model is tuned there by 5-fold cross-validation, unless \code{tuneGrid} has one row or \code{trControl}
+says otherwise.
 }
 \examples{
 \dontshow{if (requireNamespace("caret", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -7,13 +7,13 @@
 learn_custom(fit, predict, factors = FALSE, impute = TRUE)
 }
 \arguments{
-\item{fit}{A \verb{function(x, y, weights)} that returns a model. \code{y} is numbers or a factor, and \code{weights}
-are positive, all 1 if there are no case weights.}
+\item{fit}{A \verb{function(x, y, weights)} that returns a model. \code{y} is numbers or a factor, and
+\code{weights} are positive, all 1 if there are no case weights.}
 
-\item{predict}{A \verb{function(model, x)} that returns a value for each row, or a matrix with a column
-for each of several candidates. For two classes the values are the second level's probability, or
-a matrix whose columns are named by the levels. For more they are rows x classes, or rows x
-candidates x classes.}
+\item{predict}{A \verb{function(model, x)} that returns a value for each row, or a matrix with a
+column for each of several candidates. For two classes the values are the second level's
+probability, or a matrix whose columns are named by the levels. For more they are rows x
+classes, or rows x candidates x classes.}
 
 \item{factors}{\code{logical(1)}: whether categories stay factors.}
 
@@ -23,15 +23,15 @@ candidates x classes.}
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-Wraps two functions of yours, which are called on the same folds as the native learners. A learner
-that fails, or predicts \code{NA} or the wrong number of values, is dropped with a warning that gives its
-name, the fold and the cause.
+Wraps two functions of yours, which are called on the same folds as the native learners. A
+learner that fails, or predicts \code{NA} or the wrong number of values, is dropped with a warning
+that gives its name, the fold and the cause.
 }
 \details{
-By default \code{x} is a data frame of complete numbers, learned from the fold's training rows. A missing
-number takes the mean, and its column gains a \verb{_missing} indicator. A category becomes an indicator
-for each level but the first (at most the 100 commonest), missing being a level; a level that
-training never saw counts as missing, or as the commonest level if none was missing.
+By default \code{x} is a data frame of complete numbers, learned from the fold's training rows. A
+missing number takes the mean, and its column gains a \verb{_missing} indicator. A category becomes an
+indicator for each level but the first (at most the 100 commonest), missing being a level; a
+level that training never saw counts as missing, or as the commonest level if none was missing.
 
 The fit saves your model and \code{predict}, with the objects that they name and nothing else of your
 environment. What the model itself holds is up to you.

@@ -13,10 +13,10 @@ learn_parsnip(spec)
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-A model is given complete columns with factors, as by \code{learn_custom(factors = TRUE)}. A workflow is
-given the data's own columns that the stack's formula uses, untouched, so its recipe is prepared
-inside each fold; its outcome must be the stack's. A model that cannot use case weights is dropped
-from a weighted stack.
+A model is given complete columns with factors, as by \code{learn_custom(factors = TRUE)}. A workflow
+is given the data's own columns that the stack's formula uses, untouched, so its recipe is
+prepared inside each fold; its outcome must be the stack's. A model that cannot use case weights
+is dropped from a weighted stack.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -16,9 +16,9 @@ SuperLearner package; or the \code{function} itself.}
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-Any function with SuperLearner's wrapper interface, its own or yours. It is given complete numeric
-columns as in \code{\link[=learn_custom]{learn_custom()}}, under syntactic names, with case weights as \code{obsWeights} and groups as
-\code{id}. More than two classes are fitted one against the rest.
+Any function with SuperLearner's wrapper interface, its own or yours. It is given complete
+numeric columns as in \code{\link[=learn_custom]{learn_custom()}}, under syntactic names, with case weights as \code{obsWeights}
+and groups as \code{id}. More than two classes are fitted one against the rest.
 }
 \examples{
 \dontshow{if (requireNamespace("SuperLearner", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -47,9 +47,9 @@ predictions that the weights were learned from; a row held out several times has
 }
 \details{
 \code{fitted()} applies the weights to those held-out predictions, and \code{residuals()} subtracts the
-result from the response. Like a forest's out-of-bag values, they come from members that never saw
-the row, so they differ from \code{predict(object, data)}, which uses the members refitted on all rows.
-They are still a little optimistic, because the weights saw them: see \code{\link[=assess]{assess()}}.
+result from the response. Like a forest's out-of-bag values, they come from members that never
+saw the row, so they differ from \code{predict(object, data)}, which uses the members refitted on all
+rows. They are still a little optimistic, because the weights saw them: see \code{\link[=assess]{assess()}}.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:3), learn_linear()))

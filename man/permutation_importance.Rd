@@ -37,12 +37,14 @@ permutation_importance(
 }
 \value{
 A data frame of class \code{stackreg_importance}, most important first: each \code{column}, its
-\code{importance} (the mean rise in mean squared error or log loss) and the \code{se} of that mean over rows.
+\code{importance} (the mean rise in mean squared error or log loss) and the \code{se} of that mean over
+rows.
 }
 \description{
-Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use rows
-that the stack was not fitted on: on its own rows, a column that it memorised looks important.
-Correlated columns can stand in for each other, so each may look less important than they are together.
+Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use
+rows that the stack was not fitted on: on its own rows, a column that it memorised looks
+important. Correlated columns can stand in for each other, so each may look less important than
+they are together.
 }
 \examples{
 set.seed(1)

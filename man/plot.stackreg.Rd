@@ -22,10 +22,10 @@ All panels show level-one, that is held-out, values.
 \details{
 \itemize{
 \item \code{"weights"}: the candidates that have weight.
-\item \code{"paths"}: the loss along each learner's path, with a dot on the candidates that have weight and the
-stack's (optimistic) loss as a line.
-\item \code{"correlation"}: how the residuals of each learner's best candidate agree. It is uncentred, as in
-the condition that \code{\link[=summary.stackreg]{summary.stackreg()}} checks. Stacking gains most where it is low.
+\item \code{"paths"}: the loss along each learner's path, with a dot on the candidates that have weight
+and the stack's (optimistic) loss as a line.
+\item \code{"correlation"}: how the residuals of each learner's best candidate agree. It is uncentred, as
+in the condition that \code{\link[=summary.stackreg]{summary.stackreg()}} checks. Stacking gains most where it is low.
 \item \code{"observed"}: the response against the stack's predictions or, for classes, the observed share
 against the predicted probability, in up to ten groups.
 \item \code{"gate"}: who is trusted where, for \code{\link[=combine_gated]{combine_gated()}}.

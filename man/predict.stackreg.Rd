@@ -34,13 +34,13 @@ class, \code{"candidates"} for every candidate's own prediction.}
 \value{
 One value for each row of \code{newdata}, in order. Two classes give the second level's
 probability, and more give a matrix with a column for each. \code{"class"} gives a factor.
-\code{"candidates"} gives rows x candidates, by classes if there are more than two. An interval gives
-a matrix with the columns \code{fit}, \code{lwr} and \code{upr}.
+\code{"candidates"} gives rows x candidates, by classes if there are more than two. An interval
+gives a matrix with the columns \code{fit}, \code{lwr} and \code{upr}.
 }
 \description{
-Columns are matched by name; a matrix that was fitted without names is matched by position. A level
-that was not seen in fitting counts as missing, with a warning. Only members with weight are
-evaluated, and a member's subtrees or linear fits are first collapsed into one.
+Columns are matched by name; a matrix that was fitted without names is matched by position. A
+level that was not seen in fitting counts as missing, with a warning. Only members with weight
+are evaluated, and a member's subtrees or linear fits are first collapsed into one.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))

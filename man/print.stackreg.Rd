@@ -20,16 +20,16 @@
 \item{...}{Unused.}
 }
 \value{
-\code{print()} returns its argument invisibly. \code{summary()} returns a \code{list} with the data frames
-\code{candidates} (name, description, learner, weight and level-one loss) and \code{learners}, the
+\code{print()} returns its argument invisibly. \code{summary()} returns a \code{list} with the data
+frames \code{candidates} (name, description, learner, weight and level-one loss) and \code{learners}, the
 \code{stack_loss}, and \code{theory}.
 }
 \description{
 \code{print()} shows the members that have weight, and the level-one loss of the stack beside that of
-the best single candidate. The stack's figure is optimistic, since its weights were fitted to those
-same predictions; \code{\link[=assess]{assess()}} gives an honest one. \code{summary()} adds each learner's best candidate
-and, for regression, whether any mixture can beat the best candidate and the bounds on the sum of
-the weights.
+the best single candidate. The stack's figure is optimistic, since its weights were fitted to
+those same predictions; \code{\link[=assess]{assess()}} gives an honest one. \code{summary()} adds each learner's best
+candidate and, for regression, whether any mixture can beat the best candidate and the bounds on
+the sum of the weights.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))

@@ -25,13 +25,13 @@
 \item{method}{\code{character(1)}: \code{"stack"}, \code{"best"}, \code{"average"} or a learner's label.}
 }
 \value{
-\code{predict()} gives values or probabilities for the rows of the data, with \code{NA} for a row that
-no outer fold held out. \code{as.data.frame()} gives the table of losses. The others return \code{x}
+\code{predict()} gives values or probabilities for the rows of the data, with \code{NA} for a row
+that no outer fold held out. \code{as.data.frame()} gives the table of losses. The others return \code{x}
 invisibly.
 }
 \description{
-\code{print()} shows each method's outer loss and its difference from the stack's. \code{plot()} draws those
-differences with two standard errors on each side. \code{predict()} gives the outer predictions.
+\code{print()} shows each method's outer loss and its difference from the stack's. \code{plot()} draws
+those differences with two standard errors on each side. \code{predict()} gives the outer predictions.
 }
 \examples{
 honest <- assess(mpg ~ ., mtcars, list(learn_mean(), learn_ridge()), outer = 4)

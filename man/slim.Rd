@@ -13,9 +13,9 @@ slim(fit)
 A smaller \code{stackreg} fit.
 }
 \description{
-Drops the level-one data, the folds and the members without weight. The result predicts exactly as
-before, intervals included, and still has \code{coef()}, \code{print()} and \code{summary()}. What needs the dropped
-parts, such as \code{\link[=level_one]{level_one()}} or \code{\link[=recombine]{recombine()}}, is an error.
+Drops the level-one data, the folds and the members without weight. The result predicts exactly
+as before, intervals included, and still has \code{coef()}, \code{print()} and \code{summary()}. What needs the
+dropped parts, such as \code{\link[=level_one]{level_one()}} or \code{\link[=recombine]{recombine()}}, is an error.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_ridge()))

@@ -25,13 +25,14 @@ stackreg_engine(formula, data, weights = NULL, ...)
 \item{formula, data, weights, ...}{What parsnip passes on to \code{\link[=stackreg]{stackreg()}}.}
 }
 \value{
-\code{stacked_model()}: a parsnip \code{model_spec}. \code{stackreg_engine()}, which parsnip calls to fit it:
-a \code{stackreg} fit.
+\code{stacked_model()}: a parsnip \code{model_spec}. \code{stackreg_engine()}, which parsnip calls to
+fit it: a \code{stackreg} fit.
 }
 \description{
-A model specification for tidymodels, with the one engine \code{"stackreg"}. It works in workflows and in
-\code{tune::fit_resamples()}, with case weights, and needs neither dummy variables nor imputation. Regression
-also predicts with \code{type = "pred_int"}. Engine arguments, such as \code{threads}, go to \code{\link[=stackreg]{stackreg()}}.
+A model specification for tidymodels, with the one engine \code{"stackreg"}. It works in workflows and
+in \code{tune::fit_resamples()}, with case weights, and needs neither dummy variables nor imputation.
+Regression also predicts with \code{type = "pred_int"}. Engine arguments, such as \code{threads}, go to
+\code{\link[=stackreg]{stackreg()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

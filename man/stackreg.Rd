@@ -65,13 +65,13 @@ for any number.}
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }
 \value{
-A fit of class \code{stackreg}. It is plain data, holds no predictors beyond those that a member
-needs to predict, and can be saved with \code{\link[=saveRDS]{saveRDS()}}.
+A fit of class \code{stackreg}. It is plain data, holds no predictors beyond those that a
+member needs to predict, and can be saved with \code{\link[=saveRDS]{saveRDS()}}.
 }
 \description{
 Fits every candidate of every learner without each fold in turn, predicts the rows held out, and
-learns weights for the candidates from those level-one predictions. The learners are then refitted
-on all rows. A numeric response is regression; a factor, character or logical one is
+learns weights for the candidates from those level-one predictions. The learners are then
+refitted on all rows. A numeric response is regression; a factor, character or logical one is
 classification.
 }
 \section{Data}{
@@ -79,14 +79,14 @@ classification.
 Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
 for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
 labelled column is a category if all its values have labels, and otherwise numbers. Numbers or
-dates that were read as text are an error; make the column a \code{factor()} if it is a category. A text
-column that differs in every row is left out with a warning.
+dates that were read as text are an error; make the column a \code{factor()} if it is a category. A
+text column that differs in every row is left out with a warning.
 
 Columns that supply \code{weights}, fold ids, groups, times or label ends stay out of \code{.}; name one in
 the formula to use it as a predictor too. Terms that learn from the data, such as \code{poly(x, 2)},
-\code{scale(x)} or \code{I(x - mean(x))}, are learned again on each fold's training rows; one that depends on
-other rows in a way that cannot be seen, such as \code{rank(x)}, is an error. Intercepts belong to the
-learners, so \code{- 1} has no effect.
+\code{scale(x)} or \code{I(x - mean(x))}, are learned again on each fold's training rows; one that depends
+on other rows in a way that cannot be seen, such as \code{rank(x)}, is an error. Intercepts belong to
+the learners, so \code{- 1} has no effect.
 }
 
 \examples{

@@ -21,9 +21,9 @@ The learner, or the list, for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
 \code{with_terms()} gives a learner its own columns and transformations in place of the stack's
-formula. \code{with_screen()} keeps the columns that best explain the response one at a time: by a line
-for a number, by level means for a category. Both learn only from each fold's training rows, and
-screening follows the terms.
+formula. \code{with_screen()} keeps the columns that best explain the response one at a time: by a
+line for a number, by level means for a category. Both learn only from each fold's training rows,
+and screening follows the terms.
 }
 \examples{
 stackreg(mpg ~ ., mtcars, learners = list(
