@@ -19,6 +19,7 @@ stackreg(mpg ~ ., mtcars, learners = default_learners())
 Other learners:
 \code{\link[=learn_boost]{learn_boost()}},
 \code{\link[=learn_forest]{learn_forest()}},
+\code{\link[=learn_kernel]{learn_kernel()}},
 \code{\link[=learn_mean]{learn_mean()}},
 \code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}

@@ -78,6 +78,7 @@ coef(fit)
 Other learners:
 \code{\link[=default_learners]{default_learners()}},
 \code{\link[=learn_forest]{learn_forest()}},
+\code{\link[=learn_kernel]{learn_kernel()}},
 \code{\link[=learn_mean]{learn_mean()}},
 \code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}

@@ -79,6 +79,7 @@ stackreg(mpg ~ ., mtcars, learners = forests)
 Other learners:
 \code{\link[=default_learners]{default_learners()}},
 \code{\link[=learn_boost]{learn_boost()}},
+\code{\link[=learn_kernel]{learn_kernel()}},
 \code{\link[=learn_mean]{learn_mean()}},
 \code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}

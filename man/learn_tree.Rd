@@ -46,6 +46,7 @@ Other learners:
 \code{\link[=default_learners]{default_learners()}},
 \code{\link[=learn_boost]{learn_boost()}},
 \code{\link[=learn_forest]{learn_forest()}},
+\code{\link[=learn_kernel]{learn_kernel()}},
 \code{\link[=learn_mean]{learn_mean()}},
 \code{\link[=with_terms]{with_terms()}}
 }

@@ -1,0 +1,88 @@
+#' Kernel ridge regression
+#'
+#' Fits a smooth function of the distances between rows, which minimises the weighted sum of squared
+#' errors plus `lambda` times its squared norm. There is one candidate for each distance, bandwidth
+#' and penalty.
+#'
+#' @section Distances:
+#' Numbers are standardised, after long tails are drawn in by `asinh`. A factor gives an indicator
+#' for each of its 64 most frequent levels, and an ordered one its rank. A missing value becomes the
+#' mean and sets an indicator. From these features, each fit learns on up to 1,000 of its own
+#' training rows:
+#'
+#' * `"plain"`: the Euclidean distance.
+#' * `"scaled"`: a weight for each feature, by the marginal likelihood of a Gaussian process. It
+#'   drops features that do not matter.
+#' * `"rotated"`: a stretch along the directions in which a first fit changes most. It suits
+#'   correlated columns, such as spectra.
+#'
+#' The last two use the 64 features that matter most to a first fit on all of them.
+#'
+#' @section Method:
+#' With every row as a centre, one Lanczos run solves for all penalties, and the cost grows with the
+#' square of the rows. With landmarks, which are random training rows, it grows with the rows times
+#' the square of the landmarks. Kernel values have single precision, so penalties below `1e-6` add
+#' little. Far from the training rows, predictions return to the mean. The model holds its centres.
+#'
+#' Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
+#' scores, turns them into probabilities.
+#'
+#' @param bandwidth `numeric`, length scales as multiples of the root mean squared distance between
+#'   rows.
+#' @param lambda `numeric`, penalties, for a kernel that is 1 at distance 0 and weights that average
+#'   1. `NULL` gives a path from 3 down to `3e-5`, or to `3e-3` for classes.
+#' @param distance `character`, any of `"plain"`, `"scaled"` and `"rotated"`.
+#' @param shape `character(1)`, the kernel at `r` bandwidths: `"matern"`,
+#'   `(1 + sqrt(3) r) exp(-sqrt(3) r)`; `"gaussian"`, `exp(-r^2 / 2)`; or `"laplace"`, `exp(-r)`.
+#' @param landmarks `integer(1)`, the most centres, up to 20,000. `NULL` uses every row when there
+#'   are at most 3,000, and 400 landmarks beyond.
+#' @param steps `integer(1)`, the most Lanczos steps. A small penalty whose solution needs more is
+#'   fitted a little more smoothly than it asks.
+#' @return A learner for [stackreg()].
+#' @family learners
+#' @examples
+#' stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel(bandwidth = 2))
+#' @export
+learn_kernel <- function(bandwidth = c(1, 3), lambda = NULL,
+                         distance = c("plain", "scaled", "rotated"),
+                         shape = c("matern", "gaussian", "laplace"), landmarks = NULL,
+                         steps = 60) {
+  if (length(distance) == 0L) check_choice(distance, kernel_distances)
+  new_learner("kernel", list(
+    bandwidth = sort(unique(check_numbers(bandwidth, 1e-3, 1e3))),
+    lambda = if (!is.null(lambda)) sort(unique(check_numbers(lambda, 1e-8, 1e8)), TRUE),
+    distance = unique(vapply(distance, check_choice, "", kernel_distances, "distance")),
+    shape = check_choice(shape, kernel_shapes),
+    landmarks = if (!is.null(landmarks)) check_count(landmarks, 1, 20000),
+    steps = check_count(steps)
+  ))
+}
+
+# In the order of the C enumerations.
+kernel_distances <- c("plain", "scaled", "rotated")
+kernel_shapes <- c("matern", "gaussian", "laplace")
+
+#' @export
+plan_learner.stackreg_kernel <- function(learner, shape) {
+  settings <- learner$settings
+  lambda <- settings$lambda
+  if (is.null(lambda)) lambda <- 3 / 10^(if (shape$classification) 0:3 else 0:5)
+  centres <- settings$landmarks
+  if (is.null(centres)) centres <- if (shape$rows <= 3000) 3000 else 400
+  kernels <- length(settings$distance) * length(settings$bandwidth)
+  distance <- rep(settings$distance, each = length(settings$bandwidth) * length(lambda))
+  bandwidth <- rep_len(rep(settings$bandwidth, each = length(lambda)), length(distance))
+  lambda <- rep(lambda, kernels)
+  passes <- if (centres < shape$rows) centres / 2 else settings$steps * shape$outputs
+  pairs <- as.double(shape$rows) * min(centres, shape$rows)
+  new_plan(
+    "kernel",
+    settings = list(
+      distance = match(distance, kernel_distances) - 1L, bandwidth = bandwidth, lambda = lambda,
+      shape = match(settings$shape, kernel_shapes) - 1L, centres = centres, steps = settings$steps
+    ),
+    ids = sprintf("%s_%g_%g", distance, bandwidth, lambda),
+    words = sprintf("%s distance, bandwidth %.3g, penalty %.3g", distance, bandwidth, lambda),
+    cost = 2e-3 + 6e-11 * kernels * pairs * (passes + shape$width / 4)
+  )
+}

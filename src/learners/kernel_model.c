@@ -1,0 +1,211 @@
+#include "learners/kernel_model.h"
+
+#include <string.h>
+
+#include "learners/kernel_values.h"
+#include "linalg/softmax.h"
+#include "linalg/vector.h"
+
+enum { BLOCK_ROWS = 512 };
+
+static const int *ints(const sr_model *model, int field) {
+  return model->field[field].ints;
+}
+
+static size_t length_of(const sr_model *model, int field) {
+  return model->field[field].length;
+}
+
+static size_t centre_count(const sr_model *model) {
+  return (size_t)*ints(model, SR_KERNEL_CENTRE_COUNT);
+}
+
+void sr_kernels_store(sr_task *task, const sr_stored_kernel *kernels, int count) {
+  const size_t m = centre_count(&task->model);
+  int *dimensions = sr_model_ints(task, SR_KERNEL_DIMENSIONS, (size_t)count);
+  int *taps = sr_model_ints(task, SR_KERNEL_TAPS, (size_t)count);
+  size_t all_dimensions = 0, all_taps = 0;
+  for (int k = 0; k < count; k++) {
+    dimensions[k] = kernels[k].metric.dimensions;
+    taps[k] = kernels[k].metric.taps;
+    all_dimensions += (size_t)dimensions[k];
+    all_taps += (size_t)dimensions[k] * (size_t)taps[k];
+  }
+  int *feature = sr_model_ints(task, SR_KERNEL_FEATURE, all_taps);
+  double *weight = sr_model_reals(task, SR_KERNEL_WEIGHT, all_taps);
+  double *centres = sr_model_reals(task, SR_KERNEL_CENTRES, all_dimensions * m);
+  for (int k = 0; k < count; k++) {
+    for (size_t t = 0; t < (size_t)dimensions[k] * (size_t)taps[k]; t++) {
+      *feature++ = kernels[k].metric.feature[t];
+      *weight++ = kernels[k].metric.weight[t];
+    }
+    for (size_t i = 0; i < (size_t)dimensions[k] * m; i++)
+      *centres++ = kernels[k].centres[i];
+  }
+}
+
+static const sr_stored_kernel *kernels_of(sr_worker *worker, const sr_model *model) {
+  const size_t count = length_of(model, SR_KERNEL_DIMENSIONS);
+  sr_stored_kernel *kernels = SR_NEW(worker, sr_stored_kernel, count);
+  for (size_t k = 0, taps = 0, dimensions = 0; k < count; k++) {
+    const sr_metric metric = {ints(model, SR_KERNEL_DIMENSIONS)[k], ints(model, SR_KERNEL_TAPS)[k],
+                              ints(model, SR_KERNEL_FEATURE) + taps,
+                              model->field[SR_KERNEL_WEIGHT].reals + taps};
+    kernels[k] = (sr_stored_kernel){metric, model->field[SR_KERNEL_CENTRES].reals +
+                                                dimensions * centre_count(model)};
+    dimensions += (size_t)metric.dimensions;
+    taps += (size_t)metric.dimensions * (size_t)metric.taps;
+  }
+  return kernels;
+}
+
+/* ---- Validity. Lengths are multiplied as doubles, which cannot wrap around. ---- */
+
+static bool all_below(const sr_model *model, int field, double bound) {
+  for (size_t i = 0; i < length_of(model, field); i++)
+    if (ints(model, field)[i] < 0 || ints(model, field)[i] >= bound) return false;
+  return true;
+}
+
+static bool has_length(const sr_model *model, int field, double length) {
+  return (double)length_of(model, field) == length;
+}
+
+static bool kernels_are_valid(const sr_model *model) {
+  const size_t count = length_of(model, SR_KERNEL_DIMENSIONS);
+  const double width = sr_design_of(model).width;
+  if (length_of(model, SR_KERNEL_TAPS) != count ||
+      !all_below(model, SR_KERNEL_DIMENSIONS, width + 1) ||
+      !all_below(model, SR_KERNEL_TAPS, width + 2))
+    return false;
+  double dimensions = 0, taps = 0;
+  for (size_t k = 0; k < count; k++) {
+    dimensions += ints(model, SR_KERNEL_DIMENSIONS)[k];
+    taps += (double)ints(model, SR_KERNEL_DIMENSIONS)[k] * ints(model, SR_KERNEL_TAPS)[k];
+  }
+  return has_length(model, SR_KERNEL_FEATURE, taps) && has_length(model, SR_KERNEL_WEIGHT, taps) &&
+         has_length(model, SR_KERNEL_CENTRES, dimensions * (double)centre_count(model)) &&
+         all_below(model, SR_KERNEL_FEATURE, width);
+}
+
+bool sr_kernel_is_valid(const sr_model *model, const sr_predictors *predictors) {
+  const double terms = (double)length_of(model, SR_KERNEL_TERM_KERNEL), outputs = model->outputs;
+  return sr_features_are_valid(model, predictors) && has_length(model, SR_KERNEL_SHAPE, 1) &&
+         all_below(model, SR_KERNEL_SHAPE, SR_MATERN_SLOPE) &&
+         has_length(model, SR_KERNEL_CENTRE_COUNT, 1) && *ints(model, SR_KERNEL_CENTRE_COUNT) > 0 &&
+         kernels_are_valid(model) && has_length(model, SR_KERNEL_TERM_CANDIDATE, terms) &&
+         all_below(model, SR_KERNEL_TERM_KERNEL, (double)length_of(model, SR_KERNEL_DIMENSIONS)) &&
+         all_below(model, SR_KERNEL_TERM_CANDIDATE, model->candidates) &&
+         has_length(model, SR_KERNEL_COEFFICIENTS, terms * outputs * (double)centre_count(model)) &&
+         has_length(model, SR_KERNEL_INTERCEPTS, outputs * model->candidates);
+}
+
+/* ---- Prediction ---- */
+
+/* What the wanted candidates need from one kernel. */
+typedef struct {
+  sr_kernel kernel;
+  sr_expansion *expansions;
+  size_t count;
+} demand;
+
+static demand demand_on(const sr_request *request, const int *place, int number,
+                        const sr_stored_kernel *stored) {
+  const sr_model *model = request->model;
+  const size_t terms = length_of(model, SR_KERNEL_TERM_KERNEL), m = centre_count(model);
+  const size_t outputs = (size_t)model->outputs;
+  demand d = {.expansions = SR_NEW(request->worker, sr_expansion, terms * outputs)};
+  for (size_t t = 0; t < terms; t++) {
+    const int wanted = place[ints(model, SR_KERNEL_TERM_CANDIDATE)[t]] - 1;
+    if (wanted < 0 || ints(model, SR_KERNEL_TERM_KERNEL)[t] != number) continue;
+    for (size_t o = 0; o < outputs; o++)
+      d.expansions[d.count++] =
+          (sr_expansion){model->field[SR_KERNEL_COEFFICIENTS].reals + m * (t * outputs + o),
+                         sr_output_column(request, wanted, (int)o)};
+  }
+  if (d.count > 0)
+    d.kernel = (sr_kernel){
+        (sr_shape)*ints(model, SR_KERNEL_SHAPE),
+        sr_points_of(request->worker, stored->centres, (int)m, stored->metric.dimensions)};
+  return d;
+}
+
+/* Serves the next rows. */
+static void meet_demand(sr_worker *worker, demand *d, const sr_metric *metric,
+                        const double *features, int rows) {
+  const double *coordinates = sr_coordinates(worker, metric, features, rows);
+  sr_kernel_apply(worker, &d->kernel, sr_points_of(worker, coordinates, rows, metric->dimensions),
+                  d->expansions, d->count);
+  for (size_t e = 0; e < d->count; e++)
+    d->expansions[e].sums += rows;
+}
+
+/* Returns, for each candidate, its place among the wanted from 1, or 0. */
+static const int *write_intercepts(const sr_request *request) {
+  const sr_model *model = request->model;
+  const sr_matrix intercepts =
+      sr_view(model->field[SR_KERNEL_INTERCEPTS].reals, model->outputs, model->candidates);
+  int *place = SR_ZEROS(request->worker, int, model->candidates);
+  for (int k = 0; k < request->wanted_count; k++) {
+    place[request->wanted[k]] = k + 1;
+    for (int output = 0; output < model->outputs; output++) {
+      double *out = sr_output_column(request, k, output);
+      for (int i = 0; i < request->rows.count; i++)
+        out[i] = *sr_at(intercepts, output, request->wanted[k]);
+    }
+  }
+  return place;
+}
+
+void sr_kernel_predict(const sr_request *request) {
+  sr_worker *worker = request->worker;
+  const sr_model *model = request->model;
+  const int count = (int)length_of(model, SR_KERNEL_DIMENSIONS), *place = write_intercepts(request);
+  const sr_stored_kernel *kernels = kernels_of(worker, model);
+  demand *demands = SR_NEW(worker, demand, count);
+  for (int k = 0; k < count; k++)
+    demands[k] = demand_on(request, place, k, &kernels[k]);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  for (int start = 0; start < request->rows.count; start += BLOCK_ROWS) {
+    const sr_rows rows = sr_rows_from(request->rows, start, BLOCK_ROWS);
+    const double *features = sr_features(worker, model, request->predictors, rows);
+    for (int k = 0; k < count; k++)
+      if (demands[k].count > 0)
+        meet_demand(worker, &demands[k], &kernels[k].metric, features, rows.count);
+    sr_arena_release(&worker->scratch, mark);
+  }
+  for (int k = 0; k < request->wanted_count && model->classification; k++)
+    sr_softmax(sr_output_column(request, k, 0), request->output.stride, request->rows.count,
+               model->outputs);
+}
+
+/* Leaves one term for each kernel that has weight, and drops the other kernels. */
+void sr_kernel_collapse(sr_task *task, const sr_model *model, const double *weights) {
+  sr_worker *worker = task->worker;
+  const size_t outputs = (size_t)model->outputs, length = centre_count(model) * outputs;
+  const size_t terms = length_of(model, SR_KERNEL_TERM_KERNEL);
+  const int *kernel = ints(model, SR_KERNEL_TERM_KERNEL);
+  const int *candidate = ints(model, SR_KERNEL_TERM_CANDIDATE);
+  const sr_stored_kernel *kernels = kernels_of(worker, model);
+  sr_stored_kernel *kept = SR_NEW(worker, sr_stored_kernel, terms);
+  int *place = SR_ZEROS(worker, int, length_of(model, SR_KERNEL_DIMENSIONS)), count = 0;
+  for (size_t t = 0; t < terms; t++)
+    if (weights[candidate[t]] != 0 && place[kernel[t]] == 0) {
+      kept[count++] = kernels[kernel[t]];
+      place[kernel[t]] = count;
+    }
+  sr_kernels_store(task, kept, count);
+  sr_model_ints(task, SR_KERNEL_TERM_CANDIDATE, (size_t)count);
+  int *term_kernel = sr_model_ints(task, SR_KERNEL_TERM_KERNEL, (size_t)count);
+  for (int k = 0; k < count; k++)
+    term_kernel[k] = k;
+  double *coefficients = sr_model_reals(task, SR_KERNEL_COEFFICIENTS, length * (size_t)count);
+  for (size_t t = 0; t < terms; t++)
+    if (weights[candidate[t]] != 0)
+      sr_axpy(weights[candidate[t]], model->field[SR_KERNEL_COEFFICIENTS].reals + t * length,
+              coefficients + (size_t)(place[kernel[t]] - 1) * length, length);
+  double *intercepts = sr_model_reals(task, SR_KERNEL_INTERCEPTS, outputs);
+  for (size_t k = 0; k < (size_t)model->candidates; k++)
+    sr_axpy(weights[k], model->field[SR_KERNEL_INTERCEPTS].reals + k * outputs, intercepts,
+            outputs);
+}

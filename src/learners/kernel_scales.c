@@ -1,0 +1,141 @@
+/* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
+ * of the ascent sees one random block of rows, so the cost does not grow with the data. */
+#include <math.h>
+#include <string.h>
+
+#include "core/predict.h"
+#include "learners/kernel_metric.h"
+#include "learners/kernel_values.h"
+#include "linalg/vector.h"
+
+enum { BLOCK_ROWS = 96, STEPS = 30 };
+#define RATE 0.3
+#define LEAST_NOISE 1e-4 /* above the rounding of the kernel values */
+#define PRIOR 0.3        /* the precision with which log scales are drawn to their mean */
+
+typedef struct {
+  const sr_evidence *evidence;
+  sr_matrix x;
+  const double *targets;
+  double *log_scale; /* per column, then the log of the noise's share */
+  double variance;   /* of the process, smoothed over the steps */
+} ascent;
+
+typedef struct {
+  sr_matrix z, y; /* scaled coordinates, and targets */
+  double *root_weight;
+} block;
+
+static block draw_block(const ascent *a, sr_rows all) {
+  sr_worker *worker = a->evidence->worker;
+  const sr_sample *sample = &a->evidence->sample;
+  const sr_rows rows = sr_sample_rows(worker, all, BLOCK_ROWS, a->evidence->random);
+  const block b = {sr_matrix_new(worker, rows.count, a->x.columns),
+                   sr_matrix_new(worker, rows.count, sample->outputs),
+                   SR_NEW(worker, double, rows.count)};
+  for (int d = 0; d < a->x.columns; d++) {
+    const double scale = exp(a->log_scale[d]);
+    for (int i = 0; i < rows.count; i++)
+      *sr_at(b.z, i, d) = scale * *sr_at(a->x, rows.index[i], d);
+  }
+  for (int i = 0; i < rows.count; i++) {
+    b.root_weight[i] = sqrt(sample->w[rows.index[i]]);
+    for (int output = 0; output < sample->outputs; output++)
+      *sr_at(b.y, i, output) = a->targets[rows.index[i] + (size_t)all.count * (size_t)output];
+  }
+  return b;
+}
+
+static sr_matrix weighted_values(sr_worker *worker, const block *b, sr_kernel kernel) {
+  const int n = b->z.rows;
+  const sr_matrix values = sr_matrix_new(worker, n, n);
+  sr_kernel_block(worker, &kernel, kernel.centres, 0, n, values.values);
+  for (int j = 0; j < n; j++)
+    for (int i = j; i < n; i++)
+      *sr_at(values, i, j) *= b->root_weight[i] * b->root_weight[j];
+  return values;
+}
+
+/* Overwrites the covariance k with twice the derivative of the log likelihood by it:
+ * u u' / variance - outputs k^-1, where u = k^-1 y. False if the block says nothing. */
+static bool to_sensitivity(ascent *a, const block *b, sr_matrix k) {
+  sr_worker *worker = a->evidence->worker;
+  if (!sr_potrf(worker, k)) return false;
+  const sr_matrix u = sr_matrix_copy(worker, b->y);
+  const size_t cells = (size_t)u.rows * (size_t)u.columns;
+  sr_potrs(worker, k, u);
+  const double variance = sr_dot(u.values, b->y.values, cells) / (double)cells;
+  if (!(variance > 1e-290)) return false;
+  a->variance = a->variance > 0 ? 0.7 * a->variance + 0.3 * variance : variance;
+  sr_potri(worker, k);
+  sr_syrk(worker, 1 / a->variance, u, SR_PLAIN, -u.columns, k);
+  return true;
+}
+
+static bool block_gradient(ascent *a, const block *b, double *gradient) {
+  sr_worker *worker = a->evidence->worker;
+  const int n = b->z.rows, columns = b->z.columns;
+  const double noise = exp(a->log_scale[columns]);
+  const sr_points points = sr_points_of(worker, b->z.values, n, columns);
+  const sr_matrix m = weighted_values(worker, b, (sr_kernel){SR_MATERN, points});
+  for (int i = 0; i < n; i++)
+    *sr_at(m, i, i) += noise + LEAST_NOISE;
+  if (!to_sensitivity(a, b, m)) return false;
+  const sr_matrix slopes = weighted_values(worker, b, (sr_kernel){SR_MATERN_SLOPE, points});
+  double *sums = SR_ZEROS(worker, double, n);
+  gradient[columns] = 0;
+  for (int j = 0; j < n; j++) {
+    gradient[columns] += 0.5 * noise * *sr_at(m, j, j);
+    for (int i = j + 1; i < n; i++) {
+      const double pull = *sr_at(m, i, j) *= *sr_at(slopes, i, j);
+      sums[i] += pull;
+      sums[j] += pull;
+    }
+  }
+  /* With this diagonal, z' m z is minus the sum over pairs of m (z_i - z_j)^2. */
+  for (int j = 0; j < n; j++)
+    *sr_at(m, j, j) = -sums[j];
+  for (int d = 0; d < columns; d++) {
+    sr_symv(3, m, sr_at(b->z, 0, d), 0, sums);
+    gradient[d] = sr_dot(sums, sr_at(b->z, 0, d), (size_t)n);
+  }
+  return true;
+}
+
+static void add_prior(const ascent *a, double share_of_rows, double *gradient) {
+  double mean = 0;
+  for (int d = 0; d < a->x.columns; d++)
+    mean += a->log_scale[d] / a->x.columns;
+  for (int d = 0; d < a->x.columns; d++)
+    gradient[d] -= PRIOR * share_of_rows * (a->log_scale[d] - mean);
+}
+
+double *sr_likeliest_scales(const sr_evidence *evidence, sr_matrix x) {
+  sr_worker *worker = evidence->worker;
+  const int length = x.columns + 1;
+  ascent a = {evidence, x, sr_weighted_deviations(worker, &evidence->sample),
+              SR_NEW(worker, double, length), 0};
+  double *gradient = SR_NEW(worker, double, length), *momentum = SR_ZEROS(worker, double, length);
+  double *squares = SR_ZEROS(worker, double, length);
+  const sr_rows all = {sr_sequence(worker, &worker->scratch, x.rows), x.rows};
+  for (int d = 0; d < length; d++)
+    a.log_scale[d] = log(d < x.columns ? 0.5 : 0.1);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  for (int step = 1; step <= STEPS; step++) {
+    sr_arena_release(&worker->scratch, mark);
+    const block b = draw_block(&a, all);
+    if (!block_gradient(&a, &b, gradient)) continue;
+    add_prior(&a, (double)b.z.rows / x.rows, gradient);
+    /* Adam, at a falling rate. */
+    const double rate = RATE * (1 - 0.8 * step / STEPS), filled = 1 - pow(0.95, step);
+    for (int d = 0; d < length; d++) {
+      momentum[d] += 0.3 * (gradient[d] - momentum[d]);
+      squares[d] += 0.05 * (gradient[d] * gradient[d] - squares[d]);
+      a.log_scale[d] += rate * momentum[d] / (sqrt(squares[d] / filled) + 1e-3);
+    }
+  }
+  sr_arena_release(&worker->scratch, mark);
+  for (int d = 0; d < x.columns; d++)
+    a.log_scale[d] = exp(a.log_scale[d]);
+  return a.log_scale;
+}

@@ -1,0 +1,237 @@
+#include "learners/kernel_solve.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/simd.h"
+#include "linalg/blas.h"
+#include "linalg/vector.h"
+
+/* Residuals, relative to the target, at which a run ends. A leverage errs by the square. */
+#define RESPONSE_TOLERANCE 1e-6
+#define PROBE_TOLERANCE 3e-2
+
+/* Exceeds the rounding in the landmarks' single-precision kernel matrix. */
+#define JITTER 1e-5
+
+enum { BLOCK_ROWS = 256 };
+
+static sr_kernel_solution new_solution(sr_worker *worker, int centres,
+                                       const sr_kernel_problem *problem) {
+  const size_t columns = (size_t)problem->outputs * (size_t)problem->penalties;
+  return (sr_kernel_solution){SR_ZEROS(worker, double, columns *(size_t)centres),
+                              SR_ZEROS(worker, double, problem->penalties)};
+}
+
+static double *coefficients_of(sr_kernel_solution solution, int centres, int outputs, int penalty,
+                               int output) {
+  return solution.coefficients + (size_t)centres * ((size_t)penalty * (size_t)outputs + output);
+}
+
+/* ---- The kernel matrix of all rows ---- */
+
+/* s (l + l') s, where s holds the roots of the weights, and l is the kernel matrix's lower triangle
+ * with half its diagonal, in strips. */
+typedef struct {
+  int rows;
+  const float *strips;
+  double *root_weight, *x, *y; /* padded */
+} weighted_matrix;
+
+static weighted_matrix weighted_matrix_of(sr_worker *worker, const sr_kernel *kernel,
+                                          const double *w) {
+  const int n = kernel->centres.count;
+  const size_t padded = sr_padded(n);
+  float *strip = SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2);
+  const weighted_matrix matrix = {n, strip, SR_NEW(worker, double, n),
+                                  SR_ZEROS(worker, double, padded), SR_NEW(worker, double, padded)};
+  for (int first = 0; first < n; first += SR_STRIP) {
+    const size_t width = sr_padded(first + SR_STRIP);
+    sr_kernel_strip(kernel, kernel->centres, first, width, strip);
+    for (size_t i = (size_t)first; i < (size_t)first + SR_STRIP; i++, strip += width) {
+      strip[i] *= 0.5F;
+      memset(strip + i + 1, 0, (width - i - 1) * sizeof *strip);
+    }
+    sr_poll(worker);
+  }
+  for (int i = 0; i < n; i++)
+    matrix.root_weight[i] = sqrt(w[i]);
+  return matrix;
+}
+
+/* y += (l + l') x, reading each value once for both triangles. */
+SR_KERNEL_FMA(add_symmetric, (const float *strip, int rows, const double *x, double *y),
+              (strip, rows, x, y)) {
+  for (int i = 0; i < rows; i += SR_STRIP) {
+    const size_t width = sr_padded(i + SR_STRIP);
+    const double x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];
+    double y0 = 0, y1 = 0, y2 = 0, y3 = 0;
+    SR_SIMD(reduction(+ : y0, y1, y2, y3))
+    for (size_t j = 0; j < width; j++) {
+      const double a = strip[j], b = strip[j + width];
+      const double c = strip[j + 2 * width], d = strip[j + 3 * width];
+      y0 += a * x[j], y1 += b * x[j], y2 += c * x[j], y3 += d * x[j];
+      y[j] = y[j] + a * x0 + b * x1 + c * x2 + d * x3;
+    }
+    y[i] += y0, y[i + 1] += y1, y[i + 2] += y2, y[i + 3] += y3;
+    strip += SR_STRIP * width;
+  }
+}
+
+static void multiply(const weighted_matrix *matrix, const double *v, double *product) {
+  for (int i = 0; i < matrix->rows; i++)
+    matrix->x[i] = matrix->root_weight[i] * v[i];
+  memset(matrix->y, 0, sr_padded(matrix->rows) * sizeof *matrix->y);
+  add_symmetric(matrix->strips, matrix->rows, matrix->x, matrix->y);
+  for (int i = 0; i < matrix->rows; i++)
+    product[i] = matrix->root_weight[i] * matrix->y[i];
+}
+
+/* ---- Lanczos ---- */
+
+/* An orthonormal basis in which the matrix is tridiagonal, and whose first vector is the target
+ * over its norm. */
+typedef struct {
+  sr_matrix basis;
+  double *diagonal, *below;
+  double norm;
+  int steps;
+} krylov_space;
+
+/* Without this, rounding makes the run find its first directions over and over. */
+static void orthogonalise(sr_matrix basis, double *v, double *shares) {
+  sr_gemv(1, basis, SR_TRANSPOSED, v, 0, shares);
+  sr_gemv(-1, basis, SR_PLAIN, shares, 1, v);
+}
+
+/* Runs until the system with the smallest penalty, the slowest, is solved. */
+static krylov_space lanczos(sr_worker *worker, const weighted_matrix *matrix, const double *target,
+                            double penalty, int most_steps, double tolerance) {
+  const int n = matrix->rows, most = most_steps < n ? most_steps : n;
+  const size_t length = (size_t)n;
+  krylov_space space = {sr_matrix_new(worker, n, most + 1), SR_NEW(worker, double, most),
+                        SR_NEW(worker, double, most), sqrt(sr_dot(target, target, length)), 0};
+  double *shares = SR_NEW(worker, double, most);
+  memcpy(space.basis.values, target, length * sizeof *target);
+  double size = space.norm, residual = 1, pivot = 1;
+  for (int k = 0; k < most && size > 0 && residual > tolerance; k++) {
+    double *v = sr_at(space.basis, 0, k), *next = v + n;
+    sr_scale(1 / size, v, length);
+    multiply(matrix, v, next);
+    if (k > 0) sr_axpy(-size, v - n, next, length);
+    space.diagonal[k] = sr_dot(v, next, length);
+    sr_axpy(-space.diagonal[k], v, next, length);
+    orthogonalise(sr_part(space.basis, 0, 0, n, k + 1), next, shares);
+    pivot = space.diagonal[k] + penalty - (k > 0 ? size * size / pivot : 0);
+    size = space.below[k] = sqrt(sr_dot(next, next, length));
+    /* An exact pivot is at least the penalty; a smaller one is rounding in the kernel values. */
+    if (pivot < penalty / 2) break;
+    residual *= size / pivot;
+    space.steps++;
+    sr_poll(worker);
+  }
+  return space;
+}
+
+/* The solution for one penalty, in the space's basis. `pivots` is room for as many values. */
+static void solve_in_space(const krylov_space *space, double penalty, double *pivots, double *x) {
+  for (int k = 0; k < space->steps; k++) {
+    const double factor = k > 0 ? space->below[k - 1] / pivots[k - 1] : 0;
+    pivots[k] = space->diagonal[k] + penalty - (k > 0 ? factor * space->below[k - 1] : 0);
+    x[k] = k > 0 ? -factor * x[k - 1] : space->norm;
+  }
+  for (int k = space->steps - 1; k >= 0; k--)
+    x[k] = (x[k] - (k + 1 < space->steps ? space->below[k] * x[k + 1] : 0)) / pivots[k];
+}
+
+sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
+                                    const sr_kernel_problem *problem) {
+  const int n = kernel->centres.count;
+  const sr_kernel_solution solution = new_solution(worker, n, problem);
+  const sr_mark start = sr_arena_mark(&worker->scratch);
+  const weighted_matrix matrix = weighted_matrix_of(worker, kernel, problem->w);
+  double *pivots = SR_NEW(worker, double, n), *x = SR_NEW(worker, double, n);
+  double smallest = INFINITY;
+  for (int p = 0; p < problem->penalties; p++)
+    smallest = fmin(smallest, problem->lambda[p]);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  for (int t = 0; t < problem->outputs + problem->probes; t++) {
+    const bool is_probe = t >= problem->outputs;
+    const krylov_space space =
+        lanczos(worker, &matrix, problem->targets + (size_t)n * (size_t)t, smallest,
+                problem->most_steps, is_probe ? PROBE_TOLERANCE : RESPONSE_TOLERANCE);
+    for (int p = 0; p < problem->penalties && space.steps > 0; p++) {
+      solve_in_space(&space, problem->lambda[p], pivots, x);
+      if (is_probe) {
+        solution.leverage[p] += (1 - problem->lambda[p] * x[0] / space.norm) / problem->probes;
+        continue;
+      }
+      double *coefficients = coefficients_of(solution, n, problem->outputs, p, t);
+      sr_gemv(1, sr_part(space.basis, 0, 0, n, space.steps), SR_PLAIN, x, 0, coefficients);
+      for (int i = 0; i < n; i++)
+        coefficients[i] *= matrix.root_weight[i];
+    }
+    sr_arena_release(&worker->scratch, mark);
+  }
+  sr_arena_release(&worker->scratch, start);
+  return solution;
+}
+
+/* ---- Landmarks ---- */
+
+static void add_normal_equations(sr_worker *worker, const sr_kernel *kernel, sr_points rows,
+                                 const sr_kernel_problem *problem, sr_matrix gram,
+                                 sr_matrix right) {
+  const sr_matrix targets = sr_view(problem->targets, rows.count, right.columns);
+  sr_matrix block = sr_matrix_new(worker, gram.rows, BLOCK_ROWS);
+  for (int first = 0; first < rows.count; first += block.columns) {
+    if (rows.count - first < BLOCK_ROWS) block.columns = rows.count - first;
+    sr_kernel_block(worker, kernel, rows, first, block.columns, block.values);
+    for (int i = 0; i < block.columns; i++)
+      sr_scale(sqrt(problem->w[first + i]), sr_at(block, 0, i), (size_t)block.rows);
+    sr_syrk(worker, 1, block, SR_PLAIN, 1, gram);
+    sr_gemm(worker, 1, block, SR_PLAIN, sr_part(targets, first, 0, block.columns, right.columns),
+            SR_PLAIN, 1, right);
+  }
+}
+
+/* The Cholesky factor of gram + penalty * inner, with as small a ridge as rounding allows. */
+static void factorise(sr_worker *worker, sr_matrix gram, sr_matrix inner, double penalty,
+                      sr_matrix factor) {
+  double trace = 0;
+  for (int j = 0; j < gram.rows; j++)
+    trace += *sr_at(gram, j, j);
+  double ridge = penalty * JITTER + 1e-15 * trace;
+  do {
+    if (!isfinite(ridge)) sr_fail(worker, "The kernel learner's equations could not be solved.");
+    for (int j = 0; j < gram.rows; j++) {
+      for (int i = j; i < gram.rows; i++)
+        *sr_at(factor, i, j) = *sr_at(gram, i, j) + penalty * *sr_at(inner, i, j);
+      *sr_at(factor, j, j) += ridge;
+    }
+    ridge *= 10;
+  } while (!sr_potrf(worker, factor));
+}
+
+sr_kernel_solution sr_solve_on_landmarks(sr_worker *worker, const sr_kernel *kernel, sr_points rows,
+                                         const sr_kernel_problem *problem) {
+  const int m = kernel->centres.count, targets = problem->outputs + problem->probes;
+  const sr_kernel_solution solution = new_solution(worker, m, problem);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const sr_matrix gram = sr_matrix_zeros(worker, m, m), right = sr_matrix_zeros(worker, m, targets);
+  const sr_matrix inner = sr_matrix_new(worker, m, m), factor = sr_matrix_new(worker, m, m);
+  add_normal_equations(worker, kernel, rows, problem, gram, right);
+  sr_kernel_block(worker, kernel, kernel->centres, 0, m, inner.values);
+  for (int p = 0; p < problem->penalties; p++) {
+    factorise(worker, gram, inner, problem->lambda[p], factor);
+    const sr_matrix x = sr_matrix_copy(worker, right);
+    sr_potrs(worker, factor, x);
+    memcpy(coefficients_of(solution, m, problem->outputs, p, 0), x.values,
+           (size_t)m * (size_t)problem->outputs * sizeof *x.values);
+    for (int t = problem->outputs; t < targets; t++)
+      solution.leverage[p] +=
+          sr_dot(sr_at(x, 0, t), sr_at(right, 0, t), (size_t)m) / rows.count / problem->probes;
+  }
+  sr_arena_release(&worker->scratch, mark);
+  return solution;
+}

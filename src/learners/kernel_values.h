@@ -1,0 +1,56 @@
+/* Kernel values between points. They are single precision, which doubles their speed and halves
+ * the memory that a solver streams; every sum over them is double precision. */
+#ifndef SR_KERNEL_VALUES_H
+#define SR_KERNEL_VALUES_H
+
+#include "core/worker.h"
+
+enum { SR_PANEL = 16, SR_STRIP = 4 };
+
+/* Panels of SR_PANEL points, each dimensions x SR_PANEL; the last is padded with zeros. */
+typedef struct {
+  float *values;
+  int count, dimensions;
+} sr_points;
+
+static inline size_t sr_padded(int count) {
+  return ((size_t)count + SR_PANEL - 1) / SR_PANEL * SR_PANEL;
+}
+
+/* In scratch memory, at the origin. */
+sr_points sr_points_new(sr_worker *worker, int count, int dimensions);
+
+/* Sets the points from `first`, a multiple of SR_PANEL, on; coordinates are count x dimensions. */
+void sr_points_set(sr_points points, int first, const double *coordinates, int count);
+
+sr_points sr_points_of(sr_worker *worker, const double *coordinates, int count, int dimensions);
+
+/* As functions of the distance r: (1 + s) exp(-s) with s = sqrt(3) r; exp(-r^2 / 2); exp(-r); and
+ * the Matern kernel's derivative by r^2, over -1.5. */
+typedef enum { SR_MATERN, SR_GAUSSIAN, SR_LAPLACE, SR_MATERN_SLOPE } sr_shape;
+
+typedef struct {
+  sr_shape shape;
+  sr_points centres;
+} sr_kernel;
+
+/* A strip: the values between the SR_STRIP points from `first`, a multiple of SR_STRIP, and the
+ * first `width` centres, a multiple of SR_PANEL. Each point's values are contiguous. */
+void sr_kernel_strip(const sr_kernel *kernel, sr_points points, int first, size_t width,
+                     float *strip);
+
+/* The values of `count` points from `first`, a multiple of SR_STRIP, as centres x count. */
+void sr_kernel_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,
+                     int count, double *block);
+
+/* Coefficients of the centres, and where their sums of kernel values go, one for each point. */
+typedef struct {
+  const double *coefficients;
+  double *sums;
+} sr_expansion;
+
+/* Adds to the sums. */
+void sr_kernel_apply(sr_worker *worker, const sr_kernel *kernel, sr_points points,
+                     const sr_expansion *expansions, size_t count);
+
+#endif
