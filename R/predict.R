@@ -9,7 +9,8 @@
 #'   predictions of the fitted rows, as in [fitted.stackreg()].
 #' @param type `character(1)`: `"response"` for values or probabilities, `"class"` for the likeliest
 #'   class, `"candidates"` for every candidate's own prediction.
-#' @param interval `character(1)`: `"prediction"` adds a conformal interval, for regression.
+#' @param interval `character(1)`: `"prediction"` adds a conformal interval, for regression; see
+#'   [stackreg-intervals].
 #' @param level `numeric(1)`, the interval's coverage.
 #' @param threads `integer(1)`, as in [stackreg()].
 #' @param ... Must be empty.

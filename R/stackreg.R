@@ -197,10 +197,11 @@ set_blend <- function(fit, combiner, data = NULL) {
   held <- fit$held
   delayedAssign("frame", held_frame(fit, data, combiner_columns(combiner)))
   blend <- fit_combiner(combiner, held, frame)
-  z <- held$z[, candidate_columns(blend$used, held$outputs), drop = FALSE]
   fit$combiner <- combiner
+  # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.
+  fit$fitted <- if (is.null(blend$fitted)) blend_values(blend, held, frame) else blend$fitted
+  blend$fitted <- NULL
   fit$blend <- blend
-  fit$fitted <- predict_blend(blend, z, held$outputs, frame)
   fit
 }
 

@@ -27,7 +27,7 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
       is.integer(member$input) && isTRUE(member$input %in% seq_along(fit$blueprints)), "members"
     )
   }
-  intact(is.list(fit$blend) && length(fit$blend$weights) == length(owners), "blend")
+  check_blend(fit$blend, length(owners), count_outputs(fit$response))
   invisible(fit)
 }
 

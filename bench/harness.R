@@ -91,3 +91,15 @@ run_job <- function(job, two_threads = TRUE, with_peers = TRUE) {
     mb = round(ours[[2]]), their_mb = round(peer[[2]])
   )
 }
+
+command_line <- function() {
+  arguments <- commandArgs(trailingOnly = TRUE)
+  list(
+    pattern = c(arguments[!startsWith(arguments, "--")], "")[1], flags = arguments,
+    csv = sub("--csv=", "", arguments[startsWith(arguments, "--csv=")])
+  )
+}
+
+save_results <- function(results) {
+  if (length(command_line()$csv)) write.csv(results, command_line()$csv, row.names = FALSE)
+}

@@ -7,20 +7,18 @@
 library(stackreg)
 options(width = 200)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
-arguments <- commandArgs(trailingOnly = TRUE)
-pattern <- c(arguments[!startsWith(arguments, "--")], "")[1]
-csv <- sub("--csv=", "", arguments[startsWith(arguments, "--csv=")])
-
 source(file.path(here, "harness.R"))
+source(file.path(here, "superlearner.R"))
 for (file in list.files(here, "^jobs-.*[.]R$", full.names = TRUE)) source(file)
 
+flags <- command_line()$flags
 results <- NULL
 for (chosen in mget(ls(jobs), jobs)) {
-  if (!grepl(pattern, paste(chosen$set, chosen$name))) next
-  result <- run_job(chosen, !"--one-thread" %in% arguments, !"--no-peers" %in% arguments)
+  if (!grepl(command_line()$pattern, paste(chosen$set, chosen$name))) next
+  result <- run_job(chosen, !"--one-thread" %in% flags, !"--no-peers" %in% flags)
   message(sprintf("%s: %.3g s, %.1fx", result$job, result$ours, result$ratio))
   results <- rbind(results, result)
-  if (length(csv)) write.csv(results, csv, row.names = FALSE)
+  save_results(results)
 }
 cat(R.version.string, "with", basename(extSoftVersion()[["BLAS"]]), "\n")
 print(results[order(results$ratio), ], digits = 3, row.names = FALSE)

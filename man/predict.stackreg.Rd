@@ -23,7 +23,8 @@ predictions of the fitted rows, as in \code{\link[=fitted.stackreg]{fitted.stack
 \item{type}{\code{character(1)}: \code{"response"} for values or probabilities, \code{"class"} for the likeliest
 class, \code{"candidates"} for every candidate's own prediction.}
 
-\item{interval}{\code{character(1)}: \code{"prediction"} adds a conformal interval, for regression.}
+\item{interval}{\code{character(1)}: \code{"prediction"} adds a conformal interval, for regression; see
+\link{stackreg-intervals}.}
 
 \item{level}{\code{numeric(1)}, the interval's coverage.}
 

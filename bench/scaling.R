@@ -1,0 +1,106 @@
+# Figures that need no peer: growth with the rows, two threads, overheads, workers and saved size.
+#
+#   OPENBLAS_NUM_THREADS=1 Rscript bench/scaling.R [growth|threads|overhead|workers|size]
+
+library(stackreg)
+here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "harness.R"))
+source(file.path(here, "superlearner.R"))
+
+# Stopping early is off, so that both sizes do the same number of steps.
+learners <- list(
+  default = default_learners(), mean = learn_mean(), linear = learn_linear(), ridge = learn_ridge(),
+  lasso = learn_lasso(), subsets = learn_subsets(), tree = learn_tree(),
+  forest = learn_forest(trees = 20),
+  boost = learn_boost(rounds = 100, patience = 0), mars = learn_mars(degree = 2),
+  kernel = learn_kernel(),
+  net = learn_net()
+)
+
+fit_on <- function(data, learner, threads = 1) {
+  function() stackreg(y ~ ., data, learner, threads = threads)
+}
+
+# Each fit is forked, so that memory freed by an earlier one cannot hide its peak.
+growth <- function() {
+  small <- friedman(1e4, 20)
+  large <- friedman(1e5, 20)
+  cost <- function(data, learner) {
+    job <- parallel::mcparallel(
+      unlist(measure_with_memory(fit_on(data, learner))[c("seconds", "megabytes")])
+    )
+    parallel::mccollect(job)[[1]]
+  }
+  t(vapply(learners, function(learner) {
+    base <- cost(small, learner)
+    c(base, times = cost(large, learner) / base)
+  }, numeric(4)))
+}
+
+threads <- function() {
+  sizes <- list(
+    "50 x 5" = friedman(50, 5), "2,000 x 20" = friedman(2000, 20), "20,000 x 20" = friedman(2e4, 20)
+  )
+  sapply(sizes, function(data) {
+    vapply(learners[c("default", "tree", "forest", "boost")], function(learner) {
+      measure(fit_on(data, learner, 1), 1)$seconds / measure(fit_on(data, learner, 2), 1)$seconds
+    }, 0)
+  })
+}
+
+# The share of a call's time that is spent outside the fits that it is made of.
+overhead <- function() {
+  inside <- 0
+  timed <- function(fun) {
+    force(fun)
+    function(...) {
+      start <- Sys.time()
+      on.exit(inside <<- inside + as.double(Sys.time() - start, units = "secs"))
+      fun(...)
+    }
+  }
+  extra <- function(run) {
+    run()
+    inside <<- 0
+    measure(run, 1e-9)$seconds / inside - 1
+  }
+  wrappers <- lapply(
+    list(SuperLearner::SL.glmnet, SuperLearner::SL.ranger), function(f) learn_sl(timed(f))
+  )
+  outside <- extra(function() stackreg(medv ~ . - black, MASS::Boston, wrappers))
+  utils::assignInNamespace("fit_stack", timed(asNamespace("stackreg")$fit_stack), "stackreg")
+  c(
+    outside_learners = outside,
+    assess = extra(function() assess(medv ~ . - black, MASS::Boston, threads = 1))
+  )
+}
+
+workers <- function() {
+  data <- friedman(1000, 20)
+  run <- function() {
+    stackreg(y ~ ., data, list(learn_sl("SL.ranger"), learn_sl("SL.glmnet")), threads = 1)
+  }
+  warm_up <- function() {
+    stackreg(y ~ ., data[1:50, ], list(learn_sl("SL.ranger"), learn_sl("SL.glmnet")), 3)
+  }
+  warm_up()
+  alone <- measure(run)$seconds
+  old <- future::plan(future::multisession, workers = 2)
+  on.exit(future::plan(old))
+  warm_up()
+  shared <- measure(run)$seconds
+  c(sequential = alone, two_workers = shared, ratio = alone / shared)
+}
+
+size <- function() {
+  data <- friedman(2000, 20)
+  fit <- stackreg(y ~ ., data)
+  fits <- list(whole = fit, slim = slim(fit), SuperLearner = super_learner(data))
+  vapply(fits, function(fit) length(serialize(fit, NULL)) / 1e6, 0)
+}
+
+for (part in grep(command_line()$pattern, c("growth", "threads", "workers", "size", "overhead"), value = TRUE)) {
+  set.seed(1)
+  cat("\n", part, "\n", sep = "")
+  print(get(part)(), digits = 3)
+}
