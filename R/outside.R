@@ -141,9 +141,7 @@ as_block <- function(predicted, count, levels) {
     )
   }
   if (length(dim(predicted)) < 2L) {
-    predicted <- if (count == 1L) t(predicted)
-  } else {
-    as.matrix(predicted)
+    predicted <- if (count == 1L) t(predicted) else as.matrix(predicted)
   }
   if (nrow(predicted) != count || length(predicted) == 0L) {
     stop("it returned ", counted(nrow(predicted), "prediction"), " for ", counted(count, "row"))
