@@ -5,14 +5,16 @@
 
 enum { COLUMN, LEVEL, MEAN, SD, POOLED };
 
-/* A design under construction, in scratch memory. */
+/* A design under construction. */
 typedef struct {
+  bool with_constants;
   int width, pooled_count;
   int *column, *level, *pooled;
   double *mean, *sd;
 } draft;
 
 static void add_feature(draft *d, int column, int level, double mean, double variance) {
+  if (d->with_constants && !(variance > 0)) variance = mean * mean;
   if (!(variance > 0)) return;
   d->column[d->width] = column;
   d->level[d->width] = level;
@@ -31,54 +33,15 @@ static void add_pooled(draft *d, int column, int code) {
   pair[1] = code;
 }
 
-static void add_number(draft *d, int column, const double *x, const sr_data *data, sr_rows rows) {
-  int first = 0;
-  while (first < rows.count && isnan(x[rows.index[first]]))
-    first++;
-  if (first == rows.count) return;
-  const double origin = x[rows.index[first]];
-  double present = 0, missing = 0, sum = 0, squares = 0;
-  for (int i = 0; i < rows.count; i++) {
-    const double value = x[rows.index[i]], weight = sr_weight(data, rows.index[i]);
-    if (isnan(value)) {
-      missing += weight;
-    } else {
-      present += weight;
-      sum += weight * (value - origin);
-    }
-  }
-  const double mean = origin + sum / present, total = present + missing;
-  for (int i = first; i < rows.count; i++) {
-    const double deviation = x[rows.index[i]] - mean;
-    if (!isnan(deviation)) squares += sr_weight(data, rows.index[i]) * deviation * deviation;
-  }
-  add_feature(d, column, SR_FEATURE_VALUE, mean, squares / total);
-  add_indicator(d, column, SR_FEATURE_MISSING, missing, total);
-}
-
-/* Code 0 stands for a missing value. */
-typedef struct {
-  double weight;
-  int rows, code;
-} tally;
-
-static tally *tally_levels(sr_worker *worker, const sr_data *data, int column, sr_rows rows) {
-  const int levels = data->predictors.levels[column];
-  const double *x = sr_column(&data->predictors, column);
-  tally *tallies = SR_ZEROS(worker, tally, (size_t)levels + 1);
-  for (int code = 0; code <= levels; code++)
-    tallies[code].code = code;
-  for (int i = 0; i < rows.count; i++) {
-    const double value = x[rows.index[i]];
-    tally *t = tallies + sr_code(value);
-    t->weight += sr_weight(data, rows.index[i]);
-    t->rows++;
-  }
-  return tallies;
+static void add_number(draft *d, int column, const sr_column_summary *own) {
+  if (own->present == 0) return;
+  const double total = own->present + own->missing;
+  add_feature(d, column, SR_FEATURE_VALUE, own->mean, own->squares / total);
+  add_indicator(d, column, SR_FEATURE_MISSING, own->missing, total);
 }
 
 /* The number is the rank among training levels, since codes also count held-out levels. */
-static void add_ranks(draft *d, int column, const tally *tallies, int levels) {
+static void add_ranks(draft *d, int column, const sr_tally *tallies, int levels) {
   double present = 0, mean = 0, squares = 0;
   for (int code = 1, rank = 0; code <= levels; code++) {
     if (tallies[code].rows == 0) continue;
@@ -93,42 +56,74 @@ static void add_ranks(draft *d, int column, const tally *tallies, int levels) {
   add_indicator(d, column, SR_FEATURE_MISSING, tallies[0].weight, total);
 }
 
+typedef struct {
+  int rows, code;
+} frequency;
+
 /* By rows, not weight, whose ties would fall differently when the weights are rescaled. */
 static int more_frequent_first(const void *left, const void *right) {
-  const tally *a = left, *b = right;
+  const frequency *a = left, *b = right;
   return a->rows != b->rows ? b->rows - a->rows : a->code - b->code;
 }
 
-static void add_levels(sr_worker *worker, draft *d, int column, const tally *tallies, int levels,
-                       int max_levels) {
-  double total = 0;
-  tally *ranked = SR_NEW(worker, tally, levels);
+/* The most frequent level that gets no indicator; it has no rows if all get one. */
+static frequency first_left_out(sr_worker *worker, const sr_tally *tallies, int levels, int room) {
+  frequency found = {0, 0};
+  if (levels <= room) return found;
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  frequency *ranked = SR_NEW(worker, frequency, levels);
   int seen = 0;
-  for (int code = 0; code <= levels; code++) {
-    total += tallies[code].weight;
-    if (code > 0 && tallies[code].rows > 0) ranked[seen++] = tallies[code];
+  for (int code = 1; code <= levels; code++)
+    if (tallies[code].rows > 0) ranked[seen++] = (frequency){tallies[code].rows, code};
+  if (seen > room) {
+    qsort(ranked, (size_t)seen, sizeof *ranked, more_frequent_first);
+    found = ranked[room > 0 ? room : 0];
   }
-  const int room = max_levels - (tallies[0].rows > 0);
-  if (seen > room) qsort(ranked, (size_t)seen, sizeof *ranked, more_frequent_first);
+  sr_arena_release(&worker->scratch, mark);
+  return found;
+}
+
+static void add_levels(sr_worker *worker, draft *d, int column, const sr_tally *tallies, int levels,
+                       int max_levels) {
+  const frequency cut = first_left_out(worker, tallies, levels, max_levels - (tallies[0].rows > 0));
+  double total = 0;
+  for (int code = 0; code <= levels; code++)
+    total += tallies[code].weight;
   for (int code = 1; code <= levels; code++) {
     if (tallies[code].rows == 0) continue;
-    if (seen <= room || more_frequent_first(tallies + code, ranked + (room > 0 ? room : 0)) < 0)
+    if (more_frequent_first(&(frequency){tallies[code].rows, code}, &cut) < 0)
       add_indicator(d, column, code, tallies[code].weight, total);
     else
       add_pooled(d, column, code);
   }
-  add_indicator(d, column, SR_FEATURE_MISSING, tallies[0].weight, total);
+  if (tallies[0].weight < total)
+    add_indicator(d, column, SR_FEATURE_MISSING, tallies[0].weight, total);
 }
 
-static draft new_draft(sr_worker *worker, const sr_predictors *predictors) {
-  size_t room = 0;
+sr_design sr_design_draft(sr_worker *worker, sr_arena *arena, const sr_predictors *predictors,
+                          const sr_summary *summary, sr_design_options options,
+                          bool with_constants) {
+  size_t codes = 0;
   for (int column = 0; column < predictors->columns; column++)
-    room += (size_t)predictors->levels[column] + 2;
-  return (draft){.column = SR_NEW(worker, int, room),
-                 .level = SR_NEW(worker, int, room),
-                 .pooled = SR_NEW(worker, int, 2 * room),
-                 .mean = SR_NEW(worker, double, room),
-                 .sd = SR_NEW(worker, double, room)};
+    codes += (size_t)predictors->levels[column];
+  const size_t room = codes + 2 * (size_t)predictors->columns;
+  draft d = {.with_constants = with_constants,
+             .column = SR_NEW_IN(worker, arena, int, room),
+             .level = SR_NEW_IN(worker, arena, int, room),
+             .pooled = SR_NEW_IN(worker, arena, int, 2 * codes),
+             .mean = SR_NEW_IN(worker, arena, double, room),
+             .sd = SR_NEW_IN(worker, arena, double, room)};
+  for (int column = 0; column < predictors->columns; column++) {
+    const int levels = predictors->levels[column];
+    const sr_column_summary *own = summary->column + column;
+    if (levels == 0)
+      add_number(&d, column, own);
+    else if (options.ordered_as_number && predictors->ordered[column])
+      add_ranks(&d, column, own->tally, levels);
+    else
+      add_levels(worker, &d, column, own->tally, levels, options.max_levels);
+  }
+  return (sr_design){d.width, d.column, d.level, d.mean, d.sd, d.pooled, d.pooled_count};
 }
 
 sr_design sr_design_store(sr_task *task, const sr_design *design) {
@@ -149,25 +144,11 @@ sr_design sr_design_store(sr_task *task, const sr_design *design) {
 
 sr_design sr_design_learn(sr_task *task, sr_design_options options) {
   sr_worker *worker = task->worker;
-  const sr_data *data = task->data;
-  const sr_predictors *predictors = &data->predictors;
-  const sr_rows rows = sr_training_rows(task);
-  draft d = new_draft(worker, predictors);
-  for (int column = 0; column < predictors->columns; column++) {
-    const int levels = predictors->levels[column];
-    const sr_mark mark = sr_arena_mark(&worker->scratch);
-    if (levels == 0)
-      add_number(&d, column, sr_column(predictors, column), data, rows);
-    else if (options.ordered_as_number && predictors->ordered[column])
-      add_ranks(&d, column, tally_levels(worker, data, column, rows), levels);
-    else
-      add_levels(worker, &d, column, tally_levels(worker, data, column, rows), levels,
-                 options.max_levels);
-    sr_arena_release(&worker->scratch, mark);
-    sr_poll(worker);
-  }
-  return sr_design_store(
-      task, &(sr_design){d.width, d.column, d.level, d.mean, d.sd, d.pooled, d.pooled_count});
+  const sr_summary summary =
+      sr_summarise(worker, &worker->scratch, task->data, sr_training_rows(task));
+  const sr_design design =
+      sr_design_draft(worker, &worker->scratch, &task->data->predictors, &summary, options, false);
+  return sr_design_store(task, &design);
 }
 
 sr_design sr_design_of(const sr_model *model) {

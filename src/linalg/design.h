@@ -7,9 +7,8 @@
 #ifndef SR_DESIGN_H
 #define SR_DESIGN_H
 
-#include <math.h>
-
 #include "core/learner.h"
+#include "linalg/summary.h"
 
 /* A learner that uses a design lists these fields first, and numbers its own from
  * SR_DESIGN_FIELD_COUNT. */
@@ -41,6 +40,12 @@ typedef struct {
 /* Learns the design from the task's training rows and stores it in the task's model. */
 sr_design sr_design_learn(sr_task *task, sr_design_options options);
 
+/* The design of summarised rows, in `arena`, which may be the scratch arena. `with_constants` keeps
+ * a constant that is not zero, with its size as its `sd`: a fit without intercept needs it. */
+sr_design sr_design_draft(sr_worker *worker, sr_arena *arena, const sr_predictors *predictors,
+                          const sr_summary *summary, sr_design_options options,
+                          bool with_constants);
+
 /* Stores a copy of a design in the task's model, and returns it. */
 sr_design sr_design_store(sr_task *task, const sr_design *design);
 
@@ -55,11 +60,6 @@ void sr_design_fill(sr_worker *worker, const sr_design *design, const sr_predict
 
 /* One past the last feature that shares its column with feature `first`. */
 int sr_design_column_end(const sr_design *design, int first);
-
-/* A category's code, 0 for a missing value. */
-static inline int sr_code(double value) {
-  return isnan(value) ? 0 : (int)value;
-}
 
 /* A pooled level has no indicator set; with an unknown one the indicators take their means. */
 enum { SR_LEVEL_POOLED = -1, SR_LEVEL_UNKNOWN = -2 };

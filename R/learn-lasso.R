@@ -1,0 +1,57 @@
+#' The lasso and the elastic net
+#'
+#' Minimises half the weighted mean squared error, or for classes the weighted mean log loss, plus
+#' \deqn{\lambda \sum_j \left(\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)\right),}{lambda * sum(alpha * |b| + (1 - alpha) * b^2 / (2 s)),}
+#' where \eqn{s} is the standard deviation of a numeric response, and 1 for classes. That is the
+#' scale of `glmnet::glmnet()`.
+#'
+#' The method is coordinate descent along the path of penalties, with Newton steps where correlated
+#' features would slow it. Classes, and data with very many features, use a working set of features,
+#' which is checked against the optimality conditions at every penalty. Every level of a category
+#' has an indicator, and a sparse matrix of predictors never becomes dense.
+#'
+#' @inheritSection learn_linear Features
+#' @param alpha `numeric(1)` from 0 to 1: the lasso's share of the penalty, the rest being ridge's.
+#' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale. It
+#'   falls geometrically from just below the penalty at which the first feature enters to 1e-4 of
+#'   that: 1e-3 for classes, and 1e-2 when features outnumber rows.
+#' @param steps `integer(1)`, the length of the default path: 30, or 15 for classes.
+#' @param standardize `logical(1)`, whether the penalty applies to features divided by their
+#'   standard deviations.
+#' @inheritParams learn_linear
+#' @return A learner for [stackreg()], with a candidate for each penalty.
+#' @family learners
+#' @seealso [as_linear()] for the coefficients.
+#' @examples
+#' stackreg(mpg ~ ., mtcars, learners = learn_lasso())
+#' stackreg(Species ~ ., iris, learners = learn_lasso(alpha = 0.5))
+#' @export
+learn_lasso <- function(alpha = 1, lambda = NULL, steps = NULL, intercept = TRUE,
+                        standardize = TRUE) {
+  if (!is.null(lambda) && !is.null(steps)) {
+    abort("argument", "Give `lambda` or `steps`, not both: `steps` is for the default path.")
+  }
+  new_learner("lasso", list(
+    alpha = check_number(alpha, 0, 1),
+    lambda = if (!is.null(lambda)) unique(check_numbers(lambda, 0)),
+    steps = if (!is.null(steps)) check_count(steps, 1, 1e4),
+    intercept = check_flag(intercept), standardize = check_flag(standardize)
+  ))
+}
+
+#' @export
+plan_learner.stackreg_lasso <- function(learner, shape) {
+  settings <- learner$settings
+  settings$relative <- is.null(settings$lambda)
+  if (settings$relative) {
+    steps <- c(settings$steps, if (shape$classification) 15L else 30L)[1L]
+    settings$lambda <- seq_len(steps) / steps
+    words <- sprintf("step %d of %d", seq_len(steps), steps)
+  } else {
+    words <- sprintf("penalty %.3g", settings$lambda)
+  }
+  new_plan(
+    "lasso", settings[names(settings) != "steps"],
+    ids = seq_along(words), words = words, cost = linear_cost(shape, length(words)), sparse = TRUE
+  )
+}

@@ -1,0 +1,70 @@
+#' Linear and logistic regression
+#'
+#' Least squares on all the features, as [lm()] fits it. For classes it is logistic or multinomial
+#' regression by maximum likelihood, with a ridge penalty of 1e-6 on the standardised slopes, which
+#' keeps the fit finite when the classes can be separated.
+#'
+#' @section Features:
+#' All the linear learners ([learn_linear()], [learn_subsets()], [learn_ridge()] and
+#' [learn_lasso()]) make their features from each fit's own training rows.
+#'
+#' * A number is one feature. If some of its training values are missing, they take the mean of the
+#'   others, and an indicator of missing values is one more feature.
+#' * A category, ordered or not, gives an indicator for each level, missing being a level. A level
+#'   that training never saw counts as missing; if training saw no missing value either, it gets the
+#'   average effect of the levels.
+#'
+#' For regression, the features' cross-products are computed once for each fold and shared by all
+#' these learners, and a fit adds up those of its training folds. Leave-one-out works in the same
+#' way on small blocks of rows; `learn_linear()` needs only the rows' leverages. Sparse predictors
+#' stay sparse.
+#'
+#' @section Limits:
+#' `learn_linear()` and `learn_subsets()` give indicators to the 1,024 most frequent levels of a
+#' category and pool the rest. They pass over a feature when earlier ones explain all but 1e-12 of
+#' its variance, which is stricter than [lm()]. The number of features times the number that a model
+#' may hold must be at most 100 million; ridge and the lasso have no such limit.
+#'
+#' @param intercept `logical(1)`, whether to fit an intercept.
+#' @return A learner for [stackreg()], with one candidate.
+#' @family learners
+#' @seealso [as_linear()] for the coefficients.
+#' @examples
+#' stackreg(mpg ~ ., mtcars, learners = list(learn_linear(), learn_tree()))
+#' @export
+learn_linear <- function(intercept = TRUE) {
+  new_learner("linear", list(intercept = check_flag(intercept)))
+}
+
+#' @export
+plan_learner.stackreg_linear <- function(learner, shape) {
+  check_factor_size(learner, shape, Inf)
+  new_plan("linear", learner$settings, cost = linear_cost(shape, 1L), sparse = TRUE)
+}
+
+#' The most features that a fit which pools rare levels can have
+#' @noRd
+pooled_width <- function(shape) min(shape$width, 1024 * shape$columns)
+
+#' @param most `numeric(1)`, the most features that are ever in a model together.
+#' @noRd
+check_factor_size <- function(learner, shape, most) {
+  width <- as.double(pooled_width(shape))
+  held <- min(most, width, shape$rows)
+  if (width * held > 1e8) {
+    abort(
+      "limit", "Learner `", learner$label, "` would fit ", counted(held, "feature"), " among ",
+      sprintf("%.0f", width), ", and the limit on their product is 100 million. Use learn_ridge(), ",
+      "learn_lasso(), with_screen(), or forward selection of small subsets."
+    )
+  }
+}
+
+#' Rough seconds for one fit
+#' @noRd
+linear_cost <- function(shape, candidates) {
+  cells <- as.double(shape$rows) * shape$columns
+  rank <- min(shape$rows, shape$width, 1000)
+  steps <- if (shape$classification) (8 + 4 * candidates) * shape$outputs else 1
+  2e-5 + 2e-10 * rank^3 + steps * (1e-9 + 1e-11 * rank) * cells
+}

@@ -1,0 +1,50 @@
+#' Ridge regression
+#'
+#' Minimises the weighted residual sum of squares plus `lambda` times the sum of the squared slopes,
+#' so that the slopes are \eqn{(X'WX + \lambda I)^{-1} X'Wy}. For classes, the deviance of logistic
+#' or multinomial regression takes the place of the sum of squares. The intercept is not penalised.
+#'
+#' In regression all the penalties come from one tridiagonal factorisation: of the cross-products,
+#' or of the rows' inner products when features outnumber rows. With thousands of both, as with a
+#' category of 5,000 levels, it is built by the Lanczos iteration in memory that grows with the
+#' data. That stops at convergence, or after 2^24 / features steps (at least 256), which shrinks
+#' the fits with the smallest penalties a little more than asked.
+#'
+#' @inheritSection learn_linear Features
+#' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale: it
+#'   is the features' total sum of squares times 20 shares from 3 down to 1e-11, or for classes 12
+#'   shares from 0.3 down to 1e-6.
+#' @param standardize `logical(1)`, whether the penalty applies to numbers divided by their standard
+#'   deviations (with the sum of the weights as divisor). Indicators are then all divided by 0.5, so
+#'   that a rare level is shrunk more than a common one.
+#' @inheritParams learn_linear
+#' @return A learner for [stackreg()], with a candidate for each penalty.
+#' @family learners
+#' @seealso [as_linear()] for the coefficients.
+#' @examples
+#' stackreg(mpg ~ ., mtcars, learners = learn_ridge())
+#' stackreg(mpg ~ ., mtcars, learners = learn_ridge(lambda = c(1, 10, 100)))
+#' @export
+learn_ridge <- function(lambda = NULL, intercept = TRUE, standardize = TRUE) {
+  new_learner("ridge", list(
+    lambda = if (!is.null(lambda)) unique(check_numbers(lambda, 0)),
+    intercept = check_flag(intercept), standardize = check_flag(standardize)
+  ))
+}
+
+#' @export
+plan_learner.stackreg_ridge <- function(learner, shape) {
+  settings <- learner$settings
+  settings$relative <- is.null(settings$lambda)
+  if (settings$relative) {
+    # Only nearly collinear features tell the smallest penalties apart, so those are fewer.
+    settings$lambda <- 10^-(if (shape$classification) 1:12 / 2 else c(-1:9 / 2, 4.5 + 1:9 * 13 / 18))
+  }
+  count <- length(settings$lambda)
+  new_plan(
+    "ridge", settings,
+    ids = seq_len(count),
+    words = sprintf(if (settings$relative) "relative penalty %.2g" else "penalty %.3g", settings$lambda),
+    cost = linear_cost(shape, count), sparse = TRUE
+  )
+}

@@ -1,0 +1,102 @@
+/* The lasso and the elastic net, and their logistic forms, along a path of penalties. */
+#include <float.h>
+#include <limits.h>
+#include <string.h>
+
+#include "learners/linear_fit.h"
+
+/* Where the default path ends, as a share of the penalty at which the first feature enters. */
+static const double END = 1e-4, LOGISTIC_END = 1e-3, WIDE_END = 1e-2;
+
+/* A penalty far below the last one is reached by stages, down to where they no longer differ. */
+static const double LARGEST_FALL = 0.5, LAST_STAGE = 1e-6;
+
+static const double LEAST_ALPHA = 1e-3; /* for the start of the path, which ridge does not have */
+static const double LEAST_LOGISTIC_PENALTY = 1e-9; /* in rows; keeps separable classes finite */
+static const double CROSS_TOLERANCE = 1e-14, DESCENT_TOLERANCE = 1e-8;
+
+/* Least squares on all the cross-products, or else descent on a working set. */
+typedef struct {
+  sr_linear_fit *fit;
+  double alpha, response_sd, steepest;
+  sr_descent *descent;
+  sr_elastic elastic;
+  double *slopes, *pull;
+} solver;
+
+static solver new_solver(sr_linear_fit *fit) {
+  sr_worker *worker = fit->task->worker;
+  const sr_data *data = fit->task->data;
+  const int width = fit->design.width;
+  solver s = {.fit = fit, .alpha = sr_setting_real(fit->task, "alpha", 0, 1), .response_sd = 1};
+  if (!data->classification) {
+    const sr_column_summary y = fit->summary.column[data->predictors.columns];
+    s.response_sd = hypot(sqrt(y.squares / y.present), fit->centred ? 0 : y.mean);
+  }
+  if (data->classification || !sr_linear_is_narrow(fit)) {
+    s.descent = sr_descent_new(worker, sr_linear_regressors(fit), data->classification, true);
+    s.steepest = sr_descent_steepest(s.descent);
+    return s;
+  }
+  const sr_normal normal = sr_linear_normal(fit, true);
+  s.elastic = sr_elastic_new(worker, normal.cross);
+  s.slopes = SR_ZEROS(worker, double, width);
+  s.pull = normal.toward.values;
+  for (int j = 0; j < width; j++)
+    s.steepest = fmax(s.steepest, fabs(s.pull[j]));
+  return s;
+}
+
+/* Dividing the ridge part by the response's spread puts both parts in the same units. */
+static void solve(solver *s, double lambda) {
+  const sr_task *task = s->fit->task;
+  sr_penalty penalty = {lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};
+  if (!s->descent) {
+    sr_elastic_solve(task->worker, &s->elastic, penalty,
+                     CROSS_TOLERANCE * s->response_sd * s->response_sd, s->slopes, s->pull);
+    return;
+  }
+  if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_choice){NULL, s->fit->design.width});
+  if (task->data->classification && lambda == 0)
+    penalty.l2 = LEAST_LOGISTIC_PENALTY / s->fit->summary.rows;
+  sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
+}
+
+/* A relative lambda is a place along the path, from 0 to 1. */
+static const double *lambdas(const solver *s, double largest) {
+  const sr_task *task = s->fit->task;
+  const double *given = sr_setting_path(task, "lambda", 0, DBL_MAX);
+  if (!sr_setting_int(task, "relative", 0, 1)) return given;
+  const bool is_wide = s->fit->design.width > s->fit->summary.rows;
+  const double end = is_wide ? WIDE_END : task->data->classification ? LOGISTIC_END : END;
+  double *lambda = SR_NEW(task->worker, double, task->model.candidates);
+  for (int k = 0; k < task->model.candidates; k++)
+    lambda[k] = largest * pow(end, given[k]);
+  return lambda;
+}
+
+static void fit_lasso(sr_task *task) {
+  sr_linear_fit fit = sr_linear_begin(task, INT_MAX);
+  if (!sr_setting_int(task, "standardize", 0, 1)) fit.scale = sr_linear_unit_scale(&fit);
+  solver s = new_solver(&fit);
+  const double largest = s.steepest / fmax(s.alpha, LEAST_ALPHA), *lambda = lambdas(&s, largest);
+  const int *order = sr_linear_order(task, lambda, true);
+  const sr_coefficients all = sr_linear_zeros(task, fit.design.width);
+  double last = largest;
+  for (int k = 0; k < task->model.candidates && s.response_sd > 0; k++) {
+    const double wanted = lambda[order[k]];
+    while ((last *= LARGEST_FALL) > fmax(wanted, LAST_STAGE * largest))
+      solve(&s, last);
+    solve(&s, wanted);
+    last = fmin(wanted, largest);
+    const sr_coefficients out = sr_linear_candidate(task, all, order[k]);
+    if (s.descent)
+      sr_descent_read(s.descent, out);
+    else
+      memcpy(out.slopes.values, s.slopes, sizeof(double) * (size_t)fit.design.width);
+    sr_poll(task->worker);
+  }
+  sr_linear_store(&fit, all);
+}
+
+const sr_learner sr_learner_lasso = {.name = "lasso", .fit = fit_lasso, SR_LINEAR_LEARNER};

@@ -1,0 +1,134 @@
+/* Ridge regression, and its logistic form, along a path of penalties. */
+#include <float.h>
+#include <limits.h>
+
+#include "learners/linear_fit.h"
+#include "linear/ridge_path.h"
+
+enum { MOST_DUAL_ROWS = 2048 };
+
+/* A level's effect is penalised like the change over two standard deviations of a number. Its own
+ * standard deviation would leave a rare level almost free. */
+static const double INDICATOR_SCALE = 0.5;
+
+/* Rotating features together loses those whose variance is a smaller share of the total. */
+static const double LEAST_SHARE = 1e-8;
+
+static const double LEAST_LOGISTIC_PENALTY = 1e-9; /* in rows; keeps separable classes finite */
+static const double LOGISTIC_TOLERANCE = 1e-8, SQUARES_TOLERANCE = 1e-16;
+
+static sr_linear_fit begin(sr_task *task) {
+  sr_linear_fit fit = sr_linear_begin(task, INT_MAX);
+  const bool standardize = sr_setting_int(task, "standardize", 0, 1);
+  double *scale = SR_NEW(task->worker, double, fit.design.width);
+  for (int j = 0; j < fit.design.width; j++) {
+    const bool is_value = fit.design.level[j] == SR_FEATURE_VALUE;
+    scale[j] = !standardize ? 1 : is_value ? fit.design.sd[j] : INDICATOR_SCALE;
+  }
+  fit.scale = scale;
+  return fit;
+}
+
+static double variance_of(const sr_linear_fit *fit, int j) {
+  const double sd = fit->design.sd[j] / fit->scale[j];
+  return sd * sd;
+}
+
+static double total_variance(const sr_linear_fit *fit) {
+  double total = 0;
+  for (int j = 0; j < fit->design.width; j++)
+    total += variance_of(fit, j);
+  return total;
+}
+
+/* The solvers take means over the rows, where the user's penalty goes with sums. */
+static const double *penalties(const sr_linear_fit *fit) {
+  const sr_task *task = fit->task;
+  const double *lambda = sr_setting_path(task, "lambda", 0, DBL_MAX);
+  const double unit =
+      sr_setting_int(task, "relative", 0, 1) ? total_variance(fit) : 1 / fit->summary.weight;
+  double *penalty = SR_NEW(task->worker, double, task->model.candidates);
+  for (int k = 0; k < task->model.candidates; k++)
+    penalty[k] = fmin(lambda[k] * unit, 1e290);
+  return penalty;
+}
+
+static bool is_on_one_scale(const sr_linear_fit *fit, const double *penalty) {
+  if (sr_setting_int(fit->task, "standardize", 0, 1)) return true;
+  double least_variance = INFINITY, least_penalty = INFINITY;
+  for (int j = 0; j < fit->design.width; j++)
+    least_variance = fmin(least_variance, variance_of(fit, j));
+  for (int k = 0; k < fit->task->model.candidates; k++)
+    least_penalty = fmin(least_penalty, penalty[k]);
+  return least_variance + least_penalty >= LEAST_SHARE * total_variance(fit);
+}
+
+static sr_coefficients one_by_one(const sr_task *task, const sr_regressors *x,
+                                  const double *penalty) {
+  const bool logistic = task->data->classification;
+  const sr_coefficients out = sr_linear_zeros(task, x->width);
+  const int *order = sr_linear_order(task, penalty, true);
+  sr_descent *descent = sr_descent_new(task->worker, x, logistic, logistic);
+  sr_descent_admit(descent, (sr_choice){NULL, x->width});
+  for (int k = 0; k < task->model.candidates; k++) {
+    const double l2 = fmax(penalty[order[k]], logistic ? LEAST_LOGISTIC_PENALTY / x->rows : 0);
+    sr_descent_solve(descent, (sr_penalty){0, l2},
+                     logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE);
+    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
+  }
+  return out;
+}
+
+static sr_coefficients all_at_once(const sr_task *task, sr_normal normal, const double *penalty) {
+  return (sr_coefficients){NULL,
+                           sr_ridge_path(task->worker, &normal, penalty, task->model.candidates)};
+}
+
+static sr_coefficients in_dual_form(const sr_task *task, const sr_regressors *x,
+                                    const double *penalty) {
+  const sr_dual dual = sr_dual_of(task->worker, x);
+  sr_coefficients out =
+      task->data->classification
+          ? one_by_one(task, &dual.reduced, penalty)
+          : all_at_once(task, sr_normal_of_regressors(task->worker, &dual.reduced, true), penalty);
+  out.slopes = sr_dual_expand(task->worker, &dual, x, out.slopes);
+  return out;
+}
+
+/* The dual form is dense, so it does not pay for a few rows' worth of sparse features. */
+static bool is_wide(const sr_linear_fit *fit) {
+  const double rows = fit->summary.rows;
+  return fit->design.width > rows && rows <= MOST_DUAL_ROWS &&
+         (rows <= 256 || 4 * fit->summary.cells > rows * rows);
+}
+
+static void fit_ridge(sr_task *task) {
+  sr_linear_fit fit = begin(task);
+  const double *penalty = penalties(&fit);
+  const bool can_rotate = is_on_one_scale(&fit, penalty);
+  sr_coefficients out;
+  if (can_rotate && is_wide(&fit))
+    out = in_dual_form(task, sr_linear_regressors(&fit), penalty);
+  else if (can_rotate && !task->data->classification)
+    out = all_at_once(task, sr_linear_normal(&fit, sr_linear_is_narrow(&fit)), penalty);
+  else
+    out = one_by_one(task, sr_linear_regressors(&fit), penalty);
+  sr_linear_store(&fit, out);
+}
+
+/* Scales, a relative penalty, imputed means and the levels seen would all depend on the row. */
+static bool leave_one_out(sr_task *task, sr_output held_out) {
+  if (task->data->classification || sr_setting_int(task, "standardize", 0, 1) ||
+      sr_setting_int(task, "relative", 0, 1))
+    return false;
+  sr_linear_fit fit = begin(task);
+  for (int j = 0; j < fit.design.width; j++)
+    if (fit.design.level[j] != SR_FEATURE_VALUE) return false;
+  if (!sr_linear_is_narrow(&fit)) return false;
+  const sr_normal normal = sr_linear_normal(&fit, true);
+  return sr_linear_leave_one_out(&fit, &normal, (sr_choice){NULL, normal.width}, penalties(&fit),
+                                 held_out);
+}
+
+const sr_learner sr_learner_ridge = {
+    .name = "ridge", .fit = fit_ridge, .leave_one_out = leave_one_out, SR_LINEAR_LEARNER};

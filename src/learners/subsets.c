@@ -1,0 +1,111 @@
+/* Least squares or logistic regression on nested subsets of the features, or on all of them. */
+#include <limits.h>
+
+#include "learners/linear_fit.h"
+#include "linear/stepwise.h"
+
+enum { MAX_LEVELS = 1024 };
+
+typedef enum { AUTOMATIC, BACKWARD, FORWARD, IN_ORDER } direction;
+
+/* Separable classes have no finite best fit. This penalty, in rows, gives them one. */
+static const double SEPARATION_PENALTY = 1e-6;
+
+static const double FULL_TOLERANCE = 1e-13, PATH_TOLERANCE = 1e-8;
+
+/* As in lm(), the intercept stands for a category's first level, or else for its pooled ones. */
+static sr_choice contrasts(const sr_linear_fit *fit) {
+  const sr_design *design = &fit->design;
+  sr_worker *worker = fit->task->worker;
+  bool *has_baseline = SR_ZEROS(worker, bool, fit->task->data->predictors.columns);
+  for (int i = 0; i < design->pooled_count; i++)
+    has_baseline[design->pooled[2 * (size_t)i]] = true;
+  int *allowed = SR_NEW(worker, int, design->width), count = 0;
+  for (int j = 0; j < design->width; j++) {
+    if (fit->centred && design->level[j] > 0 && !has_baseline[design->column[j]])
+      has_baseline[design->column[j]] = true;
+    else
+      allowed[count++] = j;
+  }
+  return (sr_choice){allowed, count};
+}
+
+static sr_nested find_subsets(sr_linear_fit *fit, direction way, int most, sr_normal *normal) {
+  sr_worker *worker = fit->task->worker;
+  const sr_choice allowed = contrasts(fit);
+  const bool is_tall = allowed.count + fit->centred < fit->summary.rows;
+  if (way == AUTOMATIC) way = is_tall ? BACKWARD : FORWARD;
+  const bool is_mostly_stored = fit->summary.cells > 0.1 * fit->summary.rows * allowed.count;
+  *normal = sr_linear_normal(fit, sr_linear_is_narrow(fit) ||
+                                      (way != FORWARD && is_tall && is_mostly_stored));
+  if (way == IN_ORDER) return sr_nest_in_order(worker, normal, allowed);
+  return (way == FORWARD ? sr_nest_forward : sr_nest_backward)(worker, normal, allowed, most);
+}
+
+static void solve_least_squares(const sr_task *task, const sr_nested *nested, const int *sizes,
+                                sr_matrix out) {
+  const sr_matrix slopes = sr_nested_slopes(task->worker, nested, sizes, out.columns);
+  for (int k = 0; k < out.columns; k++)
+    for (int i = 0; i < nested->count; i++)
+      *sr_at(out, nested->feature[i], k) = *sr_at(slopes, i, k);
+}
+
+static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const double *sizes,
+                           sr_coefficients out) {
+  const sr_task *task = fit->task;
+  const int *order = sr_linear_order(task, sizes, false), count = task->model.candidates;
+  sr_descent *descent = sr_descent_new(task->worker, sr_linear_regressors(fit), true, false);
+  const sr_penalty penalty = {0, SEPARATION_PENALTY / fit->summary.rows};
+  for (int k = 0; k < count; k++) {
+    sr_descent_admit(descent,
+                     (sr_choice){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
+    sr_descent_solve(descent, penalty, count == 1 ? FULL_TOLERANCE : PATH_TOLERANCE);
+    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
+  }
+}
+
+static void fit_sizes(sr_task *task, direction way, const double *sizes) {
+  sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
+  int *whole = SR_NEW(task->worker, int, task->model.candidates), most = 0;
+  for (int k = 0; k < task->model.candidates; k++) {
+    whole[k] = (int)sizes[k];
+    if (whole[k] > most) most = whole[k];
+  }
+  sr_normal normal;
+  const sr_nested nested = find_subsets(&fit, way, most, &normal);
+  const sr_coefficients out = sr_linear_zeros(task, fit.design.width);
+  if (task->data->classification)
+    solve_logistic(&fit, &nested, sizes, out);
+  else
+    solve_least_squares(task, &nested, whole, out.slopes);
+  sr_linear_store(&fit, out);
+}
+
+static void fit_subsets(sr_task *task) {
+  fit_sizes(task, (direction)sr_setting_int(task, "direction", AUTOMATIC, FORWARD),
+            sr_setting_path(task, "sizes", 0, INT_MAX));
+}
+
+static void fit_full(sr_task *task) {
+  if (task->model.candidates != 1) sr_fail(task->worker, "A linear model is one candidate.");
+  fit_sizes(task, IN_ORDER, &(double){INT_MAX});
+}
+
+/* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A
+ * row that alone has a level has a leverage of one, and is refused by that. */
+static bool leave_one_out(sr_task *task, sr_output held_out) {
+  if (task->data->classification) return false;
+  sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
+  if (fit.design.pooled_count > 0 || !sr_linear_is_narrow(&fit)) return false;
+  sr_normal normal;
+  const sr_nested nested = find_subsets(&fit, IN_ORDER, INT_MAX, &normal);
+  for (int j = 0; !fit.centred && j < fit.design.width; j++)
+    if (fit.design.level[j] == SR_FEATURE_MISSING) return false;
+  return sr_linear_leave_one_out(&fit, &normal, (sr_choice){nested.feature, nested.count},
+                                 &(double){0}, held_out);
+}
+
+const sr_learner sr_learner_subsets = {.name = "subsets", .fit = fit_subsets, SR_LINEAR_LEARNER};
+
+const sr_learner sr_learner_linear = {
+    .name = "linear", .fit = fit_full, .leave_one_out = leave_one_out, SR_LINEAR_LEARNER};

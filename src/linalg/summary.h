@@ -1,0 +1,52 @@
+/* What each column holds on some rows. Summaries of disjoint rows merge without loss of digits. */
+#ifndef SR_SUMMARY_H
+#define SR_SUMMARY_H
+
+#include <math.h>
+
+#include "core/data.h"
+
+/* A category's code, 0 for a missing value. */
+static inline int sr_code(double value) {
+  return isnan(value) ? 0 : (int)value;
+}
+
+typedef struct {
+  double weight;
+  int rows;
+} sr_tally;
+
+typedef struct {
+  double present, missing; /* sums of weights */
+  double mean, squares;    /* of the values present; the squares are weighted, about the mean */
+  sr_tally *tally;         /* in place of the above for a category: one for each code, from 0 */
+} sr_column_summary;
+
+typedef struct {
+  int rows;
+  double weight;
+  double cells;              /* stored values of the predictors */
+  sr_column_summary *column; /* the predictors, then the outputs */
+} sr_summary;
+
+/* Both allocate in `arena`, which may be the scratch arena. */
+sr_summary sr_summary_empty(sr_worker *worker, sr_arena *arena, const sr_data *data);
+sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows);
+
+void sr_summary_add(sr_summary *sum, const sr_summary *part, const sr_data *data);
+
+/* Finds some rows in the columns of sparse predictors. */
+typedef struct {
+  const sr_predictors *predictors;
+  int first, last;
+  const int *place; /* from row `first` on: its place among the rows, or -1 */
+} sr_sparse_reader;
+
+/* In scratch memory. There must be a row. */
+sr_sparse_reader sr_sparse_reader_new(sr_worker *worker, const sr_predictors *predictors,
+                                      sr_rows rows);
+
+/* Writes a column's stored values on those rows, with their places, and returns their number. */
+int sr_sparse_read(const sr_sparse_reader *reader, int column, int *places, double *values);
+
+#endif

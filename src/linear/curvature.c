@@ -1,0 +1,95 @@
+#include "linear/curvature.h"
+
+#include <string.h>
+
+/* Row by row, a few sweeps are enough: the caller extrapolates from one proposal to the next. */
+enum { MOST_SWEEPS = 4 };
+static const double ENOUGH_FALL = 0.02;
+
+sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int most_crossed) {
+  const int room = x->width < most_crossed ? x->width : most_crossed;
+  return (sr_curvature){.x = x,
+                        .weight = SR_NEW(worker, double, x->rows),
+                        .mean = SR_NEW(worker, double, x->width),
+                        .diagonal = SR_NEW(worker, double, x->width),
+                        .most_crossed = room,
+                        .elastic = sr_elastic_new(worker, sr_matrix_new(worker, room, room))};
+}
+
+void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features) {
+  c->features = features;
+  c->total = 0;
+  for (int i = 0; i < c->x->rows; i++)
+    c->total += c->weight[i];
+  if (sr_curvature_is_crossed(c)) {
+    sr_elastic_resize(&c->elastic, features.count);
+    sr_regressors_cross(worker, c->x, features, c->weight, c->elastic.cross, c->mean);
+    return;
+  }
+  for (int k = 0; k < features.count; k++) {
+    const sr_regressor *own = c->x->column + sr_chosen(features, k);
+    c->mean[k] = c->x->centred ? sr_regressor_dot(own, c->weight) / c->total : 0;
+    c->diagonal[k] = sr_regressor_squares(own, c->weight) - c->total * c->mean[k] * c->mean[k];
+    if (k % 64 == 0) sr_poll(worker);
+  }
+}
+
+/* The intercept follows each slope without being written down: it would shift all the derivatives,
+ * which only their sum needs to know. */
+static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty penalty,
+                            const double *start, double sum, double *slopes) {
+  const size_t rows = (size_t)c->x->rows;
+  double *derivative = memcpy(SR_NEW(worker, double, rows), start, sizeof(double) * rows);
+  double first_fall = 0;
+  for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+    double fall = 0;
+    for (int k = 0; k < c->features.count; k++) {
+      if (sweep > 0 && slopes[k] == 0) continue;
+      const sr_regressor *own = c->x->column + sr_chosen(c->features, k);
+      const double pull = c->mean[k] * sum - sr_regressor_dot(own, derivative);
+      const double best = sr_best_slope(slopes[k], pull, c->diagonal[k], penalty);
+      const double change = best - slopes[k];
+      if (change != 0) sr_regressor_add(own, change, c->weight, derivative);
+      sum += change * c->mean[k] * c->total;
+      fall += (c->diagonal[k] + penalty.l2) * change * change;
+      slopes[k] = best;
+      if (k % 64 == 0) sr_poll(worker);
+    }
+    if (sweep == 0) first_fall = fall;
+    if (fall <= ENOUGH_FALL * first_fall) return;
+  }
+}
+
+double sr_curvature_propose(sr_worker *worker, sr_curvature *c, sr_penalty penalty,
+                            double tolerance, sr_proposal p) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const int count = c->features.count;
+  const double sum = c->x->centred ? p.gradient[0] : 0;
+  double *slopes = SR_NEW(worker, double, count), *pull = SR_NEW(worker, double, count);
+  for (int k = 0; k < count; k++) {
+    const size_t at = p.stride * (size_t)(k + 1);
+    slopes[k] = p.point[at];
+    pull[k] = p.force[at] = c->mean[k] * sum - p.gradient[at];
+  }
+  const bool is_crossed = sr_curvature_is_crossed(c);
+  if (is_crossed)
+    sr_elastic_solve(worker, &c->elastic, penalty, tolerance, slopes, pull);
+  else
+    descend_by_rows(worker, c, penalty, p.derivative, sum, slopes);
+  p.force[0] = -sum;
+  p.step[0] = -sum / c->total;
+  p.target[0] = p.point[0] + p.step[0];
+  double promise = p.step[0] * p.force[0];
+  for (int k = 0; k < count; k++) {
+    const size_t at = p.stride * (size_t)(k + 1);
+    const double before = p.point[at], step = slopes[k] - before;
+    promise += step * (p.force[at] - penalty.l2 * before) -
+               penalty.l1 * (fabs(slopes[k]) - fabs(before));
+    p.target[0] -= c->mean[k] * step;
+    p.target[at] = slopes[k];
+    p.step[at] = step;
+    p.force[at] = (is_crossed ? p.force[at] - pull[k] : c->diagonal[k] * step) + penalty.l2 * step;
+  }
+  sr_arena_release(&worker->scratch, mark);
+  return promise;
+}

@@ -1,0 +1,42 @@
+/* A quadratic model of the loss in one class's intercept and slopes, and its penalised minimum. Few
+ * features keep their cross-products, which then serve many steps; many are read row by row. */
+#ifndef SR_CURVATURE_H
+#define SR_CURVATURE_H
+
+#include "linear/elastic.h"
+#include "linear/regressors.h"
+
+typedef struct {
+  const sr_regressors *x;
+  sr_choice features;
+  double *weight; /* per row: the loss's second derivative, for the caller to fill */
+  double total;
+  double *mean, *diagonal;
+  int most_crossed;
+  sr_elastic elastic;
+} sr_curvature;
+
+/* In scratch memory. */
+sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int most_crossed);
+
+static inline bool sr_curvature_is_crossed(const sr_curvature *curvature) {
+  return curvature->features.count <= curvature->most_crossed;
+}
+
+/* Takes up new weights or features. */
+void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_choice features);
+
+/* Arrays hold the intercept, then a slope for each feature, `stride` apart. */
+typedef struct {
+  size_t stride;
+  const double *point, *gradient;
+  const double *derivative; /* of the loss in each row's score */
+  double *target;           /* the model's minimum */
+  double *step, *force;     /* the way there, and its product with the model's matrix or diagonal */
+} sr_proposal;
+
+/* Returns the fall in the objective that its gradient promises for the step. */
+double sr_curvature_propose(sr_worker *worker, sr_curvature *curvature, sr_penalty penalty,
+                            double tolerance, sr_proposal proposal);
+
+#endif

@@ -1,0 +1,46 @@
+/* The elastic net on cross-products: minimise over b
+ *
+ *   b' cross b / 2 - toward' b + l1 |b| + l2 b'b / 2. */
+#ifndef SR_ELASTIC_H
+#define SR_ELASTIC_H
+
+#include <math.h>
+
+#include "linalg/blas.h"
+
+typedef struct {
+  double l1, l2;
+} sr_penalty;
+
+/* The best value of one slope. `pull` is minus the derivative of the unpenalised part. */
+static inline double sr_best_slope(double slope, double pull, double curvature, sr_penalty penalty) {
+  const double free = pull + curvature * slope, excess = fabs(free) - penalty.l1;
+  const double stiffness = curvature + penalty.l2;
+  return excess > 0 && stiffness > 0 ? copysign(excess, free) / stiffness : 0;
+}
+
+typedef struct {
+  sr_matrix cross; /* both triangles */
+
+  /* The Cholesky factor for some slopes, kept from one call to the next. */
+  sr_matrix factor;
+  int *factored, factored_count;
+  double factored_l2;
+} sr_elastic;
+
+/* In scratch memory. `cross` may be filled later. */
+sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross);
+
+/* Makes ready for new values of `cross`, no more than it first had. */
+static inline void sr_elastic_resize(sr_elastic *elastic, int size) {
+  elastic->cross = sr_view(elastic->cross.values, size, size);
+  elastic->factor = sr_view(elastic->factor.values, size, size);
+  elastic->factored_count = 0;
+}
+
+/* Improves `slopes` until no one of them can lower the objective by half the tolerance. `pull` is
+ * toward - cross * slopes, on entry and on return. */
+void sr_elastic_solve(sr_worker *worker, sr_elastic *elastic, sr_penalty penalty, double tolerance,
+                      double *slopes, double *pull);
+
+#endif

@@ -1,0 +1,40 @@
+/* The loss of linear scores: half the squared error, or the log loss. Classes without a training
+ * row are set aside, since their scores would fall for ever. */
+#ifndef SR_LIKELIHOOD_H
+#define SR_LIKELIHOOD_H
+
+#include "linear/elastic.h"
+#include "linear/regressors.h"
+
+/* Coefficients are laid out as the intercepts, then each feature's slopes, one for each score. */
+typedef struct {
+  const sr_regressors *x;
+  bool logistic;
+  int scores;           /* per row; 0 when all rows are of one class */
+  int *output;          /* of each score */
+  double *share;        /* per output: its weighted mean */
+  sr_matrix y;          /* rows x scores */
+  sr_matrix derivative; /* of the loss in each score, where it was last evaluated */
+} sr_likelihood;
+
+/* In scratch memory. */
+sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x, bool logistic);
+
+/* The best intercepts without features. */
+void sr_likelihood_start(const sr_likelihood *likelihood, double *intercepts);
+
+/* Returns the weighted mean loss, and sets the derivatives. */
+double sr_likelihood_at(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features,
+                        const double *coefficients);
+
+void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features,
+                            double *gradient);
+
+/* Each row's second derivative in one score, kept above zero. */
+void sr_likelihood_curvature(const sr_likelihood *likelihood, int score, double *out);
+
+/* Adding one number to a feature's slopes in all classes changes no probability. This adds the one
+ * that makes the penalty least. */
+void sr_likelihood_recentre(const sr_likelihood *likelihood, sr_penalty penalty, double *slopes);
+
+#endif

@@ -1,0 +1,60 @@
+/* A design's features on some rows, as the solvers read them. A feature that is mostly zero is kept
+ * sparse, so memory never grows as rows x levels. */
+#ifndef SR_REGRESSORS_H
+#define SR_REGRESSORS_H
+
+#include "linalg/blas.h"
+#include "linalg/design.h"
+
+typedef struct {
+  const double *value;
+  const int *row; /* ascending; NULL when every row has a value */
+  int count;
+} sr_regressor;
+
+/* Feature j is stored as (value - origin[j]) / scale[j]. */
+typedef struct {
+  int rows, width, outputs;
+  bool centred;             /* whether fits have an intercept */
+  sr_regressor *column;     /* the features, then the responses less their origins */
+  const double *origin;     /* per column: the mean if centred and dense, else zero */
+  const double *weight;     /* sums to one */
+  sr_matrix dense;          /* the dense features, in order */
+  sr_matrix response;       /* the responses' values */
+} sr_regressors;
+
+/* In scratch memory. `scale` may be NULL for ones. The responses are centred as features are. */
+sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows rows,
+                                const sr_summary *summary, const sr_design *design,
+                                const double *scale, bool centred);
+
+/* Some of the columns. NULL stands for the first `count`. */
+typedef struct {
+  const int *index;
+  int count;
+} sr_choice;
+
+static inline int sr_chosen(sr_choice choice, int k) {
+  return choice.index ? choice.index[k] : k;
+}
+
+/* The sum over the rows of the column times `by`, and of its square times `by`. */
+double sr_regressor_dot(const sr_regressor *x, const double *by);
+double sr_regressor_squares(const sr_regressor *x, const double *by);
+
+/* out += times * x * by, row by row. */
+void sr_regressor_add(const sr_regressor *x, double times, const double *by, double *out);
+
+/* Both take `slopes` or `products` with the values for one chosen column side by side, as many as
+ * the matrix has columns: scores += x slopes, and products = x' by. */
+void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+                         const double *slopes, sr_matrix scores);
+void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_choice choice, sr_matrix by,
+                       double *products);
+
+/* Writes both triangles of the chosen columns' cross-products under `weight`, about the weighted
+ * means, which go to `mean`. Unless the regressors are centred, the means are zero. */
+void sr_regressors_cross(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+                         const double *weight, sr_matrix cross, double *mean);
+
+#endif

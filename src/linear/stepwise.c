@@ -1,0 +1,197 @@
+#include "linear/stepwise.h"
+
+#include <string.h>
+
+#include "linalg/vector.h"
+
+/* The share of a feature's variance that must be its own. Cross-products cannot resolve less. */
+static const double LEAST_OWN_SHARE = 1e-12;
+
+/* Gains this close are a tie, which the earlier feature wins whatever the rounding. */
+static const double TIE = 1e-9;
+
+static void swap(double *a, double *b) {
+  const double moved = *a;
+  *a = *b;
+  *b = moved;
+}
+
+static void swap_rows(sr_matrix a, int i, int j) {
+  for (int k = 0; k < a.columns; k++)
+    swap(sr_at(a, i, k), sr_at(a, j, k));
+}
+
+static void swap_features(int *feature, int i, int j) {
+  const int moved = feature[i];
+  feature[i] = feature[j];
+  feature[j] = moved;
+}
+
+/* ---- Adding features: a Cholesky factorisation that chooses its pivots ---- */
+
+/* Rows stand for features: those taken first, then those still open. */
+typedef struct {
+  const sr_normal *normal;
+  int taken, open_end;
+  int *feature;
+  int *priority;    /* per feature, its place in the list given */
+  sr_matrix factor; /* a column for each feature taken */
+  sr_matrix toward; /* for open features, the products with the residuals */
+  double *own;      /* for open features, the variance not yet explained */
+  double *room;
+} selection;
+
+static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+                               int most) {
+  const selection s = {.normal = normal,
+                       .open_end = allowed.count,
+                       .feature = SR_NEW(worker, int, allowed.count),
+                       .priority = SR_NEW(worker, int, normal->width),
+                       .factor = sr_matrix_new(worker, allowed.count, most),
+                       .toward = sr_matrix_new(worker, allowed.count, normal->outputs),
+                       .own = SR_NEW(worker, double, allowed.count),
+                       .room = SR_NEW(worker, double, normal->width)};
+  for (int i = 0; i < allowed.count; i++) {
+    const int j = s.feature[i] = sr_chosen(allowed, i);
+    s.priority[j] = i;
+    s.own[i] = normal->variance[j];
+    for (int o = 0; o < normal->outputs; o++)
+      *sr_at(s.toward, i, o) = *sr_at(normal->toward, j, o);
+  }
+  return s;
+}
+
+/* The row of the next feature, or -1. Unless `greedy`, all gains tie. */
+static int next_row(const selection *s, bool greedy) {
+  int best = -1;
+  double best_gain = -1;
+  for (int i = s->taken; i < s->open_end; i++) {
+    if (!(s->own[i] > LEAST_OWN_SHARE * fabs(s->normal->variance[s->feature[i]]))) continue;
+    double gain = 0;
+    for (int o = 0; greedy && o < s->toward.columns; o++)
+      gain += *sr_at(s->toward, i, o) / s->own[i] * *sr_at(s->toward, i, o);
+    const bool is_earlier = best < 0 || s->priority[s->feature[i]] < s->priority[s->feature[best]];
+    if (is_earlier ? gain >= best_gain * (1 - TIE) : gain > best_gain * (1 + TIE)) {
+      best = i;
+      best_gain = gain;
+    }
+  }
+  return best;
+}
+
+static void take(sr_worker *worker, selection *s, int row) {
+  const int k = s->taken++, below = s->open_end - s->taken;
+  if (row != k) {
+    swap_features(s->feature, k, row);
+    swap(s->own + k, s->own + row);
+    swap_rows(s->toward, k, row);
+    swap_rows(sr_part(s->factor, 0, 0, s->open_end, k), k, row);
+  }
+  const double *cross = sr_normal_column(worker, s->normal, s->feature[k], s->room);
+  const double root = sqrt(s->own[k]), inverse = 1 / root;
+  *sr_at(s->factor, k, k) = root;
+  double *column = sr_at(s->factor, k + 1, k);
+  for (int i = 0; i < below; i++)
+    column[i] = cross[s->feature[k + 1 + i]];
+  for (int i = 0; i < k; i++)
+    s->room[i] = *sr_at(s->factor, k, i);
+  sr_gemv(-inverse, sr_part(s->factor, k + 1, 0, below, k), SR_PLAIN, s->room, inverse, column);
+  for (int i = 0; i < below; i++)
+    s->own[k + 1 + i] -= column[i] * column[i];
+  for (int o = 0; o < s->toward.columns; o++) {
+    double *toward = sr_at(s->toward, k, o);
+    toward[0] *= inverse;
+    sr_axpy(-toward[0], column, toward + 1, (size_t)below);
+  }
+}
+
+static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most,
+                      bool greedy) {
+  if (most > normal->most_rank) most = normal->most_rank;
+  if (most > allowed.count) most = allowed.count;
+  selection s = new_selection(worker, normal, allowed, most);
+  for (int row = 0; s.taken < most && (row = next_row(&s, greedy)) >= 0;) {
+    take(worker, &s, row);
+    if (s.taken % 16 == 0) sr_poll(worker);
+  }
+  return (sr_nested){s.taken, s.feature, sr_part(s.factor, 0, 0, s.taken, s.taken),
+                     sr_part(s.toward, 0, 0, s.taken, normal->outputs)};
+}
+
+sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice allowed) {
+  return nest(worker, normal, allowed, allowed.count, false);
+}
+
+sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most) {
+  return nest(worker, normal, allowed, most, true);
+}
+
+/* ---- Deleting features: sweeping the inverse ---- */
+
+/* `inverse` holds its lower triangle. Rounding may spoil its diagonal, which cannot truly be below
+ * one over the variance. */
+static int least_missed(const sr_normal *normal, const int *feature, sr_matrix inverse,
+                        sr_matrix slopes, int count) {
+  int best = 0;
+  double best_loss = INFINITY;
+  for (int i = 0; i < count; i++) {
+    double *pivot = sr_at(inverse, i, i), loss = 0;
+    if (!(*pivot * normal->variance[feature[i]] > 0.5)) *pivot = 1 / normal->variance[feature[i]];
+    for (int o = 0; o < slopes.columns; o++)
+      loss += *sr_at(slopes, i, o) / *pivot * *sr_at(slopes, i, o);
+    if (feature[i] > feature[best] ? loss <= best_loss * (1 + TIE) : loss < best_loss * (1 - TIE)) {
+      best = i;
+      best_loss = loss;
+    }
+  }
+  return best;
+}
+
+/* Writes column `row` of a symmetric matrix, and moves its last row and column into their place. */
+static void extract(sr_matrix a, int row, int last, double *column) {
+  for (int i = 0; i < last; i++) {
+    double *own = i < row ? sr_at(a, row, i) : sr_at(a, i, row);
+    column[i] = i == row ? *sr_at(a, last, row) : *own;
+    *own = *sr_at(a, last, i == row ? last : i);
+  }
+}
+
+static void sweep_out(int *feature, sr_matrix inverse, sr_matrix slopes, int row, int last,
+                      double *column) {
+  const double scale = -1 / *sr_at(inverse, row, row);
+  extract(inverse, row, last, column);
+  swap_features(feature, row, last);
+  swap_rows(slopes, row, last);
+  for (int j = 0; j < last; j++)
+    sr_axpy(scale * column[j], column + j, sr_at(inverse, j, j), (size_t)(last - j));
+  for (int o = 0; o < slopes.columns; o++)
+    sr_axpy(scale * *sr_at(slopes, last, o), column, sr_at(slopes, 0, o), (size_t)last);
+}
+
+/* The sweeps only find the order. Factoring afresh in that order keeps their rounding errors, which
+ * are large when the full model is nearly singular, out of the smaller models. */
+sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+                           int most) {
+  const sr_nested full = sr_nest_in_order(worker, normal, allowed);
+  sr_trsm_left(worker, full.factor, SR_TRANSPOSED, full.projection);
+  sr_potri(worker, full.factor);
+  double *column = SR_NEW(worker, double, full.count);
+  for (int count = full.count; count > 1; count--) {
+    const int row = least_missed(normal, full.feature, full.factor, full.projection, count);
+    sweep_out(full.feature, full.factor, full.projection, row, count - 1, column);
+    if (count % 16 == 0) sr_poll(worker);
+  }
+  return sr_nest_in_order(worker, normal,
+                          (sr_choice){full.feature, most < full.count ? most : full.count});
+}
+
+sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const int *sizes,
+                           int count) {
+  const sr_matrix slopes = sr_matrix_zeros(worker, nested->count, count);
+  for (int k = 0; k < count && nested->count > 0; k++) {
+    const int size = sizes[k] < nested->count ? sizes[k] : nested->count;
+    memcpy(sr_at(slopes, 0, k), nested->projection.values, sizeof(double) * (size_t)size);
+  }
+  sr_trsm_left(worker, nested->factor, SR_TRANSPOSED, slopes);
+  return slopes;
+}
