@@ -41,7 +41,8 @@ const sr_regressors *sr_linear_regressors(sr_linear_fit *fit) {
 /* A pass over the matrix should not cost much more than a pass over the data. */
 bool sr_linear_is_narrow(const sr_linear_fit *fit) {
   const double width = fit->design.width;
-  return width <= ALWAYS_NARROW || (width <= MOST_NARROW && width * width <= 4 * fit->summary.cells);
+  return width <= ALWAYS_NARROW ||
+         (width <= MOST_NARROW && width * width <= 4 * fit->summary.cells);
 }
 
 sr_normal sr_linear_normal(sr_linear_fit *fit, bool with_cross) {
@@ -92,8 +93,8 @@ static void store_design(const sr_linear_fit *fit, sr_choice used) {
     mean[k] = all->mean[used.index[k]];
     sd[k] = all->sd[used.index[k]];
   }
-  sr_design_store(fit->task, &(sr_design){used.count, column, level, mean, sd, all->pooled,
-                                          all->pooled_count});
+  sr_design_store(
+      fit->task, &(sr_design){used.count, column, level, mean, sd, all->pooled, all->pooled_count});
 }
 
 /* Least squares with an intercept passes through the means. Otherwise the intercept is moved there

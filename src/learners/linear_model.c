@@ -86,7 +86,8 @@ static void add_category(const scorer *s, int first, int end) {
     feature[i] = lookup[sr_code(x[request->rows.index[i]])];
   for (size_t m = 0; m < s->count; m++) {
     const score own = s->scores[m];
-    const double average = sr_dot(own.slopes + first, s->design.mean + first, (size_t)(end - first));
+    const double average =
+        sr_dot(own.slopes + first, s->design.mean + first, (size_t)(end - first));
     for (int i = 0; i < request->rows.count; i++)
       if (feature[i] != SR_LEVEL_UNKNOWN)
         own.out[i] += (feature[i] >= 0 ? own.slopes[feature[i]] : 0) - average;

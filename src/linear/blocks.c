@@ -109,8 +109,7 @@ static const sr_moments **running_sums(const builder *b, const layer *l, int dir
 static void add_layer(builder *b, int first, int end) {
   const int count = join_splits(b, first, end);
   const bool has_sums = count > MOST_LISTED_BLOCKS && !b->splits->split[first].train.index;
-  const double bytes =
-      b->block_bytes * count * (has_sums ? 3 : 1) + 8.0 * b->data->predictors.rows;
+  const double bytes = b->block_bytes * count * (has_sums ? 3 : 1) + 8.0 * b->data->predictors.rows;
   if (count <= FEWEST_SPLITS || bytes >= b->bytes_left) return;
   b->bytes_left -= bytes;
   layer *l = SR_ZEROS_IN(b->worker, b->arena, layer, 1);

@@ -83,8 +83,8 @@ double sr_curvature_propose(sr_worker *worker, sr_curvature *c, sr_penalty penal
   for (int k = 0; k < count; k++) {
     const size_t at = p.stride * (size_t)(k + 1);
     const double before = p.point[at], step = slopes[k] - before;
-    promise += step * (p.force[at] - penalty.l2 * before) -
-               penalty.l1 * (fabs(slopes[k]) - fabs(before));
+    promise +=
+        step * (p.force[at] - penalty.l2 * before) - penalty.l1 * (fabs(slopes[k]) - fabs(before));
     p.target[0] -= c->mean[k] * step;
     p.target[at] = slopes[k];
     p.step[at] = step;

@@ -144,8 +144,8 @@ void sr_elastic_solve(sr_worker *worker, sr_elastic *elastic, sr_penalty penalty
                       double *slopes, double *pull) {
   for (int round = 0; round < MOST_ROUNDS; round++) {
     const bool is_ready = elastic->factored_count > 0 && is_factored(elastic, penalty, slopes);
-    const bool is_direct = round == 0 && (is_ready || (penalty.l1 == 0 &&
-                                                      elastic->cross.rows <= MOST_DIRECT_RIDGE));
+    const bool is_direct =
+        round == 0 && (is_ready || (penalty.l1 == 0 && elastic->cross.rows <= MOST_DIRECT_RIDGE));
     const int sweeps = is_direct ? 0 : 2 + count_free(elastic, penalty, slopes) / 12;
     for (int done = 0; done < sweeps; done++) {
       if (sweep(elastic, penalty, slopes, pull) <= tolerance) return;

@@ -13,7 +13,8 @@ typedef struct {
 } sr_penalty;
 
 /* The best value of one slope. `pull` is minus the derivative of the unpenalised part. */
-static inline double sr_best_slope(double slope, double pull, double curvature, sr_penalty penalty) {
+static inline double sr_best_slope(double slope, double pull, double curvature,
+                                   sr_penalty penalty) {
   const double free = pull + curvature * slope, excess = fabs(free) - penalty.l1;
   const double stiffness = curvature + penalty.l2;
   return excess > 0 && stiffness > 0 ? copysign(excess, free) / stiffness : 0;

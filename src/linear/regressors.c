@@ -141,7 +141,14 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
                        .weight = weight,
                        .dense = sr_matrix_new(worker, rows.count, dense_count),
                        .response = sr_matrix_new(worker, rows.count, outputs)};
-  builder b = {worker, design, rows, scale, origin, &out, 0, SR_NEW(worker, int, rows.count),
+  builder b = {worker,
+               design,
+               rows,
+               scale,
+               origin,
+               &out,
+               0,
+               SR_NEW(worker, int, rows.count),
                SR_NEW(worker, double, data->predictors.x ? 0 : rows.count)};
   add_features(&b, &data->predictors);
   for (int o = 0; o < outputs; o++) {
@@ -198,7 +205,8 @@ void sr_regressor_add(const sr_regressor *x, double times, const double *by, dou
     out[x->row[i]] += times * x->value[i] * by[x->row[i]];
 }
 
-/* ---- Many columns. Dense ones go tile by tile, and sparse ones whole, with the first tile. ---- */
+/* ---- Many columns. Dense ones go tile by tile, and sparse ones whole, with the first tile. ----
+ */
 
 static size_t tile_size(const sr_regressors *x, int first) {
   return (size_t)(x->rows - first < TILE ? x->rows - first : TILE);

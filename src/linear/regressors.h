@@ -15,12 +15,12 @@ typedef struct {
 /* Feature j is stored as (value - origin[j]) / scale[j]. */
 typedef struct {
   int rows, width, outputs;
-  bool centred;             /* whether fits have an intercept */
-  sr_regressor *column;     /* the features, then the responses less their origins */
-  const double *origin;     /* per column: the mean if centred and dense, else zero */
-  const double *weight;     /* sums to one */
-  sr_matrix dense;          /* the dense features, in order */
-  sr_matrix response;       /* the responses' values */
+  bool centred;         /* whether fits have an intercept */
+  sr_regressor *column; /* the features, then the responses less their origins */
+  const double *origin; /* per column: the mean if centred and dense, else zero */
+  const double *weight; /* sums to one */
+  sr_matrix dense;      /* the dense features, in order */
+  sr_matrix response;   /* the responses' values */
 } sr_regressors;
 
 /* In scratch memory. `scale` may be NULL for ones. The responses are centred as features are. */

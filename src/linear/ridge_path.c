@@ -135,9 +135,11 @@ sr_matrix sr_ridge_path(sr_worker *worker, const sr_normal *normal, const double
   const int width = normal->width;
   if (width == 0 || normal->most_rank == 0) return sr_matrix_zeros(worker, width, count);
   const bool has_cross = normal->cross.values != NULL;
-  if (has_cross && width <= MOST_DIRECT_WIDTH) return by_reflections(worker, normal, penalty, count);
+  if (has_cross && width <= MOST_DIRECT_WIDTH)
+    return by_reflections(worker, normal, penalty, count);
   /* Past a quarter of the width, reflections are quicker. */
-  const double affordable = has_cross ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
+  const double affordable =
+      has_cross ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
   const sr_matrix slopes = sr_matrix_zeros(worker, width, count);
   const bool converged =
       by_lanczos(worker, normal, penalty, (int)fmin(affordable, normal->most_rank + 1), slopes);
