@@ -1,4 +1,4 @@
-/* Exact CART: the search for a split (cart_split.c), growth (cart_grow.c) and cost-complexity
+/* Exact CART: the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and cost-complexity
  * pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs, which for classes
  * is proportional to the Gini index. */
 #ifndef SR_CART_H
@@ -10,6 +10,10 @@
 
 /* Gains that differ by less than this share are tied, so that rounding decides nothing. */
 #define SR_CART_TIE 1e-9
+
+/* A side with less than this share of the weight, or a gain below this share of the risk, is lost in
+ * rounding. */
+#define SR_CART_LEAST_SHARE 1e-12
 
 enum { SR_NEVER = INT_MAX };
 
@@ -29,7 +33,6 @@ typedef struct {
   int left;   /* 0 for a leaf; the right child follows the left, and both follow their parent */
   int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
   double weight, risk, gain;
-  double reach; /* the size of its largest residual */
   int below, complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;
 } sr_cart_node;
@@ -46,7 +49,8 @@ typedef struct {
 
 typedef struct {
   int *sorted; /* places: within each node, in the order of the column, missing last */
-  bool has_missing, often_tied;
+  bool has_missing;
+  double ceiling; /* in the node being searched: no split of the column scores more */
   int *ladder; /* of an ordered category: its training levels, ascending, ended by 0 */
 } sr_cart_column;
 
@@ -63,6 +67,9 @@ typedef struct {
   double *sum;      /* room for a value per output */
   int *spare;       /* room for a value per place */
 } sr_cart_sample;
+
+/* Sets the ceilings of the columns, and returns the highest that is finite. */
+double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *node);
 
 /* Sets the node's rule and gain, or returns false if no split lowers its risk. Of tied splits the
  * first column and the lowest cut win. */

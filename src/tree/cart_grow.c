@@ -41,7 +41,6 @@ static void describe_column(sr_task *task, int number, const int *place_of, sr_c
   const int rows = sr_training_rows(task).count;
   int *sorted = column->sorted;
   column->has_missing = isnan(x[sorted[rows - 1]]);
-  column->often_tied = sr_is_often_tied(task, number);
   if (predictors->levels[number] && predictors->ordered[number]) {
     column->ladder = SR_ZEROS(task->worker, int, (size_t)predictors->levels[number] + 1);
     for (int i = 0, count = 0; i < rows && !isnan(x[sorted[i]]); i++)
@@ -80,7 +79,7 @@ static sr_cart_sample new_sample(sr_task *task, sr_rows train, int min_leaf) {
   return sample;
 }
 
-/* Sets a node's weight, means, risk and reach, and its residuals. Measuring from one of its own
+/* Sets a node's weight, means, risk and residuals. Measuring from one of its own
  * responses keeps the digits of a response far from zero. */
 static void describe(grower *growth, sr_cart_node *node, double *mean) {
   const sr_cart_sample *sample = &growth->sample;
@@ -89,7 +88,7 @@ static void describe(grower *growth, sr_cart_node *node, double *mean) {
   const double *weight = sample->weight, unit = growth->unit;
   for (int output = 0; output < outputs; output++) {
     const double *y = sr_response(sample->data, output), origin = y[row[node->begin]];
-    double total = 0, sum = 0, risk = 0, reach = 0;
+    double total = 0, sum = 0, risk = 0;
     for (int place = node->begin; place < end; place++) {
       const double w = weight ? weight[place] : 1;
       total += w;
@@ -101,12 +100,10 @@ static void describe(grower *growth, sr_cart_node *node, double *mean) {
       const double weighted = weight ? weight[place] * error : error;
       sample->residual[(size_t)place * outputs + output] = weighted;
       risk += weighted * error;
-      reach = fabs(weighted) > reach ? fabs(weighted) : reach;
     }
     mean[output] = origin + shift;
     node->weight = total;
     node->risk += risk;
-    node->reach = reach;
   }
 }
 
@@ -196,18 +193,33 @@ static void move_rows(const sr_cart_sample *sample, const sr_cart_node *node, in
     memcpy(sample->weight + begin, weight + begin, (size_t)node->count * sizeof *weight);
 }
 
-/* Brings a column's order up to date: places from `middle` on are the right side's. */
-static void partition(int *restrict sorted, int begin, int middle, int end,
-                      const int *restrict move, int *restrict spare) {
-  size_t left = 0;
-  sorted += begin;
+/* These bring a column's order up to date for the sides that are still open. The node's `count`
+ * places start at `sorted`, and those from `middle` on are the right side's. */
+static void keep_left(int *restrict sorted, size_t count, int middle, const int *restrict move) {
 #pragma GCC unroll 4
-  for (size_t i = 0; i < (size_t)(end - begin); i++) {
-    const int place = move[sorted[i]];
-    sorted[left] = spare[i - left] = place;
+  for (size_t i = 0, left = 0; i < count; i++) {
+    const int place = sorted[left] = move[sorted[i]];
     left += place < middle;
   }
-  memcpy(sorted + left, spare, (size_t)(end - middle) * sizeof *sorted);
+}
+
+static void keep_right(int *restrict sorted, size_t count, int middle, const int *restrict move) {
+#pragma GCC unroll 4
+  for (size_t i = count, right = count; i > 0; i--) {
+    const int place = sorted[right - 1] = move[sorted[i - 1]];
+    right -= place >= middle;
+  }
+}
+
+static void keep_both(int *restrict sorted, size_t count, int middle, const int *restrict move,
+                      int *restrict spare) {
+  size_t left = 0;
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; i++) {
+    const int place = sorted[left] = spare[i - left] = move[sorted[i]];
+    left += place < middle;
+  }
+  memcpy(sorted + left, spare, (count - left) * sizeof *sorted);
 }
 
 static void divide(grower *growth, int at) {
@@ -219,8 +231,13 @@ static void divide(grower *growth, int at) {
   const bool left_open = add_leaf(growth, node.begin, left, node.depth + 1);
   const bool right_open = add_leaf(growth, node.begin + left, node.count - left, node.depth + 1);
   for (int c = 0; (left_open || right_open) && c < sample->data->predictors.columns; c++) {
-    partition(sample->column[c].sorted, node.begin, node.begin + left, node.begin + node.count,
-              growth->move, sample->spare);
+    int *sorted = sample->column[c].sorted + node.begin;
+    if (!right_open)
+      keep_left(sorted, node.count, node.begin + left, growth->move);
+    else if (!left_open)
+      keep_right(sorted, node.count, node.begin + left, growth->move);
+    else
+      keep_both(sorted, node.count, node.begin + left, growth->move, sample->spare);
     if (node.count > 4096) sr_poll(sample->worker);
   }
 }

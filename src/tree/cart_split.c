@@ -10,11 +10,6 @@
 /* Past two classes no single order of the levels need hold the best subset. */
 enum { MOST_LEVELS_SEARCHED_FULLY = 12 };
 
-/* A side with less than this share of the weight is lost in rounding. */
-#define LEAST_SHARE 1e-12
-
-enum { BLOCK = 8, FEWEST_ROWS_TO_SKIP = 64 };
-
 typedef struct {
   const sr_cart_sample *sample;
   sr_cart_node *node;
@@ -27,7 +22,7 @@ typedef struct {
 /* Takes a split that has cleared the bar; the caller fills in the rule. */
 static inline bool accept(search *best, double score, double left_weight) {
   const double weight = best->node->weight, right_weight = weight - left_weight;
-  if (right_weight < LEAST_SHARE * weight) return false;
+  if (right_weight < SR_CART_LEAST_SHARE * weight) return false;
   best->bar = score / (left_weight * right_weight) * (1 + SR_CART_TIE);
   best->left_weight = left_weight;
   return true;
@@ -51,37 +46,10 @@ typedef struct {
   const double *x;
   const int *row, *place;
   int complete;
-  bool minds_ties;
 } ordering;
 
 static inline double value_at(const ordering *order, int i) {
   return order->x[order->row[order->place[i]]];
-}
-
-static inline bool is_tie(const ordering *order, int below) {
-  return value_at(order, below - 1) == value_at(order, below);
-}
-
-SR_INLINE double sum_block(const double *value, const int *place) {
-  return ((value[place[0]] + value[place[1]]) + (value[place[2]] + value[place[3]])) +
-         ((value[place[4]] + value[place[5]]) + (value[place[6]] + value[place[7]]));
-}
-
-/* Passes over whole blocks of rows in which the sum cannot stray far enough to clear the bar, and
- * returns where that ends. Most of most columns goes this way, at one addition a row. */
-SR_INLINE int skip_blocks(const search *best, const int *place, const double *weight, int i, int end,
-                          double *sum, double *left) {
-  const double *residual = best->sample->residual;
-  const double total = best->node->weight, stray = BLOCK * best->node->reach, bar = 4 * best->bar;
-  for (; i + BLOCK <= end; i += BLOCK) {
-    const double next = *sum + sum_block(residual, place + i);
-    const double after = *left + (weight ? sum_block(weight, place + i) : BLOCK);
-    const double twice_the_most = fabs(*sum) + fabs(next) + stray;
-    if (twice_the_most * twice_the_most > bar * *left * (total - after)) break;
-    *sum = next;
-    *left = after;
-  }
-  return i;
 }
 
 /* Moves the complete rows to the left one by one, after the last `ahead` rows. Returns how many of
@@ -100,34 +68,22 @@ SR_INLINE int scan_as(search *best, const ordering *order, int ahead, int output
   }
   const int first = sample->min_leaf - ahead - 1, room = count - ahead - sample->min_leaf;
   const int end = room < order->complete ? room : order->complete;
-  const bool skips = outputs == 1 && count >= FEWEST_ROWS_TO_SKIP;
   int found = 0;
-  for (int i = 0; i < end;) {
-    if (skips) i = skip_blocks(best, place, weight, i, end, sum, &left);
-    for (const int stop = skips && i + BLOCK < end ? i + BLOCK : end; i < stop; i++) {
-      const double score = add_row(residual, place[i], outputs, sum);
-      left += weight ? weight[place[i]] : 1;
-      if (__builtin_expect(score <= bar * (left * (total - left)), 1) || i < first) continue;
-      if (order->minds_ties && is_tie(order, i + 1)) continue;
-      if (accept(best, score, left)) found = i + 1;
-      bar = best->bar;
-    }
+  for (int i = 0; i < end; i++) {
+    const double score = add_row(residual, place[i], outputs, sum);
+    left += weight ? weight[place[i]] : 1;
+    if (__builtin_expect(score <= bar * (left * (total - left)), 1) || i < first) continue;
+    if (value_at(order, i) != value_at(order, i + 1) && accept(best, score, left)) found = i + 1;
+    bar = best->bar;
   }
   return found;
 }
 
-/* Reading values misses the cache, so where ties are rare only the winning cut is checked. */
-static int scan(search *best, ordering *order, int ahead) {
+static int scan(search *best, const ordering *order, int ahead) {
   const int outputs = best->sample->data->outputs;
   const double *weight = best->sample->weight;
-  const search before = *best;
-  const int below = outputs > 1 ? scan_as(best, order, ahead, outputs, weight)
-                    : weight    ? scan_as(best, order, ahead, 1, weight)
-                                : scan_as(best, order, ahead, 1, NULL);
-  if (!below || order->minds_ties || !is_tie(order, below)) return below;
-  *best = before;
-  order->minds_ties = true;
-  return scan(best, order, ahead);
+  if (outputs > 1) return scan_as(best, order, ahead, outputs, weight);
+  return weight ? scan_as(best, order, ahead, 1, weight) : scan_as(best, order, ahead, 1, NULL);
 }
 
 /* An ordered category is cut halfway along the training levels between the two sides. */
@@ -277,8 +233,7 @@ static void search_levels(search *best, int column, const ordering *order) {
 
 static ordering ordering_of(const sr_cart_sample *sample, const sr_cart_node *node, int column) {
   return (ordering){&sample->column[column], sr_column(&sample->data->predictors, column),
-                    sample->row, sample->column[column].sorted + node->begin, node->count,
- sample->column[column].often_tied};
+                    sample->row, sample->column[column].sorted + node->begin, node->count};
 }
 
 /* Places the cut, lists a category's levels, and sends missing values to the heavier side if the
@@ -302,19 +257,34 @@ static void finish_rule(search *best) {
   rule->levels = memcpy(levels, best->levels, (size_t)rule->level_count * sizeof *levels);
 }
 
-bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node) {
+static void search_columns(search *best) {
+  const sr_cart_sample *sample = best->sample;
   const sr_predictors *predictors = &sample->data->predictors;
-  search best = {sample, node, LEAST_SHARE * node->risk / node->weight, 0, sample->spare, false};
+  const int count = best->node->count;
   for (int column = 0; column < predictors->columns; column++) {
-    ordering order = ordering_of(sample, node, column);
-    if (order.minds_ties && value_at(&order, 0) == value_at(&order, node->count - 1)) continue;
+    if (sample->column[column].ceiling <= best->bar) continue;
+    ordering order = ordering_of(sample, best->node, column);
+    if (value_at(&order, 0) == value_at(&order, count - 1)) continue;
     if (predictors->levels[column] && !order.column->ladder)
-      search_levels(&best, column, &order);
+      search_levels(best, column, &order);
     else
-      search_in_order(&best, column, &order);
-    if (node->count > 4096) sr_poll(sample->worker);
+      search_in_order(best, column, &order);
+    if (count > 4096) sr_poll(sample->worker);
   }
-  if (best.left_weight == 0) return false;
+}
+
+/* The highest ceiling is usually reached, so the bar starts just under it, where few columns need a
+ * look, and is lowered only if nothing clears it. */
+bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node) {
+  static const double shares[] = {0.999999, 0.7813, 0};
+  const double top = sr_cart_set_ceilings(sample, node);
+  const double least = SR_CART_LEAST_SHARE * node->risk / node->weight;
+  search best = {sample, node, INFINITY, 0, sample->spare, false};
+  for (const double *share = shares; best.left_weight == 0; share++) {
+    if (best.bar <= least) return false;
+    best.bar = *share * top > least ? *share * top : least;
+    search_columns(&best);
+  }
   node->gain = best.bar / (1 + SR_CART_TIE) * node->weight;
   finish_rule(&best);
   return true;

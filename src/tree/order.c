@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHORT_RUN = 24, DIGITS = 4, DIGIT_VALUES = 256, TIE_PROBES = 1024 };
+enum { SHORT_RUN = 24, DIGITS = 4, DIGIT_VALUES = 256 };
 
 /* An integer that sorts as the number does. Adding zero removes the sign of -0. */
 static inline uint64_t key_of(double value) {
@@ -100,7 +100,6 @@ void sr_sort_index(sr_worker *worker, const double *values, int *index, int coun
 typedef struct {
   const sr_predictors *predictors;
   int *order; /* rows x columns */
-  bool *often_tied;
 } sorted_columns;
 
 static void *begin_sorting(sr_worker *worker, sr_arena *arena, const sr_data *data,
@@ -110,7 +109,6 @@ static void *begin_sorting(sr_worker *worker, sr_arena *arena, const sr_data *da
   sorted_columns *shared = SR_NEW_IN(worker, arena, sorted_columns, 1);
   shared->predictors = predictors;
   shared->order = SR_NEW_IN(worker, arena, int, (size_t)predictors->rows * predictors->columns);
-  shared->often_tied = SR_NEW_IN(worker, arena, bool, predictors->columns);
   *parts = predictors->columns;
   return shared;
 }
@@ -121,21 +119,10 @@ static void sort_column(sr_worker *worker, void *context, int column) {
   int *order = shared->order + (size_t)rows * column;
   for (int row = 0; row < rows; row++)
     order[row] = row;
-  const double *x = sr_column(shared->predictors, column);
-  sr_sort_index(worker, x, order, rows);
-  int ties = 0;
-  const int step = rows / TIE_PROBES + 1;
-  for (int next = 1; next < rows; next += step)
-    ties += x[order[next]] == x[order[next - 1]];
-  shared->often_tied[column] = ties > rows / step / 16;
+  sr_sort_index(worker, sr_column(shared->predictors, column), order, rows);
 }
 
 const sr_preparation sr_sorted_columns = {.begin = begin_sorting, .part = sort_column};
-
-bool sr_is_often_tied(const sr_task *task, int column) {
-  const sorted_columns *shared = task->shared;
-  return shared->often_tied[column];
-}
 
 const bool *sr_training_flags(sr_task *task) {
   const sr_rows train = sr_training_rows(task);

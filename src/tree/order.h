@@ -10,10 +10,6 @@ void sr_sort_index(sr_worker *worker, const double *values, int *index, int coun
 /* The preparation of all tree learners. */
 extern const sr_preparation sr_sorted_columns;
 
-/* Whether neighbours in a column's order are often equal. All rows are looked at, so this may guide
- * how a result is found, but not what it is. */
-bool sr_is_often_tied(const sr_task *task, int column);
-
 /* For each row of the data, whether the task trains on it. */
 const bool *sr_training_flags(sr_task *task);
 
