@@ -27,9 +27,9 @@ tree_peer_stack <- function(y, fit_predict) {
 }
 
 # `pick` chooses rows of the table of subtrees from their numbers of leaves.
-rpart_stack <- function(cp, pick) {
+rpart_stack <- function(cp, pick, surrogates = 0) {
   function(data) {
-    control <- rpart::rpart.control(10, 1, cp, maxcompete = 0, maxsurrogate = 0, xval = 0)
+    control <- rpart::rpart.control(10, 1, cp, maxcompete = 0, maxsurrogate = surrogates, xval = 0)
     tree <- rpart::rpart(y ~ ., data, control = control, x = TRUE)
     picked <- pick(tree$cptable[, "nsplit"] + 1)
     # Given fewer `cp` values than the table has, xpred.rpart() corrupts memory.
@@ -98,9 +98,16 @@ full_boost <- function(rounds, depth, min_leaf = 20) {
   learn_boost(rounds, depth, 0.1, min_leaf, checkpoints = 1)
 }
 
+boston_frame <- function() data.frame(MASS::Boston[c(1:11, 13)], y = MASS::Boston$medv)
+
 tree_job("subtrees, Boston",
-  reach = 5, function() data.frame(MASS::Boston[c(1:11, 13)], y = MASS::Boston$medv),
+  reach = 5, boston_frame,
   learn_tree(), list(rpart = rpart_stack(0, function(leaves) leaves <= 50))
+)
+
+tree_job("subtrees, Boston, rpart with its usual surrogates",
+  reach = 5, boston_frame, learn_tree(),
+  list(rpart = rpart_stack(0, function(leaves) leaves <= 50, surrogates = 5))
 )
 
 # rpart's tree has 414 leaves on these rows at cp = 1e-4.

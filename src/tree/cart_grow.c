@@ -195,29 +195,29 @@ static void move_rows(const sr_cart_sample *sample, const sr_cart_node *node, in
 
 /* These bring a column's order up to date for the sides that are still open. The node's `count`
  * places start at `sorted`, and those from `middle` on are the right side's. */
-static void keep_left(int *restrict sorted, size_t count, int middle, const int *restrict move) {
+static void keep_left(int *restrict sorted, size_t count, unsigned middle, const int *restrict move) {
 #pragma GCC unroll 4
   for (size_t i = 0, left = 0; i < count; i++) {
     const int place = sorted[left] = move[sorted[i]];
-    left += place < middle;
+    left += (unsigned)place < middle;
   }
 }
 
-static void keep_right(int *restrict sorted, size_t count, int middle, const int *restrict move) {
+static void keep_right(int *restrict sorted, size_t count, unsigned middle, const int *restrict move) {
 #pragma GCC unroll 4
   for (size_t i = count, right = count; i > 0; i--) {
     const int place = sorted[right - 1] = move[sorted[i - 1]];
-    right -= place >= middle;
+    right -= (unsigned)place >= middle;
   }
 }
 
-static void keep_both(int *restrict sorted, size_t count, int middle, const int *restrict move,
+static void keep_both(int *restrict sorted, size_t count, unsigned middle, const int *restrict move,
                       int *restrict spare) {
   size_t left = 0;
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) {
     const int place = sorted[left] = spare[i - left] = move[sorted[i]];
-    left += place < middle;
+    left += (unsigned)place < middle;
   }
   memcpy(sorted + left, spare, (count - left) * sizeof *sorted);
 }
