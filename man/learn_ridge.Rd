@@ -64,6 +64,7 @@ Other learners:
 \code{\link[=learn_kernel]{learn_kernel()}},
 \code{\link[=learn_lasso]{learn_lasso()}},
 \code{\link[=learn_linear]{learn_linear()}},
+\code{\link[=learn_mars]{learn_mars()}},
 \code{\link[=learn_mean]{learn_mean()}},
 \code{\link[=learn_subsets]{learn_subsets()}},
 \code{\link[=learn_tree]{learn_tree()}},

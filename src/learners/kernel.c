@@ -101,7 +101,7 @@ static void fit_kernel(const fitting *f, const sr_stored_kernel *stored, int fir
   double *intercepts = f->intercepts + outputs * (size_t)first;
   for (size_t c = 0; c < columns; c++)
     intercepts[c] = f->train.mean[c % outputs];
-  if (f->task->data->classification) {
+  if (f->calibration.y) {
     const bool on_centres = f->calibration.rows.index == f->centres.index;
     calibrate(f, &kernel,
               on_centres ? kernel.centres : points_of(f->task, metric, f->calibration.rows),

@@ -1,0 +1,204 @@
+/* The spline learner's model: its basis, and coefficients for each size. */
+#include "learners/mars.h"
+
+#include <string.h>
+
+#include "core/simd.h"
+#include "linalg/softmax.h"
+#include "linalg/vector.h"
+
+enum {
+  LOWEST = SR_DESIGN_FIELD_COUNT,
+  HIGHEST,
+  PARENT,
+  FEATURE,
+  KNOT,
+  SLOPE,
+  COEFFICIENTS, /* terms x outputs x candidates */
+  BOUNDS,       /* of predictions, or of logits */
+  FIELD_COUNT
+};
+
+static const sr_field fields[] = {
+    SR_DESIGN_FIELDS,    {"lowest", SR_REALS},       {"highest", SR_REALS},
+    {"parent", SR_INTS}, {"feature", SR_INTS},       {"knot", SR_REALS},
+    {"slope", SR_REALS}, {"coefficients", SR_REALS}, {"bounds", SR_REALS}};
+
+enum { MOST_LEVELS = 64, BLOCK_ROWS = 512 };
+
+/* Terms are chosen on a sample of at most this size, and fitted on all rows. */
+enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
+
+#define RESPONSE_MARGIN 0.25 /* how far past the responses' range, as a share of it */
+#define MOST_LOGIT 30.0
+
+SR_KERNEL(times_hinge,
+          (const double *parent, const double *x, sr_hinge hinge, size_t n, double *out),
+          (parent, x, hinge, n, out)) {
+  SR_SIMD()
+  for (size_t i = 0; i < n; i++) {
+    const double height = hinge.slope * (x[i] - hinge.knot);
+    out[i] = parent[i] * (0.5 * (height + fabs(height)));
+  }
+}
+
+double *sr_basis_values(sr_worker *worker, const sr_basis *basis, const sr_predictors *predictors,
+                        sr_rows rows) {
+  const size_t n = (size_t)rows.count, width = (size_t)basis->design.width;
+  double *values = SR_NEW(worker, double, n *(size_t)basis->count);
+  double *x = SR_NEW(worker, double, n *width);
+  sr_design_fill(worker, &basis->design, predictors, rows, x);
+  for (size_t j = 0; j < width; j++)
+    sr_clamp(basis->lowest[j], basis->highest[j], x + n * j, n);
+  for (size_t i = 0; i < n; i++)
+    values[i] = 1;
+  for (size_t k = 1; k < (size_t)basis->count; k++) {
+    const sr_hinge hinge = basis->term[k];
+    times_hinge(values + n * (size_t)hinge.parent, x + n * (size_t)hinge.feature, hinge, n,
+                values + n * k);
+  }
+  return values;
+}
+
+static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
+  const sr_array *field = model->field;
+  sr_hinge *term = SR_NEW(worker, sr_hinge, field[PARENT].length);
+  for (size_t k = 0; k < field[PARENT].length; k++)
+    term[k] = (sr_hinge){field[PARENT].ints[k], field[FEATURE].ints[k], field[KNOT].reals[k],
+                         field[SLOPE].reals[k]};
+  return (sr_basis){sr_design_of(model), field[LOWEST].reals, field[HIGHEST].reals, term,
+                    (int)field[PARENT].length};
+}
+
+/* Stores the features of the columns that the terms use, and returns their new numbers. */
+static const int *store_used_features(sr_task *task, const sr_basis *basis) {
+  sr_worker *worker = task->worker;
+  sr_design design = basis->design;
+  const size_t width = (size_t)design.width;
+  bool *used = SR_ZEROS(worker, bool, task->data->predictors.columns);
+  for (int k = 1; k < basis->count; k++)
+    used[design.column[basis->term[k].feature]] = true;
+  int *number = SR_NEW(worker, int, width);
+  int *column = SR_NEW(worker, int, width), *level = SR_NEW(worker, int, width);
+  double *mean = SR_NEW(worker, double, width), *sd = SR_NEW(worker, double, width);
+  int count = 0;
+  for (size_t j = 0; j < width; j++) {
+    number[j] = count;
+    column[count] = design.column[j], level[count] = design.level[j];
+    mean[count] = design.mean[j], sd[count] = design.sd[j];
+    count += used[design.column[j]];
+  }
+  double *lowest = sr_model_reals(task, LOWEST, (size_t)count);
+  double *highest = sr_model_reals(task, HIGHEST, (size_t)count);
+  for (size_t j = 0; j < width; j++)
+    if (used[design.column[j]])
+      lowest[number[j]] = basis->lowest[j], highest[number[j]] = basis->highest[j];
+  design.width = count, design.column = column, design.level = level;
+  design.mean = mean, design.sd = sd;
+  sr_design_store(task, &design);
+  return number;
+}
+
+static void store_basis(sr_task *task, const sr_basis *basis) {
+  const int *number = store_used_features(task, basis);
+  const size_t count = (size_t)basis->count;
+  int *parent = sr_model_ints(task, PARENT, count), *feature = sr_model_ints(task, FEATURE, count);
+  double *knot = sr_model_reals(task, KNOT, count), *slope = sr_model_reals(task, SLOPE, count);
+  for (size_t k = 1; k < count; k++) {
+    const sr_hinge hinge = basis->term[k];
+    parent[k] = hinge.parent, feature[k] = number[hinge.feature];
+    knot[k] = hinge.knot, slope[k] = hinge.slope;
+  }
+}
+
+static void store_bounds(sr_task *task, sr_rows rows) {
+  const double *y = task->data->y;
+  double lowest = y[rows.index[0]], highest = lowest;
+  for (int i = 1; i < rows.count; i++) {
+    lowest = y[rows.index[i]] < lowest ? y[rows.index[i]] : lowest;
+    highest = y[rows.index[i]] > highest ? y[rows.index[i]] : highest;
+  }
+  const double margin = RESPONSE_MARGIN * (highest - lowest);
+  double *bounds = sr_model_reals(task, BOUNDS, 2);
+  bounds[0] = task->data->classification ? -MOST_LOGIT : lowest - margin;
+  bounds[1] = task->data->classification ? MOST_LOGIT : highest + margin;
+}
+
+static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
+  sr_worker *worker = task->worker;
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const sr_design design = sr_design_learn(task, (sr_design_options){MOST_LEVELS, true});
+  const int most_rows =
+      (int)fmin(SEARCH_ROWS, LEAST_SEARCH_ROWS + SEARCH_CELLS / (design.width + 1.0));
+  const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), most_rows, random);
+  const sr_sample sample = sr_sample_of(worker, &worker->scratch, task->data, rows);
+  const sr_basis basis =
+      sr_mars_forward(task, &design, &sample, sr_setting_int(task, "degree", 1, 10),
+                      most_terms < rows.count ? most_terms : rows.count);
+  store_basis(task, &basis);
+  sr_arena_release(&worker->scratch, mark);
+}
+
+static void fit(sr_task *task) {
+  const double *sizes = sr_setting_path(task, "sizes", 1, 500);
+  sr_random random = sr_stream(task->seed, 0);
+  grow_basis(task, sr_setting_int(task, "terms", 1, 500), &random);
+  store_bounds(task, sr_training_rows(task));
+  const sr_basis basis = basis_of(task->worker, &task->model);
+  const size_t columns = (size_t)task->model.outputs * (size_t)task->model.candidates;
+  sr_mars_prune(task, &basis, sizes, &random,
+                sr_model_reals(task, COEFFICIENTS, columns * (size_t)basis.count));
+}
+
+static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
+  if (!sr_design_is_valid(model, predictors)) return false;
+  const sr_array *field = model->field;
+  const size_t width = (size_t)sr_design_of(model).width, terms = field[PARENT].length;
+  if (field[LOWEST].length != width || field[HIGHEST].length != width || terms < 1 ||
+      terms > 1000 || field[FEATURE].length != terms || field[KNOT].length != terms ||
+      field[SLOPE].length != terms || field[BOUNDS].length != 2 ||
+      (double)field[COEFFICIENTS].length != (double)terms * model->outputs * model->candidates)
+    return false;
+  for (size_t k = 1; k < terms; k++)
+    if ((size_t)field[PARENT].ints[k] >= k || (size_t)field[FEATURE].ints[k] >= width) return false;
+  return true;
+}
+
+static void predict(const sr_request *request) {
+  sr_worker *worker = request->worker;
+  const sr_model *model = request->model;
+  const sr_basis basis = basis_of(worker, model);
+  const size_t terms = (size_t)basis.count, outputs = (size_t)model->outputs;
+  const double *bounds = model->field[BOUNDS].reals;
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  for (int start = 0; start < request->rows.count; start += BLOCK_ROWS) {
+    const sr_rows rows = sr_rows_from(request->rows, start, BLOCK_ROWS);
+    const size_t n = (size_t)rows.count;
+    const double *values = sr_basis_values(worker, &basis, request->predictors, rows);
+    for (int k = 0; k < request->wanted_count; k++) {
+      const double *coefficients =
+          model->field[COEFFICIENTS].reals + terms * outputs * (size_t)request->wanted[k];
+      for (int output = 0; output < model->outputs; output++, coefficients += terms) {
+        double *out = sr_output_column(request, k, output) + start;
+        memset(out, 0, n * sizeof *out);
+        /* The constant, which may be huge, comes last. */
+        for (size_t t = terms; t-- > 0;)
+          if (coefficients[t] != 0) sr_axpy(coefficients[t], values + n * t, out, n);
+        sr_clamp(bounds[0], bounds[1], out, n);
+      }
+      if (model->classification)
+        sr_softmax(sr_output_column(request, k, 0) + start, request->output.stride, rows.count,
+                   model->outputs);
+    }
+    sr_arena_release(&worker->scratch, mark);
+  }
+}
+
+const sr_learner sr_learner_mars = {
+    .name = "mars",
+    .fields = fields,
+    .field_count = FIELD_COUNT,
+    .fit = fit,
+    .is_valid = is_valid,
+    .predict = predict,
+};

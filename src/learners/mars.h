@@ -1,0 +1,35 @@
+/* Multivariate adaptive regression splines: a forward pass proposes products of hinges, and
+ * backward deletion gives the model of each size. */
+#ifndef SR_MARS_H
+#define SR_MARS_H
+
+#include "learners/sample.h"
+#include "linalg/design.h"
+
+/* Term 0 is the constant. Any other is an earlier term times max(0, slope * (x - knot)), where x is
+ * a feature of the design. A linear factor has its knot at the feature's lower bound. */
+typedef struct {
+  int parent, feature;
+  double knot, slope;
+} sr_hinge;
+
+typedef struct {
+  sr_design design;
+  const double *lowest, *highest; /* per feature: values are brought within these */
+  const sr_hinge *term;
+  int count;
+} sr_basis;
+
+/* The terms' values, rows x terms, in scratch memory. */
+double *sr_basis_values(sr_worker *worker, const sr_basis *basis, const sr_predictors *predictors,
+                        sr_rows rows);
+
+/* The basis, in scratch memory, that the forward pass grows on a sample. */
+sr_basis sr_mars_forward(sr_task *task, const sr_design *design, const sr_sample *sample,
+                         int degree, int most_terms);
+
+/* Writes the coefficients of each candidate, terms x outputs x candidates, over zeros. */
+void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
+                   double *coefficients);
+
+#endif
