@@ -44,9 +44,9 @@ SR_KERNEL(add_strip, (const double *x, int rows, int width, const double *slopes
     slope[count] = slopes[j];
     count += slopes[j] != 0;
   }
-  for (; count % 4 != 0; count++) {
-    column[count] = x;
-    slope[count] = 0;
+  for (int spare = count; spare < count + 3; spare++) {
+    column[spare] = x;
+    slope[spare] = 0;
   }
   for (int j = 0; j < count; j += 4) {
     const double *xa = column[j], *xb = column[j + 1], *xc = column[j + 2], *xd = column[j + 3];
