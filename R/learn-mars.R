@@ -1,9 +1,9 @@
 #' Adaptive regression splines
 #'
 #' Friedman's multivariate adaptive regression splines (MARS). A forward pass adds, step by step,
-#' the pair of hinges `max(0, x - t)` and `max(0, t - x)`, or the line, that lowers the squared error
-#' most when it multiplies an earlier term. Backward deletion then gives a model of each size, and
-#' the stack weighs the sizes in place of generalised cross-validation.
+#' the pair of hinges `max(0, x - t)` and `max(0, t - x)`, or the line, that lowers the squared
+#' error most when it multiplies an earlier term. Backward deletion then gives a model of each size,
+#' and the stack weighs the sizes in place of generalised cross-validation.
 #'
 #' @section Method:
 #' Knots are up to 31 quantiles of a column's training values. A factor gives an indicator for each

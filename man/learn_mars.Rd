@@ -17,9 +17,9 @@ A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
 Friedman's multivariate adaptive regression splines (MARS). A forward pass adds, step by step,
-the pair of hinges \code{max(0, x - t)} and \code{max(0, t - x)}, or the line, that lowers the squared error
-most when it multiplies an earlier term. Backward deletion then gives a model of each size, and
-the stack weighs the sizes in place of generalised cross-validation.
+the pair of hinges \code{max(0, x - t)} and \code{max(0, t - x)}, or the line, that lowers the squared
+error most when it multiplies an earlier term. Backward deletion then gives a model of each size,
+and the stack weighs the sizes in place of generalised cross-validation.
 }
 \section{Method}{
 
@@ -51,9 +51,11 @@ Other learners:
 \code{\link[=learn_boost]{learn_boost()}},
 \code{\link[=learn_forest]{learn_forest()}},
 \code{\link[=learn_kernel]{learn_kernel()}},
+\code{\link[=learn_knn]{learn_knn()}},
 \code{\link[=learn_lasso]{learn_lasso()}},
 \code{\link[=learn_linear]{learn_linear()}},
 \code{\link[=learn_mean]{learn_mean()}},
+\code{\link[=learn_net]{learn_net()}},
 \code{\link[=learn_ridge]{learn_ridge()}},
 \code{\link[=learn_subsets]{learn_subsets()}},
 \code{\link[=learn_tree]{learn_tree()}},

@@ -72,10 +72,12 @@ Other learners:
 \code{\link[=learn_boost]{learn_boost()}},
 \code{\link[=learn_forest]{learn_forest()}},
 \code{\link[=learn_kernel]{learn_kernel()}},
+\code{\link[=learn_knn]{learn_knn()}},
 \code{\link[=learn_lasso]{learn_lasso()}},
 \code{\link[=learn_linear]{learn_linear()}},
 \code{\link[=learn_mars]{learn_mars()}},
 \code{\link[=learn_mean]{learn_mean()}},
+\code{\link[=learn_net]{learn_net()}},
 \code{\link[=learn_ridge]{learn_ridge()}},
 \code{\link[=learn_tree]{learn_tree()}},
 \code{\link[=with_terms]{with_terms()}}

@@ -1,0 +1,238 @@
+#include "learners/knn_tree.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/simd.h"
+#include "linalg/vector.h"
+
+/* Leaves from `first` up to `end`. */
+typedef struct {
+  size_t number;
+  int first, end;
+} node;
+
+static node child_of(node parent, bool right) {
+  const int middle = parent.first + (parent.end - parent.first) / 2;
+  return right ? (node){2 * parent.number + 2, middle, parent.end}
+               : (node){2 * parent.number + 1, parent.first, middle};
+}
+
+/* ---- Building ---- */
+
+enum { SPREAD_ROWS = 64 };
+
+typedef struct {
+  sr_worker *worker;
+  const double *x;
+  size_t rows;
+  int dimensions, count;
+  int *index, *split_axis;
+  double *split_value;
+} builder;
+
+/* Judged on a few rows: the choice bears on speed alone. */
+static int widest_axis(const builder *b, const int *index, int count) {
+  const int step = count / SPREAD_ROWS + 1;
+  int widest = 0;
+  double most = 0;
+  for (int d = 0; d < b->dimensions; d++) {
+    const double *x = b->x + b->rows * (size_t)d;
+    double spread = 0;
+    for (int i = 0; i < count / 2; i += step)
+      spread += fabs(x[index[i]] - x[index[count - 1 - i]]);
+    if (spread > most) most = spread, widest = d;
+  }
+  return widest;
+}
+
+static void split(const builder *b, node at) {
+  if (at.end - at.first < 2) return;
+  int *index = b->index + (size_t)at.first * SR_LEAF;
+  const int count = (int)fmin(b->count, (double)at.end * SR_LEAF) - at.first * SR_LEAF;
+  const int left = (child_of(at, false).end - at.first) * SR_LEAF;
+  const int axis = b->split_axis[at.number] = widest_axis(b, index, count);
+  const double *x = b->x + b->rows * (size_t)axis;
+  sr_select(x, index, count, left);
+  b->split_value[at.number] = x[index[left]];
+  sr_poll(b->worker);
+  split(b, child_of(at, false));
+  split(b, child_of(at, true));
+}
+
+void sr_kd_build(sr_worker *worker, const double *x, size_t rows, int dimensions, int *index,
+                 int count, double *points, int *split_axis, double *split_value) {
+  builder b = {worker, x, rows, dimensions, count, index, NULL, NULL};
+  b.split_axis = split_axis, b.split_value = split_value;
+  if (dimensions > 0) split(&b, (node){0, 0, sr_leaf_count(count)});
+  for (size_t d = 0; d < (size_t)dimensions; d++) {
+    for (size_t i = 0; i < (size_t)count; i++)
+      points[(i / SR_LEAF * (size_t)dimensions + d) * SR_LEAF + i % SR_LEAF] =
+          x[rows * d + (size_t)index[i]];
+    sr_poll(worker);
+  }
+}
+
+/* ---- Searching ---- */
+
+typedef struct {
+  sr_worker *worker;
+  const sr_kd_tree *tree;
+  sr_payload payload;
+  int k;
+  double *query;  /* dimensions x queries */
+  double *gap;    /* likewise: the squared distance to the current node's cell along each axis */
+  double *reach;  /* per query: no farther point can matter */
+  int *found;     /* per query */
+  bool *has_tied; /* per query */
+  sr_neighbours result;
+} search;
+
+/* A query on its way through the tree. */
+typedef struct {
+  double bound;      /* the squared distance to the cell */
+  double gap_before; /* along the axis of the split that it last crossed */
+  int query;
+} visitor;
+
+/* Keeps the list sorted. A point that falls off it counts as tied until the farthest moves in. */
+static void offer(const search *s, int query, sr_neighbour point) {
+  sr_neighbour *nearest = s->result.nearest + (size_t)s->k * (size_t)query;
+  const bool was_full = s->found[query] == s->k;
+  const sr_neighbour last = nearest[s->k - 1];
+  sr_neighbour dropped = point;
+  if (!was_full || point.distance < last.distance) {
+    int place = was_full ? s->k - 1 : s->found[query]++;
+    for (; place > 0 && nearest[place - 1].distance > point.distance; place--)
+      nearest[place] = nearest[place - 1];
+    nearest[place] = point;
+    dropped = last;
+    if (s->found[query] == s->k) s->reach[query] = nearest[s->k - 1].distance * SR_TIE;
+  }
+  if (!was_full) return;
+  const size_t width = (size_t)s->payload.width;
+  double *tied = s->result.tied + width * (size_t)query;
+  const bool ties = dropped.distance <= s->reach[query];
+  if (ties)
+    for (size_t v = 0; v < width; v++)
+      tied[v] += s->payload.values[width * (size_t)dropped.point + v];
+  else if (s->has_tied[query])
+    memset(tied, 0, width * sizeof *tied);
+  s->has_tied[query] = ties;
+}
+
+typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
+typedef long long flags __attribute__((vector_size(32)));
+
+/* Writes the squared distances, and sets a bit of `close` for each that is within reach. */
+SR_KERNEL_FMA(scan_leaf,
+              (const double *leaf, const double *query, int dimensions, double reach,
+               double *distances, unsigned *close),
+              (leaf, query, dimensions, reach, distances, close)) {
+  lanes sum[SR_LEAF / 4] = {{0}};
+  for (int d = 0; d < dimensions; d++, leaf += SR_LEAF) {
+#pragma GCC unroll 8
+    for (size_t v = 0; v < SR_LEAF / 4; v++) {
+      const lanes difference = ((const lanes *)leaf)[v] - query[d];
+      sum[v] += difference * difference;
+    }
+  }
+  flags bits = {0};
+#pragma GCC unroll 8
+  for (size_t v = 0; v < SR_LEAF / 4; v++) {
+    ((lanes *)distances)[v] = sum[v];
+    bits |= (flags)(sum[v] <= reach) & ((flags){1, 2, 4, 8} << (4 * v));
+  }
+  *close = (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+
+static void visit_leaf(const search *s, int leaf, const visitor *visitors, int count) {
+  const size_t dimensions = (size_t)s->tree->dimensions;
+  const int first = leaf * SR_LEAF, filled = s->tree->count - first;
+  for (int v = 0; v < count; v++) {
+    const int query = visitors[v].query;
+    double distances[SR_LEAF];
+    unsigned close = 0;
+    scan_leaf(s->tree->points + dimensions * (size_t)first, s->query + dimensions * (size_t)query,
+              (int)dimensions, s->reach[query], distances, &close);
+    if (filled < SR_LEAF) close &= (1U << filled) - 1;
+    for (; close; close &= close - 1) {
+      const int i = __builtin_ctz(close);
+      if (distances[i] <= s->reach[query]) offer(s, query, (sr_neighbour){distances[i], first + i});
+    }
+  }
+}
+
+/* Lists the visitors whose own side is `right`. */
+static int stay(const search *s, node at, const visitor *visitors, int count, bool right,
+                visitor *out) {
+  const double *x = s->query + s->tree->split_axis[at.number];
+  const double cut = s->tree->split_value[at.number];
+  int listed = 0;
+  for (int v = 0; v < count; v++) {
+    out[listed] = visitors[v];
+    listed += (x[(size_t)s->tree->dimensions * (size_t)visitors[v].query] >= cut) == right;
+  }
+  return listed;
+}
+
+/* Keeps the visitors that can reach the other side, and moves their gaps there. */
+static int cross(const search *s, node at, visitor *visitors, int count) {
+  const size_t axis = (size_t)s->tree->split_axis[at.number];
+  int kept = 0;
+  for (int v = 0; v < count; v++) {
+    const int query = visitors[v].query;
+    const size_t cell = (size_t)s->tree->dimensions * (size_t)query + axis;
+    const double offset = s->query[cell] - s->tree->split_value[at.number];
+    const double bound = visitors[v].bound + (offset * offset - s->gap[cell]);
+    if (bound > s->reach[query] * SR_TIE) continue;
+    visitors[kept++] = (visitor){bound, s->gap[cell], query};
+    s->gap[cell] = offset * offset;
+  }
+  return kept;
+}
+
+/* Each query searches its own side first, as it would alone. They go together so that a part of
+ * the tree is fetched from memory once for many. `room` has space for the lists further down. */
+static void visit(const search *s, node at, const visitor *visitors, int count, visitor *room) {
+  if (count == 0) return;
+  if (at.end - at.first == 1) {
+    visit_leaf(s, at.first, visitors, count);
+    return;
+  }
+  if (at.end - at.first > 64) sr_poll(s->worker);
+  const size_t axis = (size_t)s->tree->split_axis[at.number];
+  for (int right = 0; right < 2; right++) {
+    int listed = stay(s, at, visitors, count, right, room);
+    visit(s, child_of(at, right), room, listed, room + listed);
+    listed = cross(s, at, room, listed);
+    visit(s, child_of(at, !right), room, listed, room + listed);
+    for (int v = 0; v < listed; v++)
+      s->gap[(size_t)s->tree->dimensions * (size_t)room[v].query + axis] = room[v].gap_before;
+  }
+}
+
+sr_neighbours sr_kd_search(sr_worker *worker, const sr_kd_tree *tree, sr_payload payload,
+                           const double *queries, int count, int k) {
+  const size_t n = (size_t)count, dimensions = (size_t)tree->dimensions;
+  const search s = {.worker = worker,
+                    .tree = tree,
+                    .payload = payload,
+                    .k = k,
+                    .query = SR_NEW(worker, double, n *dimensions),
+                    .gap = SR_ZEROS(worker, double, n *dimensions),
+                    .reach = SR_NEW(worker, double, n),
+                    .found = SR_ZEROS(worker, int, n),
+                    .has_tied = SR_ZEROS(worker, bool, n),
+                    .result = {SR_ZEROS(worker, sr_neighbour, n * (size_t)k),
+                               SR_ZEROS(worker, double, n *(size_t)payload.width)}};
+  visitor *visitors = SR_NEW(worker, visitor, 32 * n); /* a list for each level */
+  for (size_t i = 0; i < n; i++) {
+    visitors[i] = (visitor){0, 0, (int)i};
+    s.reach[i] = INFINITY;
+    for (size_t d = 0; d < dimensions; d++)
+      s.query[dimensions * i + d] = queries[n * d + i];
+  }
+  visit(&s, (node){0, 0, sr_leaf_count(tree->count)}, visitors, count, visitors + n);
+  return s.result;
+}
