@@ -49,7 +49,7 @@ fit_combiner.stackreg_combine_simplex <- function(combiner, held, data) {
 #' @export
 fit_combiner.stackreg_combine_ols <- function(combiner, held, data) {
   check_gram_size(length(held$names), "`combine_ols()`", "combine_nnls()")
-  weights <- least_squares(held, "free", combiner$lambda / length(held$y))
+  weights <- least_squares(held, "free", combiner$lambda / (count_cases(held) * held$outputs))
   weighted_blend(weights, if (combiner$lambda > 0) "ridge regression" else "least squares", held)
 }
 

@@ -72,7 +72,7 @@ minimise_log_loss <- function(combiner, held, any_sign) {
     )
   }
   shares <- row_shares(held)
-  per_row <- sum(shares^2)
+  per_row <- if (is.null(held$cases)) sum(shares^2) else 1 / held$cases
   solution <- .Call(
     C_log_loss, held$z, held$y, shares, combiner$least, combiner$lambda * per_row,
     combiner$anchor * per_row, any_sign

@@ -11,6 +11,7 @@ candidate_values <- function(held, candidates) {
 }
 
 held_rows <- function(held, rows) {
+  held$cases <- NULL
   for (part in c("z", "y", "weights", "rows", "fold", "group", "time", "label_end")) {
     held[part] <- list(take_rows(held[[part]], rows))
   }
@@ -76,3 +77,7 @@ unpack_formula <- function(packed) {
 candidate_columns <- function(candidates, outputs) {
   if (outputs == 1L) candidates else rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
 }
+
+#' `held$cases`, if there, is how many observations its rows stand for
+#' @noRd
+count_cases <- function(held) if (is.null(held$cases)) nrow(held$y) else held$cases

@@ -89,18 +89,21 @@ print.stackreg_nnls <- function(x, digits = 4L, ...) {
 
 #' @param x What the user gave as a matrix.
 #' @param name `character(1)`, the argument's name.
-#' @return A matrix of doubles with at least one row and column: `x` itself if it is one.
+#' @param empty `logical(1)`, whether it may have no rows.
+#' @return A matrix of doubles: `x` itself if it is one.
 #' @noRd
-as_number_matrix <- function(x, name) {
+as_number_matrix <- function(x, name, empty = FALSE) {
   if (is.data.frame(x)) {
     usable <- vapply(x, function(column) is.numeric(column) || all(is.na(column)), NA)
     if (!all(usable)) {
       abort("data", "Column ", quoted(names(x)[!usable]), " of `", name, "` must be numeric.")
     }
+    x <- as.data.frame(x)
     x[] <- lapply(x, function(column) if (is.matrix(column)) column else as.double(column))
     x <- as.matrix(x)
+    storage.mode(x) <- "double"
   }
-  if (!is.numeric(x) || length(x) == 0L || length(dim(x)) > 2L) {
+  if (!is.numeric(x) || (length(x) == 0L && !empty) || length(dim(x)) > 2L) {
     abort(
       "argument", "`", name, "` must be a numeric matrix with at least one row and column, not ",
       describe_value(x), "."
@@ -111,10 +114,8 @@ as_number_matrix <- function(x, name) {
   x
 }
 
-#' @param allow_missing `logical(1)`, whether `NA` will do.
-#' @noRd
-check_finite <- function(x, name, allow_missing = FALSE) {
-  bad <- which(if (allow_missing) is.infinite(x) else !is.finite(x))[1L]
+check_finite <- function(x, name) {
+  bad <- which(!is.finite(x))[1L]
   if (!is.na(bad)) {
     column <- (bad - 1) %/% NROW(x) + 1
     label <- if (is.matrix(x) && !is.null(colnames(x))) quoted(colnames(x)[column]) else column

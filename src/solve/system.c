@@ -5,9 +5,6 @@
 #include "core/simd.h"
 #include "solve/vectors.h"
 
-/* The constraint then holds to rounding: its error falls with the square of this weight. */
-static const double constraint_weight = 0x1p40;
-
 enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, RESIDUAL_ROWS = 2048 };
 
 SR_KERNEL_FMA(add_up,
@@ -77,7 +74,7 @@ static void place_column(sr_worker *worker, sr_system *system, int j, int heavie
   int exponent = 0;
   (void)frexp(fmax(sums[1], fabs(system->offset[j])), &exponent);
   system->scale[j] = ldexp(1, exponent < -1000 ? 1000 : -exponent);
-  system->level[j] = simplex ? constraint_weight * (system->scale[j] / system->scale[response])
+  system->level[j] = simplex ? SR_CONSTRAINT_WEIGHT * (system->scale[j] / system->scale[response])
                              : system->offset[j] * system->scale[j];
 }
 

@@ -6,6 +6,9 @@
 
 #include "linalg/blas.h"
 
+/* A constraint with this weight holds to rounding: its error falls with the weight's square. */
+#define SR_CONSTRAINT_WEIGHT 0x1p40
+
 typedef enum {
   SR_NON_NEGATIVE,
   SR_SIMPLEX, /* the level row says, with a huge weight, that the coefficients sum to one */

@@ -1,0 +1,174 @@
+#' Use weights for existing forecasts
+#'
+#' `coef()` gives one weight for each forecaster. For a rolling fit it gives a matrix with the weights
+#' of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new forecasts,
+#' with the last window's weights if they roll. `fitted()` and `residuals()` are for the rows of `z`:
+#' out of sample if the weights roll, and otherwise optimistic. `plot()` draws the weights or their
+#' paths.
+#'
+#' @param object,x The result of [stack_predictions()].
+#' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by name
+#'   if `z` had names, and others are ignored. `NULL` gives the fitted values.
+#' @param type `character(1)`: `"response"` for numbers or probabilities, or `"class"`.
+#' @param data A data frame with the columns that [combine_gated()] reads; by default `newdata`.
+#' @param latest `logical(1)`, whether a rolling fit gives only the weights that `predict()` uses.
+#' @param digits `integer(1)`, significant digits.
+#' @param ... Graphical parameters for `plot()`; otherwise unused.
+#' @return `predict()`, `fitted()` and `residuals()` give a value for each row, or a matrix with a
+#'   column for each of more than two classes. `print()` and `plot()` return `x` invisibly.
+#' @inherit stack_predictions examples
+#' @export
+predict.stackreg_predictions <- function(object, newdata = NULL, type = c("response", "class"),
+                                         data = newdata, ...) {
+  check_dots_empty(...)
+  type <- check_choice(type, c("response", "class"))
+  check_combination(object)
+  if (type == "class" && !object$all$classification) {
+    abort("argument", "`type = \"class\"` needs a factor, text or logical `y`.")
+  }
+  values <- if (is.null(newdata)) {
+    combined_history(object)
+  } else {
+    z <- new_forecasts(object, newdata)
+    combine_by_pattern(object, z, gate_frame(object$combiner, data, nrow(z)))
+  }
+  values <- as_values(values, object, NULL)
+  if (type == "class") likeliest_class(values, object$response) else values
+}
+
+check_combination <- function(fit) {
+  if (!is.list(fit$all) || !is.list(fit$held) || !is_combiner(fit$combiner)) {
+    abort("damaged", "The fit is damaged: its forecasts or combiner are missing.")
+  }
+  check_blend(fit$blend, length(fit$all$names), count_outputs(fit$response))
+  invisible(fit)
+}
+
+new_forecasts <- function(fit, newdata) {
+  names <- fit$all$names
+  if (is.atomic(newdata) && is.null(dim(newdata)) && length(names) > 1L) newdata <- t(newdata)
+  if (fit$named && !is.null(colnames(newdata))) {
+    columns <- match(names, usable_names(colnames(newdata), ncol(newdata)))
+    if (anyNA(columns)) {
+      abort("data", "`newdata` lacks ", quoted(names[is.na(columns)]), ". For a forecaster that is absent, give a column of NA.")
+    }
+    newdata <- if (length(dim(newdata)) == 3L) newdata[, columns, , drop = FALSE] else as.data.frame(newdata)[columns]
+  }
+  forecasts <- as_forecasts(newdata, "newdata", fit$response)
+  if (length(forecasts$names) != length(names)) {
+    abort("data", "`newdata` has ", counted(length(forecasts$names), "forecaster"), ", but the fit has ", length(names), ".")
+  }
+  forecasts$z
+}
+
+combined_history <- function(fit) {
+  if (is.null(fit$window)) combine_by_pattern(fit, fit$all$z, fit$data) else fit$rolled
+}
+
+#' @param z Forecasts as in `held`, with `NA` for gaps.
+#' @return A matrix of rows x outputs.
+#' @noRd
+combine_by_pattern <- function(fit, z, data) {
+  held <- fit$held
+  new <- list(z = z, outputs = held$outputs)
+  if (!anyNA(z)) {
+    return(blend_values(fit$blend, new, data))
+  }
+  present <- is_present(z, held$outputs) & rep(held$available, each = nrow(z))
+  kind <- fit$combiner$kind
+  # An optimum stays optimal without the forecasters that it gives no weight.
+  keeps_blend <- kind %in% c("nnls", "simplex", "logloss", "best") & rowSums(present) > 0 &
+    rowSums(!present[, fit$blend$used, drop = FALSE]) == 0
+  present[keeps_blend, ] <- rep(held$available, each = sum(keeps_blend))
+  patterns <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
+  is_quadratic <- !held$classification && !kind %in% c("gated", "learner")
+  if (is_quadratic && length(patterns) > 20L && nrow(held$z) > 4L * ncol(z)) held <- compress_history(held)
+  values <- matrix(NA_real_, nrow(z), held$outputs)
+  for (rows in patterns) {
+    pattern <- present[rows[1L], ]
+    blend <- if (all(pattern == fit$held$available)) fit$blend else fit_present(fit$combiner, held, pattern, take_rows(fit$data, held$rows))
+    if (!is.null(blend)) values[rows, ] <- blend_values(blend, held_rows(new, rows), take_rows(data, rows))
+  }
+  values
+}
+
+#' @rdname predict.stackreg_predictions
+#' @export
+coef.stackreg_predictions <- function(object, latest = FALSE, ...) {
+  check_combination(object)
+  if (check_flag(latest) || is.null(object$window)) {
+    stats::setNames(object$blend$weights, object$all$names)
+  } else {
+    `colnames<-`(object$path, object$all$names)
+  }
+}
+
+#' @rdname predict.stackreg_predictions
+#' @export
+fitted.stackreg_predictions <- function(object, ...) predict.stackreg_predictions(object)
+
+#' @rdname predict.stackreg_predictions
+#' @export
+residuals.stackreg_predictions <- function(object, ...) {
+  as_values(object$all$y - combined_history(check_combination(object)), object, NULL)
+}
+
+#' @rdname predict.stackreg_predictions
+#' @export
+print.stackreg_predictions <- function(x, digits = 4L, ...) {
+  all <- check_combination(x)$all
+  rolls <- !is.null(x$window)
+  gaps <- sum(!is_present(all$z, all$outputs))
+  writeLines(c(
+    paste0(
+      "Combination of ", counted(length(all$names), "forecaster"), ": ", counted(nrow(all$y), "row"),
+      ", ", sum(!is.na(all$y[, 1L])), " with an outcome", if (gaps) paste0("; ", counted(gaps, "missing forecast"))
+    ),
+    paste0(
+      "Weights: ", x$blend$words,
+      if (rolls) paste0(", on the ", if (x$window < Inf) paste0("last ", x$window, " "), "matured outcomes")
+    ),
+    if (!all(x$held$available)) paste("Too few forecasts to judge:", quoted(all$names[!x$held$available])),
+    "", if (rolls) "Latest weights", describe_weights(x$blend$weights, all$names, 10L),
+    describe_record(x, digits)
+  ))
+  invisible(x)
+}
+
+#' The combination's loss beside that of the plain average of the forecasts present
+#' @noRd
+describe_record <- function(fit, digits) {
+  all <- fit$all
+  combined <- combined_history(fit)
+  rows <- intersect(usable_history(all), which(!is.na(combined[, 1L])))
+  if (length(rows) == 0L) {
+    return(NULL)
+  }
+  average <- rowMeans(array(all$z, c(dim(all$y), length(all$names))), na.rm = TRUE, dims = 2L)
+  all$z <- cbind(combined, average)
+  figures <- format(candidate_losses(held_rows(all, rows)), digits = digits)
+  c(
+    "", paste0("On ", counted(length(rows), "row"), ", ", loss_name(all$classification), ":"),
+    paste0("  ", figures[1L], "  combined (", if (is.null(fit$window)) "optimistic" else "out of sample", ")"),
+    paste0("  ", figures[2L], "  plain average")
+  )
+}
+
+#' @rdname predict.stackreg_predictions
+#' @export
+plot.stackreg_predictions <- function(x, ...) {
+  weights <- coef(x)
+  if (is.null(x$window)) {
+    shown <- utils::head(order(-abs(weights)), 25L)
+    dot_plot(weights[shown], names(weights)[shown], NULL, "Weight", ...)
+    return(invisible(x))
+  }
+  rows <- order(x$all$time)
+  rows <- rows[!is.na(weights[rows, 1L])]
+  if (length(rows) == 0L) abort("data", "No row has weights to draw.")
+  draw_weights(
+    as_clock(x$all$time[rows], x$clock), heaviest_series(weights[rows, , drop = FALSE]), list(...),
+    type = "l", xlab = "Time"
+  )
+  invisible(x)
+}

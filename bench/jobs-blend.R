@@ -1,0 +1,84 @@
+# Solvers and combiners, on predictions that already exist.
+
+# Forecasts that share most of their error, and differ in skill.
+forecasts <- function(rows, columns) {
+  y <- rnorm(rows)
+  own <- rnorm(rows * columns, sd = rep(runif(columns, 0.1, 1), each = rows))
+  list(z = matrix(y + rnorm(rows) + own, rows), y = y + rnorm(rows, sd = 0.5))
+}
+
+# The same as probabilities of two classes.
+class_forecasts <- function(rows, columns) {
+  data <- forecasts(rows, columns)
+  list(z = plogis(data$z), y = data$y > 0)
+}
+
+squared_error <- function(weights, data) mean((data$y - data$z %*% weights)^2)
+
+# `sum_to_one` adds the simplex's equality. The ridge keeps a singular matrix from being refused.
+by_quadprog <- function(data, sum_to_one = FALSE) {
+  gram <- crossprod(data$z)
+  diag(gram) <- diag(gram) * (1 + 1e-10)
+  bounds <- cbind(if (sum_to_one) 1, diag(ncol(gram)))
+  limits <- c(if (sum_to_one) 1, numeric(ncol(gram)))
+  quadprog::solve.QP(gram, crossprod(data$z, data$y), bounds, limits, meq = sum_to_one)$solution
+}
+
+by_nnls <- function(data) nnls::nnls(data$z, data$y)$x
+
+# The combiner alone, as `stackreg()` calls it.
+blend_of <- function(combiner, data) {
+  held <- list(
+    z = data$z, y = matrix(data$y + 0), classification = is.logical(data$y), outputs = 1L,
+    names = seq_len(ncol(data$z))
+  )
+  blend <- stackreg:::fit_combiner(combiner, held, NULL)
+  c(blend$intercepts, blend$weights)
+}
+
+job("NNLS, 100,000 x 200",
+  reach = 20, data = function() forecasts(1e5, 200),
+  ours = function(data, threads) coef(solve_nnls(data$z, data$y)),
+  peers = list(nnls = by_nnls), error = squared_error
+)
+
+job("rolling NNLS, 10,000 steps x 20, window 500",
+  reach = 20, data = function() forecasts(10500, 20),
+  ours = function(data, threads) coef(stack_predictions(data$z, data$y, window = 500))[-(1:500), ],
+  peers = list(nnls = function(data) {
+    t(vapply(1:10000, function(step) {
+      rows <- step:(step + 499)
+      nnls::nnls(data$z[rows, ], data$y[rows])$x
+    }, numeric(20)))
+  }),
+  error = function(path, data) mean((data$y[-(1:500)] - rowSums(path * data$z[-(1:500), ]))^2)
+)
+
+combiner_jobs <- function(rows, columns) {
+  add <- function(name, combiner, peers, make = forecasts, error = squared_error) {
+    job(sprintf("%s, %s x %d", name, format(rows, big.mark = ",", scientific = FALSE), columns),
+      set = "shapes", data = function() make(rows, columns),
+      ours = function(data, threads) blend_of(combiner(), data), peers = peers, error = error
+    )
+  }
+  log_loss <- function(x, data) {
+    -mean(plogis((2 * data$y - 1) * (x[1] + qlogis(data$z) %*% x[-1]), log.p = TRUE))
+  }
+  add("combine_nnls", combine_nnls, list(nnls = by_nnls, quadprog = by_quadprog))
+  add("combine_simplex", combine_simplex, list(quadprog = function(data) by_quadprog(data, TRUE)))
+  add("combine_ols", combine_ols, list(lm.fit = function(data) lm.fit(data$z, data$y)$coefficients))
+  add("combine_logistic", combine_logistic, list(glm.fit = function(data) {
+    glm.fit(cbind(1, qlogis(data$z)), data$y, family = binomial())$coefficients
+  }), class_forecasts, log_loss)
+  add("combine_logloss", combine_logloss, list(glmnet = function(data) {
+    fit <- glmnet::glmnet(
+      qlogis(data$z), data$y, "binomial",
+      lambda = 0, lower.limits = 0, intercept = FALSE
+    )
+    as.vector(coef(fit))
+  }), class_forecasts, log_loss)
+}
+
+combiner_jobs(500, 50)
+combiner_jobs(1600, 150)
+combiner_jobs(1e5, 50)

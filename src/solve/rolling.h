@@ -1,0 +1,17 @@
+/* Non-negative or simplex weights on a window of rows that moves forward. */
+#ifndef SR_ROLLING_H
+#define SR_ROLLING_H
+
+#include "solve/system.h"
+
+typedef struct {
+  sr_regression history; /* its weights are positive */
+  int steps;
+  const int *first, *end; /* per step, neither ever falling: the window is first, ..., end - 1 */
+  const int *present;     /* steps x columns, whether a column may have weight; NULL for all */
+} sr_rolling;
+
+/* Writes steps x columns weights. A step reads no row past its window. */
+void sr_roll(sr_worker *worker, const sr_rolling *rolling, double *weights);
+
+#endif
