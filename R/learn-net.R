@@ -39,7 +39,8 @@ plan_learner.stackreg_net <- function(learner, shape) {
   epochs <- settings$epochs
   new_plan(
     "net",
-    settings = settings, ids = epochs, words = paste(epochs, ifelse(epochs == 1, "epoch", "epochs")),
+    settings = settings, ids = epochs,
+    words = paste(epochs, ifelse(epochs == 1, "epoch", "epochs")),
     cost = 1.5e-10 * shape$rows * max(epochs) * settings$hidden * (shape$width + 15),
     patience = settings$patience
   )

@@ -62,8 +62,8 @@ static void split(const builder *b, node at) {
 
 void sr_kd_build(sr_worker *worker, const double *x, size_t rows, int dimensions, int *index,
                  int count, double *points, int *split_axis, double *split_value) {
-  builder b = {worker, x, rows, dimensions, count, index, NULL, NULL};
-  b.split_axis = split_axis, b.split_value = split_value;
+  builder b = {worker, x, rows, dimensions, count, NULL, NULL, NULL};
+  b.index = index, b.split_axis = split_axis, b.split_value = split_value;
   if (dimensions > 0) split(&b, (node){0, 0, sr_leaf_count(count)});
   for (size_t d = 0; d < (size_t)dimensions; d++) {
     for (size_t i = 0; i < (size_t)count; i++)
