@@ -133,25 +133,47 @@ assess_split <- function(s, splits, problem, learners, inner, combiner, threads)
     problem_rows(problem, training_rows(splits, s)), learners, inner, combiner, threads
   )
   rows <- row_numbers(list(rows = problem[["rows"]], count = splits$count))[splits$test[[s]]]
+  outer <- outer_candidates(fit, problem$table, rows, s, threads)
+  working <- seq_along(fit$candidates$name) %in% outer$candidates
+  if (!all(working)) fit <- recombine(fit, data = problem$table, candidates = working)
   outputs <- fit$held$outputs
-  count <- length(fit$candidates$name)
-  # A level that only the held-out rows have is no news to the user.
-  z <- withCallingHandlers(
-    predict_members(fit, problem$table, rep(1, count), FALSE, threads, rows),
-    stackreg_warning_data = function(w) invokeRestart("muffleWarning")
-  )
-  columns_of <- function(candidates) z[, candidate_columns(candidates, outputs), drop = FALSE]
-  losses <- candidate_losses(fit$held)
+  columns_of <- function(candidates) {
+    outer$z[, candidate_columns(match(candidates, outer$candidates), outputs), drop = FALSE]
+  }
+  losses <- ifelse(working, candidate_losses(fit$held), Inf)
   bests <- stats::setNames(best_of_members(fit, losses), member_labels(fit))
   frame <- table_frame(problem$table, combiner_columns(fit$combiner), rows)
   predictions <- list(
     stack = predict_blend(fit$blend, columns_of(fit$blend$used), outputs, frame),
     best = columns_of(which.min(losses)),
-    average = matrix(.rowMeans(z, length(rows) * outputs, count), length(rows))
+    average = matrix(.rowMeans(outer$z, length(rows) * outputs, sum(working)), length(rows))
   )
-  predictions <- c(predictions, lapply(bests, columns_of))
+  predictions <- c(predictions, lapply(bests[working[bests]], columns_of))
   names(predictions) <- make.unique(names(predictions))
   list(predictions = predictions, best = fit$candidates$name[which.min(losses)])
+}
+
+#' Predict an outer fold from every candidate, dropping outside learners that fail on it
+#'
+#' @return `list` of `z` and the `candidates` that it holds.
+#' @noRd
+outer_candidates <- function(fit, table, rows, s, threads) {
+  wanted <- rep(1, length(fit$candidates$name))
+  repeat {
+    z <- tryCatch(
+      # A level that only the held-out rows have is no news to the user.
+      suppressWarnings(
+        predict_members(fit, table, wanted, FALSE, threads, rows), "stackreg_warning_data"
+      ),
+      stackreg_error_learner = identity
+    )
+    if (is.matrix(z)) {
+      return(list(z = z, candidates = which(wanted != 0)))
+    }
+    wanted[z$candidates] <- 0
+    if (is.null(z$candidates) || all(wanted == 0)) stop(z)
+    warn("learner", "A learner is dropped from outer fold ", s, ". ", conditionMessage(z))
+  }
 }
 
 new_assessment <- function(outcomes, splits, problem, target) {

@@ -5,9 +5,11 @@
 #'
 #' @param kind `character(1)`, one of those listed in `?stackreg-conditions`.
 #' @param ... Pieces of the message, pasted together.
+#' @param fields Named `list` of further elements, for handlers.
 #' @noRd
-abort <- function(kind, ...) {
-  stop(errorCondition(paste0(...), class = paste0("stackreg_error", c(paste0("_", kind), ""))))
+abort <- function(kind, ..., fields = list()) {
+  classes <- c(paste0("stackreg_error", c(paste0("_", kind), "")), "error", "condition")
+  stop(structure(c(list(message = paste0(...), call = NULL), fields), class = classes))
 }
 
 warn <- function(kind, ...) {

@@ -6,7 +6,7 @@
 #' | What | Limit |
 #' |---|---|
 #' | Level-one matrix: 8 bytes x held-out rows x candidates (x classes, past two) | 16 GB |
-#' | Sparse predictors made dense, for any learner but [learn_lasso()] and [learn_mean()] | 2 GB |
+#' | Sparse predictors made dense, for any learner but the linear ones | 2 GB |
 #' | Rows; columns | 2,147,483,647 each |
 #' | Classes | 200 |
 #' | Largest size in a column that is not all zeros | 1e-100 to 1e100 |

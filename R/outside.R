@@ -68,13 +68,16 @@ fit_outside <- function(plan, s, context) {
       model <- if (keep) list(frame = frame, fitted = trained$model)
       list(z = z, ids = attr(z, "ids"), model = model, columns = input$columns)
     },
-    error = function(e) {
-      # A time limit is the user's wish to stop, not the learner's fault.
-      limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
-      if (conditionMessage(e) %in% limits) stop(e)
-      list(cause = conditionMessage(e))
-    }
+    error = function(e) list(cause = learner_fault(e))
   )
+}
+
+#' An error's message; but a time limit is the user's wish to stop, not the learner's fault
+#' @noRd
+learner_fault <- function(error) {
+  limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
+  if (conditionMessage(error) %in% limits) stop(error)
+  conditionMessage(error)
 }
 
 decode_response <- function(target, rows) {
@@ -117,14 +120,16 @@ predict_outside <- function(member, encoded, table, rows, response) {
   x <- make_frame(member$model$frame, encoded$x, table, rows)
   # Many models drop a dimension when given one row.
   if (count == 1L) x <- x[c(1L, 1L), , drop = FALSE]
-  tryCatch(
-    as_block(
-      apply_model(member$model$fitted, x), nrow(x), response$levels
-    )[seq_len(count), seq_len(width), drop = FALSE],
-    error = function(e) abort(
-      "learner", quoted(member$label), " could not predict: ", conditionMessage(e)
-    )
+  z <- tryCatch(
+    as_block(apply_model(member$model$fitted, x), nrow(x), response$levels),
+    error = function(e) {
+      abort(
+        "learner", quoted(member$label), " could not predict: ", learner_fault(e),
+        fields = member["candidates"]
+      )
+    }
   )
+  z[seq_len(count), seq_len(width), drop = FALSE]
 }
 
 #' Check a model's predictions and lay them out as level-one columns

@@ -44,6 +44,7 @@ formula_problem <- function(formula, data) {
   }
   env <- formula_env(formula)
   table <- as_table(if (is.null(data)) list() else data, "data")
+  table$named <- TRUE
   lhs <- formula[[2L]]
   response_names <- free_names(lhs)
   dot <- table$names[!table$names %in% response_names]

@@ -11,7 +11,7 @@ on its help page.
 \tabular{ll}{
    What \tab Limit \cr
    Level-one matrix: 8 bytes x held-out rows x candidates (x classes, past two) \tab 16 GB \cr
-   Sparse predictors made dense, for any learner but \code{\link[=learn_lasso]{learn_lasso()}} and \code{\link[=learn_mean]{learn_mean()}} \tab 2 GB \cr
+   Sparse predictors made dense, for any learner but the linear ones \tab 2 GB \cr
    Rows; columns \tab 2,147,483,647 each \cr
    Classes \tab 200 \cr
    Largest size in a column that is not all zeros \tab 1e-100 to 1e100 \cr

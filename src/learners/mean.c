@@ -32,6 +32,7 @@ const sr_learner sr_learner_mean = {
     .name = "mean",
     .fields = fields,
     .field_count = FIELD_COUNT,
+    .accepts_sparse = true,
     .fit = fit,
     .is_valid = is_valid,
     .predict = predict,

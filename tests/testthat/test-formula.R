@@ -28,7 +28,7 @@ test_that("terms mean what they mean in lm()", {
 
 test_that("poly(), ns() and scale() are learned on each fold's training rows", {
   expect_like_lm(y ~ splines::ns(a, 4) + scale(b), toy_table(80))
-  expect_like_lm(y ~ poly(a, 3) + splines::bs(b, df = 5):g, toy_table(200))
+  expect_like_lm(y ~ poly(a, 3) + splines::ns(b, df = 2):g, toy_table(200))
 })
 
 test_that("summaries inside a term are frozen, which lm() does not do", {

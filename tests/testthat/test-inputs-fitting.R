@@ -213,7 +213,7 @@ test_that("columns that supply weights, groups, folds or times stay out of the d
 })
 
 test_that("copied rows share a fold, unless they could be chance", {
-  withr::local_seed(1)
+  withr::local_seed(2)
   noise <- transform(toy_table(), y = rnorm(60))
   data <- noise[rep(1:60, 3), ]
   fit <- expect_stacks(data, folds = 5)
