@@ -10,8 +10,15 @@
 #' @return A named `list` for `restore_objects()`.
 #' @noRd
 capture_objects <- function(code, env, skip = character(), within = list()) {
-  names <- suppressWarnings(codetools::findGlobals(code, merge = FALSE))
-  variables <- setdiff(names$variables, skip)
+  globals <- function(code) suppressWarnings(codetools::findGlobals(code, merge = FALSE))
+  direct <- globals(code)$variables
+  # A formula hides its names. Most of them are columns, so only small constants are taken.
+  body(code) <- eval(call("substitute", body(code), list("~" = quote(c))))
+  names <- globals(code)
+  is_constant <- function(name) is.atomic(get0(name, env)) && length(get0(name, env)) <= 10L
+  variables <- setdiff(
+    Filter(function(name) name %in% direct || is_constant(name), names$variables), skip
+  )
   captured <- c(
     sapply(variables, capture_object, env, "any", within, simplify = FALSE),
     sapply(names$functions, capture_object, env, "function", within, simplify = FALSE)

@@ -17,6 +17,14 @@ warn <- function(kind, ...) {
   warning(warningCondition(paste0(...), class = classes))
 }
 
+#' The message of an error that was caught; a time limit is no fault, and is raised again
+#' @noRd
+cause_of <- function(error) {
+  limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
+  if (conditionMessage(error) %in% limits) stop(error)
+  conditionMessage(error)
+}
+
 #' Names or values as they appear in a message
 #'
 #' @param x `character`.

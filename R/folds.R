@@ -158,7 +158,7 @@ folds_manual <- function(train = NULL, test = NULL) {
     abort("argument", "`train` and `test` must list the rows of the same number of splits.")
   }
   for (s in seq_len(min(length(train), length(test)))) {
-    both <- intersect(train[[s]], test[[s]])
+    both <- train[[s]][train[[s]] %in% test[[s]]]
     if (length(both)) {
       abort(
         "folds", "Split ", s, " both trains on and holds out row ", both[1L], ", which would leak."
@@ -184,20 +184,28 @@ split_rows.stackreg_folds_manual <- function(scheme, cases) {
     )
   }
   numbers <- row_numbers(cases)
-  sets <- lapply(scheme$settings[c("train", "test")], lapply, function(rows) {
+  is_among <- function(rows) {
     if (max(rows) > cases$total) {
       abort("folds", "The folds name row ", max(rows), ", but the data has ", cases$total, " rows.")
     }
-    which(numbers %in% rows)
-  })
-  others <- function(rows) setdiff(seq_len(cases$count), rows)
-  test <- if (length(sets$test)) sets$test else lapply(sets$train, others)
-  train <- if (length(sets$train)) sets$train else lapply(sets$test, others)
-  train <- lapply(train, intersect, cases$usable)[lengths(test) > 0L]
-  if (any(lengths(train) == 0L) || length(train) == 0L) {
+    replace(logical(cases$total), rows, TRUE)[numbers]
+  }
+  given <- scheme$settings
+  test <- if (is.null(given$test)) {
+    lapply(given$train, function(rows) which(!is_among(rows)))
+  } else {
+    lapply(given$test, function(rows) which(is_among(rows)))
+  }
+  filled <- which(lengths(test) > 0L)
+  splits <- list(pool = cases$usable, test = test[filled])
+  if (!is.null(given$train)) {
+    splits$train <- lapply(given$train[filled], function(rows) {
+      cases$usable[is_among(rows)[cases$usable]]
+    })
+  }
+  sizes <- vapply(seq_along(filled), function(s) length(training_rows(splits, s)), 0L)
+  if (length(filled) == 0L || any(sizes == 0L)) {
     abort("folds", "A given split has no usable rows to train on, or none holds out a row in use.")
   }
-  list(
-    train = train, test = test[lengths(test) > 0L], words = counted(length(train), "given split")
-  )
+  c(splits, words = counted(length(filled), "given split"))
 }

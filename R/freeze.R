@@ -22,7 +22,10 @@ freeze_variable <- function(expr, columns, env) {
 }
 
 quiet_value <- function(expr, columns, env) {
-  tryCatch(suppressWarnings(eval(expr, columns, env)), error = function(e) NULL)
+  tryCatch(suppressWarnings(eval(expr, columns, env)), error = function(e) {
+    cause_of(e)
+    NULL
+  })
 }
 
 any_missing <- function(columns) {

@@ -68,16 +68,8 @@ fit_outside <- function(plan, s, context) {
       model <- if (keep) list(frame = frame, fitted = trained$model)
       list(z = z, ids = attr(z, "ids"), model = model, columns = input$columns)
     },
-    error = function(e) list(cause = learner_fault(e))
+    error = function(e) list(cause = cause_of(e))
   )
-}
-
-#' An error's message; but a time limit is the user's wish to stop, not the learner's fault
-#' @noRd
-learner_fault <- function(error) {
-  limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
-  if (conditionMessage(error) %in% limits) stop(error)
-  conditionMessage(error)
 }
 
 decode_response <- function(target, rows) {
@@ -124,7 +116,7 @@ predict_outside <- function(member, encoded, table, rows, response) {
     as_block(apply_model(member$model$fitted, x), nrow(x), response$levels),
     error = function(e) {
       abort(
-        "learner", quoted(member$label), " could not predict: ", learner_fault(e),
+        "learner", quoted(member$label), " could not predict: ", cause_of(e),
         fields = member["candidates"]
       )
     }

@@ -138,7 +138,7 @@ evaluate_term <- function(expr, columns, env) {
     return(columns[[as.character(expr)]])
   }
   tryCatch(eval(expr, columns, env), error = function(e) {
-    abort("formula", "`", term_label(expr), "` could not be evaluated: ", conditionMessage(e))
+    abort("formula", "`", term_label(expr), "` could not be evaluated: ", cause_of(e))
   })
 }
 

@@ -5,15 +5,18 @@ test_that("a time limit or an interrupt stops every learner, and R carries on", 
   withr::local_seed(1)
   x <- matrix(runif(6e4 * 30), 6e4)
   y <- rowSums(sin(5 * x))
-  sleeper <- learn_custom(function(x, y, weights) repeat sum(y), function(model, x) 0)
+  sleeper <- learn_custom(function(x, y, weights) for (i in 1:1e4) sum(y), function(model, x) 0)
   learners <- c(every_learner(FALSE)[-1], list(learn_forest(trees = 5000), sleeper))
   withr::defer(setTimeLimit())
+  # R's compiler would swallow a time limit that fell while it ran.
+  level <- compiler::enableJIT(0)
+  withr::defer(compiler::enableJIT(level))
   for (learner in learners) {
     scheme <- folds_manual(test = lapply(1:60, function(s) s + 60L * 0:99))
     expect_error(
       {
         setTimeLimit(elapsed = 0.3, transient = TRUE)
-        repeat stackreg(x, y, list(learner, learn_mean()), scheme)
+        for (i in 1:20) stackreg(x, y, list(learner, learn_mean()), scheme)
       },
       "time limit"
     )

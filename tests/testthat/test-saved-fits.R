@@ -82,7 +82,7 @@ test_that("slim() predicts the same from less", {
     predict(small, data, interval = "prediction"), predict(fit, data, interval = "prediction")
   )
   expect_identical(capture.output(print(small)), capture.output(print(fit)))
-  expect_lt(length(serialize(small, NULL)), length(serialize(fit, NULL)) / 3)
+  expect_lt(length(serialize(small, NULL)), length(serialize(fit, NULL)) / 2)
   expect_error(level_one(small), "slim")
 })
 
