@@ -129,9 +129,8 @@ following <- function(scheme, other, name, initial) {
 #'   name.
 #' @noRd
 assess_split <- function(s, splits, problem, learners, inner, combiner, threads) {
-  fit <- fit_stack(
-    problem_rows(problem, training_rows(splits, s)), learners, inner, combiner, threads
-  )
+  training <- problem_rows(problem, training_rows(splits, s))
+  fit <- without_data_warnings(fit_stack(training, learners, inner, combiner, threads))
   rows <- row_numbers(list(rows = problem[["rows"]], count = splits$count))[splits$test[[s]]]
   outer <- outer_candidates(fit, problem$table, rows, s, threads)
   working <- seq_along(fit$candidates$name) %in% outer$candidates
@@ -153,6 +152,10 @@ assess_split <- function(s, splits, problem, learners, inner, combiner, threads)
   list(predictions = predictions, best = fit$candidates$name[which.min(losses)])
 }
 
+#' The whole data has had its warnings, and a level that only held-out rows have is no news
+#' @noRd
+without_data_warnings <- function(code) suppressWarnings(code, "stackreg_warning_data")
+
 #' Predict an outer fold from every candidate, dropping outside learners that fail on it
 #'
 #' @return `list` of `z` and the `candidates` that it holds.
@@ -161,10 +164,7 @@ outer_candidates <- function(fit, table, rows, s, threads) {
   wanted <- rep(1, length(fit$candidates$name))
   repeat {
     z <- tryCatch(
-      # A level that only the held-out rows have is no news to the user.
-      suppressWarnings(
-        predict_members(fit, table, wanted, FALSE, threads, rows), "stackreg_warning_data"
-      ),
+      without_data_warnings(predict_members(fit, table, wanted, FALSE, threads, rows)),
       stackreg_error_learner = identity
     )
     if (is.matrix(z)) {

@@ -59,7 +59,7 @@ expand_operand <- function(term, dot) {
   if (identical(term, 0) || identical(term, 1)) {
     return(list())
   }
-  if (!is.call(term) || is_call_to(term, "|")) {
+  if (!is.call(term) || (is_call_to(term, "(") && is_call_to(term[[2L]], "|"))) {
     abort("formula", "The term `", deparse1(term), "` has no meaning in a stack's formula.")
   }
   if (!is_call_to(term, c(":", "*", "^", "/", "%in%", "(", "+", "-"))) {

@@ -76,7 +76,10 @@ make_frame <- function(frame, x, table, rows) {
   columns <- lapply(
     seq_along(frame$parts), function(j) part_columns(frame$parts[[j]], as.vector(x[, j]))
   )
-  list2DF(stats::setNames(do.call(c, c(list(list()), columns)), frame$names), nrow(x))
+  if (length(frame$names) == 0L) {
+    return(data.frame(constant = numeric(nrow(x))))
+  }
+  list2DF(stats::setNames(do.call(c, columns), frame$names))
 }
 
 part_columns <- function(part, values) {

@@ -55,7 +55,7 @@ column_positions <- function(table, names) {
     absent <- names[is.na(positions)]
     abort(
       "data", "The data has no ", if (length(absent) > 1L) "columns " else "column ",
-      quoted(absent), ".", misread_hint(table)
+      quoted(absent), ".", misread_hint(table, absent[1L])
     )
   }
   positions
@@ -63,11 +63,11 @@ column_positions <- function(table, names) {
 
 #' What the names suggest about a file that was read wrongly
 #' @noRd
-misread_hint <- function(table) {
+misread_hint <- function(table, absent) {
   names <- table$names
   first <- if (is.list(table$cells) && length(names)) utils::head(table$cells[[1L]], 5L)
   has_separator <- is.character(first) && any(grepl("[;\t]", first, useBytes = TRUE))
-  if (length(names) == 1L || has_separator) {
+  if (has_separator || (length(names) == 1L && grepl(absent, names, fixed = TRUE))) {
     paste0(
       " Its first column is ", quoted(names[1L]), ": if it was read from a file, check the ",
       "separator (read.csv2() for semicolons) and any title above the header (`skip`)."

@@ -99,7 +99,8 @@ size <- function() {
   vapply(fits, function(fit) length(serialize(fit, NULL)) / 1e6, 0)
 }
 
-for (part in grep(command_line()$pattern, c("growth", "threads", "workers", "size", "overhead"), value = TRUE)) {
+parts <- c("growth", "threads", "workers", "size", "overhead")
+for (part in grep(command_line()$pattern, parts, value = TRUE)) {
   set.seed(1)
   cat("\n", part, "\n", sep = "")
   print(get(part)(), digits = 3)
