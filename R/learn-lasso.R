@@ -14,7 +14,7 @@
 #' @param alpha `numeric(1)` from 0 to 1: the lasso's share of the penalty, the rest being ridge's.
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale. It
 #'   falls geometrically from just below the penalty at which the first feature enters to 1e-4 of
-#'   that: 1e-3 for classes, and 1e-2 when features outnumber rows.
+#'   that: 1e-3 for classes, and 1e-2 when columns outnumber nine tenths of the rows.
 #' @param steps `integer(1)`, the length of the default path: 30, or 15 for classes.
 #' @param standardize `logical(1)`, whether the penalty applies to features divided by their
 #'   standard deviations.
@@ -45,13 +45,9 @@ plan_learner.stackreg_lasso <- function(learner, shape) {
   settings$relative <- is.null(settings$lambda)
   if (settings$relative) {
     steps <- c(settings$steps, if (shape$classification) 15L else 30L)[1L]
-    settings$lambda <- seq_len(steps) / steps
-    words <- sprintf("step %d of %d", seq_len(steps), steps)
-  } else {
-    words <- sprintf("penalty %.3g", settings$lambda)
+    is_wide <- shape$columns > 0.9 * shape$rows
+    end <- if (is_wide) 1e-2 else if (shape$classification) 1e-3 else 1e-4
+    settings$lambda <- end^(seq_len(steps) / steps)
   }
-  new_plan(
-    "lasso", settings[names(settings) != "steps"],
-    ids = seq_along(words), words = words, cost = linear_cost(shape, length(words)), sparse = TRUE
-  )
+  penalty_plan("lasso", settings[names(settings) != "steps"], shape)
 }

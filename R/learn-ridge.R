@@ -40,11 +40,15 @@ plan_learner.stackreg_ridge <- function(learner, shape) {
     # Only nearly collinear features tell the smallest penalties apart, so those are fewer.
     settings$lambda <- 10^-(if (shape$classification) 1:12 / 2 else c(-1:9 / 2, 4.5 + 1:9 * 13 / 18))
   }
-  count <- length(settings$lambda)
+  penalty_plan("ridge", settings, shape)
+}
+
+#' @param settings `list` with `lambda`, and whether it is `relative` to each fit's scale.
+#' @noRd
+penalty_plan <- function(engine, settings, shape) {
+  words <- sprintf(if (settings$relative) "relative penalty %.2g" else "penalty %.3g", settings$lambda)
   new_plan(
-    "ridge", settings,
-    ids = seq_len(count),
-    words = sprintf(if (settings$relative) "relative penalty %.2g" else "penalty %.3g", settings$lambda),
-    cost = linear_cost(shape, count), sparse = TRUE
+    engine, settings,
+    ids = seq_along(words), words = words, cost = linear_cost(shape, length(words)), sparse = TRUE
   )
 }

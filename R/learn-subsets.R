@@ -14,7 +14,7 @@
 #' @param sizes `integer`, the numbers of features; a size past those available gives them all. The
 #'   default is every size up to 40, then up to 20 larger ones. When features outnumber rows it stops
 #'   at 40 or half the rows.
-#' @param direction `"backward"`, `"forward"`, or `"auto"`, which is backward when a fit has more rows
+#' @param direction `"backward"`, `"forward"`, or `"auto"`, which is backward when a fold has more rows
 #'   than coefficients. With fewer, `"backward"` starts from the first features that fit the rows
 #'   exactly.
 #' @inheritParams learn_linear

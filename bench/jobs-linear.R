@@ -165,3 +165,23 @@ job("linear, leave-one-out, 10,000 x 20",
     nnls::nnls(cbind(held_out), data$y)$deviance / nrow(data)
   })
 )
+
+linear_job("lasso, correlated 200 x 5,000", function() {
+  data <- friedman(200, 5000)
+  shared <- matrix(runif(200 * 10), 200)
+  data[1:5000] <- 0.25 * data[1:5000] + shared[, rep_len(1:10, 5000)]
+  data
+}, learn_lasso(), glmnet_peer(1))
+
+job("ridge, leave-one-out, 1,000 x 10",
+  set = "shapes", data = function() friedman(1000, 10), error = level_one_error,
+  ours = function(data, threads) {
+    stackreg(y ~ ., data, learners = learn_ridge(), folds = folds_loo(), threads = threads)
+  },
+  peers = list(svd = function(data) {
+    x <- predictors(data)
+    lambda <- length(x) * 10^seq(0.5, -9, length.out = 20)
+    refit <- function(i) svd_path(x[-i, ], data$y[-i], x[i, , drop = FALSE], lambda)
+    nnls::nnls(t(vapply(seq_len(nrow(x)), refit, lambda)), data$y)$deviance / nrow(x)
+  })
+)

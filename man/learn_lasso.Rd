@@ -17,7 +17,7 @@ learn_lasso(
 
 \item{lambda}{\code{numeric}, the penalties. The default path is relative to each fit's own scale. It
 falls geometrically from just below the penalty at which the first feature enters to 1e-4 of
-that: 1e-3 for classes, and 1e-2 when features outnumber rows.}
+that: 1e-3 for classes, and 1e-2 when columns outnumber nine tenths of the rows.}
 
 \item{steps}{\code{integer(1)}, the length of the default path: 30, or 15 for classes.}
 

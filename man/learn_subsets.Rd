@@ -15,7 +15,7 @@ learn_subsets(
 default is every size up to 40, then up to 20 larger ones. When features outnumber rows it stops
 at 40 or half the rows.}
 
-\item{direction}{\code{"backward"}, \code{"forward"}, or \code{"auto"}, which is backward when a fit has more rows
+\item{direction}{\code{"backward"}, \code{"forward"}, or \code{"auto"}, which is backward when a fold has more rows
 than coefficients. With fewer, \code{"backward"} starts from the first features that fit the rows
 exactly.}
 

@@ -5,9 +5,6 @@
 
 #include "learners/linear_fit.h"
 
-/* Where the default path ends, as a share of the penalty at which the first feature enters. */
-static const double END = 1e-4, LOGISTIC_END = 1e-3, WIDE_END = 1e-2;
-
 /* A penalty far below the last one is reached by stages, down to where they no longer differ. */
 static const double LARGEST_FALL = 0.5, LAST_STAGE = 1e-6;
 
@@ -62,16 +59,13 @@ static void solve(solver *s, double lambda) {
   sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
 }
 
-/* A relative lambda is a place along the path, from 0 to 1. */
 static const double *lambdas(const solver *s, double largest) {
   const sr_task *task = s->fit->task;
   const double *given = sr_setting_path(task, "lambda", 0, DBL_MAX);
   if (!sr_setting_int(task, "relative", 0, 1)) return given;
-  const bool is_wide = s->fit->design.width > s->fit->summary.rows;
-  const double end = is_wide ? WIDE_END : task->data->classification ? LOGISTIC_END : END;
   double *lambda = SR_NEW(task->worker, double, task->model.candidates);
   for (int k = 0; k < task->model.candidates; k++)
-    lambda[k] = largest * pow(end, given[k]);
+    lambda[k] = largest * given[k];
   return lambda;
 }
 

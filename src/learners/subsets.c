@@ -30,10 +30,18 @@ static sr_choice contrasts(const sr_linear_fit *fit) {
   return (sr_choice){allowed, count};
 }
 
+/* The refit searches as the last fold did, since the weights were learned for that search. */
+static int rows_for_direction(const sr_linear_fit *fit) {
+  const sr_splits *splits = fit->task->splits;
+  if (fit->task->split < splits->count || splits->count == 0) return fit->summary.rows;
+  const sr_split *last = splits->split + splits->count - 1;
+  return last->train.index ? last->train.count : splits->pool.count - last->test.count;
+}
+
 static sr_nested find_subsets(sr_linear_fit *fit, direction way, int most, sr_normal *normal) {
   sr_worker *worker = fit->task->worker;
   const sr_choice allowed = contrasts(fit);
-  const bool is_tall = allowed.count + fit->centred < fit->summary.rows;
+  const bool is_tall = allowed.count + fit->centred < rows_for_direction(fit);
   if (way == AUTOMATIC) way = is_tall ? BACKWARD : FORWARD;
   const bool is_mostly_stored = fit->summary.cells > 0.1 * fit->summary.rows * allowed.count;
   *normal = sr_linear_normal(fit, sr_linear_is_narrow(fit) ||

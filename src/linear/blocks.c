@@ -8,33 +8,34 @@ enum {
   MOST_WIDTH = 2048
 };
 
-static const double MOST_BYTES = 4e8;
+static const double MOST_BYTES = 4e8, SLAB_BYTES = 2e6;
 
 /* A run of splits whose held-out rows do not overlap, such as one repeat. Its blocks divide the
  * pool: each is the held-out rows of some splits, and the last is what none holds out. */
 typedef struct {
-  int count;
+  int first, end; /* its splits */
+  int count;      /* of blocks */
+  bool has_sums;
+
+  /* Made on first use, which leave-one-out by leverages never reaches. */
   const int *block_of_row;
   const sr_rows *rows;
   const sr_moments **own;
-  const sr_moments **before, **after; /* the sums of earlier and later blocks, or NULL */
+  const sr_moments **before, **after; /* the sums of earlier and later blocks, if it has them */
 } layer;
 
-typedef struct {
-  const layer **layer_of_split; /* the refit too; NULL where there is none */
-  int *block_of_split;
-} blocks;
-
+/* The fits all run on the main thread, so they may complete the layers. */
 typedef struct {
   sr_worker *worker;
   sr_arena *arena;
   const sr_data *data;
   const sr_splits *splits;
-  blocks *out;
+  layer **layer_of_split; /* the refit too; NULL where there is none */
+  int *block_of_split;
   double block_bytes, bytes_left;
-} builder;
+} blocks;
 
-static int *unassigned_rows(const builder *b, sr_arena *arena) {
+static int *unassigned_rows(const blocks *b, sr_arena *arena) {
   int *block = SR_NEW_IN(b->worker, arena, int, b->data->predictors.rows);
   for (int row = 0; row < b->data->predictors.rows; row++)
     block[row] = -1;
@@ -54,7 +55,7 @@ static int layer_end(const sr_splits *splits, int first, int *taken) {
 }
 
 /* Returns the number of blocks. They grow, if need be, until three moments each fit in memory. */
-static int join_splits(const builder *b, int first, int end) {
+static int join_splits(const blocks *b, int first, int end) {
   double least = FEWEST_BLOCK_ROWS;
   if (end - first >= MOST_LISTED_BLOCKS)
     least = fmax(least, b->splits->pool.count * 4 * b->block_bytes / b->bytes_left);
@@ -64,18 +65,18 @@ static int join_splits(const builder *b, int first, int end) {
       block++;
       rows = 0;
     }
-    b->out->block_of_split[split] = block;
+    b->block_of_split[split] = block;
     rows += b->splits->split[split].test.count;
   }
   return block + 2;
 }
 
-static void list_rows(const builder *b, layer *l, int first, int end) {
+static void list_rows(const blocks *b, layer *l) {
   const sr_rows pool = b->splits->pool;
   int *block = unassigned_rows(b, b->arena);
-  for (int split = first; split < end; split++)
+  for (int split = l->first; split < l->end; split++)
     for (int i = 0; i < b->splits->split[split].test.count; i++)
-      block[b->splits->split[split].test.index[i]] = b->out->block_of_split[split];
+      block[b->splits->split[split].test.index[i]] = b->block_of_split[split];
   sr_rows *rows = SR_ZEROS_IN(b->worker, b->arena, sr_rows, l->count);
   for (int i = 0; i < pool.count; i++) {
     if (block[pool.index[i]] < 0) block[pool.index[i]] = l->count - 1;
@@ -93,38 +94,70 @@ static void list_rows(const builder *b, layer *l, int first, int end) {
   l->rows = rows;
 }
 
+static const sr_moments *sum_of(const blocks *b, sr_parts parts) {
+  const sr_summary summary = sr_parts_summary(b->worker, b->arena, b->data, parts);
+  return sr_moments_sum(b->worker, b->arena, b->data, parts, &summary, NULL);
+}
+
+/* Blocks interleave, so each alone would fetch nearly all the data from memory. Instead they take
+ * turns on a slab of neighbouring rows, long enough that its moments are smaller than its data. */
+static void find_moments(const blocks *b, const layer *l) {
+  const sr_predictors *x = &b->data->predictors;
+  const double slab_rows =
+      fmax(SLAB_BYTES / 8 / (x->columns + 1), 4.0 * l->count * b->block_bytes / 8 / (x->columns + 1));
+  const int slabs = x->x ? (int)(x->rows / slab_rows) : 0;
+  if (slabs <= 1) {
+    for (int k = 0; k < l->count; k++)
+      l->own[k] = sr_moments_of(b->worker, b->arena, b->data, l->rows[k]);
+    return;
+  }
+  sr_arena *scratch = &b->worker->scratch;
+  const sr_mark mark = sr_arena_mark(scratch);
+  const sr_moments **pieces = SR_NEW(b->worker, const sr_moments *, (size_t)slabs * l->count);
+  int *done = SR_ZEROS(b->worker, int, l->count);
+  for (int slab = 0; slab < slabs; slab++)
+    for (int k = 0; k < l->count; k++) {
+      const double end = (slab + 1.0) * x->rows / slabs;
+      sr_rows rows = {l->rows[k].index + done[k], 0};
+      for (; done[k] < l->rows[k].count && l->rows[k].index[done[k]] < end; done[k]++)
+        rows.count++;
+      pieces[(size_t)slabs * k + slab] = sr_moments_of(b->worker, scratch, b->data, rows);
+    }
+  for (int k = 0; k < l->count; k++)
+    l->own[k] = sum_of(b, (sr_parts){pieces + (size_t)slabs * k, slabs});
+  sr_arena_release(scratch, mark);
+}
+
 /* Element k sums the blocks before block k, counting in the given direction. */
-static const sr_moments **running_sums(const builder *b, const layer *l, int direction) {
+static const sr_moments **running_sums(const blocks *b, const layer *l, int direction) {
   const sr_moments **sums = SR_NEW_IN(b->worker, b->arena, const sr_moments *, l->count);
   int k = direction > 0 ? 0 : l->count - 1;
   sums[k] = sr_moments_of(b->worker, b->arena, b->data, (sr_rows){NULL, 0});
-  for (int done = 1; done < l->count; done++, k += direction) {
-    const sr_parts pair = {(const sr_moments *[]){sums[k], l->own[k]}, 2};
-    const sr_summary summary = sr_parts_summary(b->worker, b->arena, b->data, pair);
-    sums[k + direction] = sr_moments_sum(b->worker, b->arena, b->data, pair, &summary, NULL);
-  }
+  for (int done = 1; done < l->count; done++, k += direction)
+    sums[k + direction] = sum_of(b, (sr_parts){(const sr_moments *[]){sums[k], l->own[k]}, 2});
   return sums;
 }
 
-static void add_layer(builder *b, int first, int end) {
+static void complete_layer(const blocks *b, layer *l) {
+  list_rows(b, l);
+  l->own = SR_NEW_IN(b->worker, b->arena, const sr_moments *, l->count);
+  find_moments(b, l);
+  if (!l->has_sums) return;
+  l->before = running_sums(b, l, 1);
+  l->after = running_sums(b, l, -1);
+}
+
+static void add_layer(blocks *b, int first, int end) {
   const int count = join_splits(b, first, end);
   const bool has_sums = count > MOST_LISTED_BLOCKS && !b->splits->split[first].train.index;
   const double bytes = b->block_bytes * count * (has_sums ? 3 : 1) + 8.0 * b->data->predictors.rows;
   if (count <= FEWEST_SPLITS || bytes >= b->bytes_left) return;
   b->bytes_left -= bytes;
-  layer *l = SR_ZEROS_IN(b->worker, b->arena, layer, 1);
-  l->count = count;
-  list_rows(b, l, first, end);
-  l->own = SR_NEW_IN(b->worker, b->arena, const sr_moments *, count);
-  for (int k = 0; k < count; k++)
-    l->own[k] = sr_moments_of(b->worker, b->arena, b->data, l->rows[k]);
-  if (has_sums) {
-    l->before = running_sums(b, l, 1);
-    l->after = running_sums(b, l, -1);
-  }
+  layer *l = SR_NEW_IN(b->worker, b->arena, layer, 1);
+  *l = (layer){.first = first, .end = end, .count = count, .has_sums = has_sums};
   for (int split = first; split < end; split++)
-    b->out->layer_of_split[split] = l;
-  b->out->layer_of_split[b->splits->count] = l;
+    b->layer_of_split[split] = l;
+  if (!has_sums) b->layer_of_split[b->splits->count] = l;
 }
 
 /* The width counts held-out levels too. It only decides how the same sums are arranged. */
@@ -138,19 +171,24 @@ static void *begin(sr_worker *worker, sr_arena *arena, const sr_data *data, cons
   if (data->classification || splits->pool.count < FEWEST_ROWS ||
       width > fmin(MOST_WIDTH, splits->pool.count))
     return NULL;
-  blocks *out = SR_NEW_IN(worker, arena, blocks, 1);
-  *out = (blocks){SR_ZEROS_IN(worker, arena, const layer *, splits->count + 1),
-                  SR_ZEROS_IN(worker, arena, int, splits->count)};
-  builder b = {worker, arena, data, splits, out, 8 * (width + 16) * (width + 16), MOST_BYTES};
-  int *taken = unassigned_rows(&b, &worker->scratch);
+  blocks *b = SR_NEW_IN(worker, arena, blocks, 1);
+  *b = (blocks){.worker = worker,
+                .arena = arena,
+                .data = data,
+                .splits = splits,
+                .layer_of_split = SR_ZEROS_IN(worker, arena, layer *, splits->count + 1),
+                .block_of_split = SR_ZEROS_IN(worker, arena, int, splits->count),
+                .block_bytes = 8 * (width + 16) * (width + 16),
+                .bytes_left = MOST_BYTES};
+  int *taken = unassigned_rows(b, &worker->scratch);
   for (int first = 0, end = 0; first < splits->count; first = end) {
     end = layer_end(splits, first, taken);
-    add_layer(&b, first, end);
+    add_layer(b, first, end);
   }
-  return out;
+  return b;
 }
 
-const sr_preparation sr_block_preparation = {.begin = begin, .uses_blas = true};
+const sr_preparation sr_block_preparation = {.begin = begin};
 
 static void append(sr_parts *parts, const sr_moments *moments) {
   parts->part[parts->count++] = moments;
@@ -208,8 +246,13 @@ static sr_parts parts_within(sr_task *task, const layer *l, sr_rows train) {
 
 sr_parts sr_training_parts(sr_task *task) {
   const blocks *shared = task->shared;
-  const layer *l = shared ? shared->layer_of_split[task->split] : NULL;
+  layer *l = shared ? shared->layer_of_split[task->split] : NULL;
   if (!l) return (sr_parts){NULL, 0};
+  if (!l->own) {
+    blocks here = *shared;
+    here.worker = task->worker;
+    complete_layer(&here, l);
+  }
   if (task->split == task->splits->count) return (sr_parts){l->own, l->count};
   const sr_rows train = task->splits->split[task->split].train;
   return train.index ? parts_within(task, l, train)

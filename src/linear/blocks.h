@@ -8,7 +8,7 @@
 extern const sr_preparation sr_block_preparation;
 
 /* Moments whose rows are together the task's training rows, in scratch memory. There are none when
- * sharing does not pay. */
+ * sharing does not pay. Main thread only. */
 sr_parts sr_training_parts(sr_task *task);
 
 #endif

@@ -6,18 +6,29 @@
 enum { MOST_SWEEPS = 4 };
 static const double ENOUGH_FALL = 0.02;
 
+enum { FEWEST_KEPT = 8 };
+
 sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int most_crossed) {
   const int room = x->width < most_crossed ? x->width : most_crossed;
+  /* A stride that is a power of two would crowd the cache. */
+  const sr_matrix cross = sr_matrix_new(worker, room | 4, room);
   return (sr_curvature){.x = x,
+                        .listed = SR_NEW(worker, int, x->width),
                         .weight = SR_NEW(worker, double, x->rows),
                         .mean = SR_NEW(worker, double, x->width),
                         .diagonal = SR_NEW(worker, double, x->width),
                         .most_crossed = room,
-                        .elastic = sr_elastic_new(worker, sr_matrix_new(worker, room, room))};
+                        .elastic = sr_elastic_new(worker, sr_part(cross, 0, 0, room, room))};
+}
+
+static void list_features(sr_curvature *c, sr_choice features) {
+  for (int k = 0; k < features.count; k++)
+    c->listed[k] = sr_chosen(features, k);
+  c->features = (sr_choice){c->listed, features.count};
 }
 
 void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features) {
-  c->features = features;
+  list_features(c, features);
   c->total = 0;
   for (int i = 0; i < c->x->rows; i++)
     c->total += c->weight[i];
@@ -32,6 +43,50 @@ void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features
     c->diagonal[k] = sr_regressor_squares(own, c->weight) - c->total * c->mean[k] * c->mean[k];
     if (k % 64 == 0) sr_poll(worker);
   }
+}
+
+/* How many of the features come first from the old ones; `old` may take their places there. */
+static int count_kept(const sr_curvature *c, sr_choice features, int *old) {
+  int kept = 0;
+  for (int k = 0; k < c->features.count && kept < features.count; k++) {
+    if (c->listed[k] != sr_chosen(features, kept)) continue;
+    if (old) old[kept] = k;
+    kept++;
+  }
+  return kept;
+}
+
+/* A new feature costs a pass over the rows and the other features, so there must be few. */
+bool sr_curvature_can_extend(const sr_curvature *c, sr_choice features) {
+  if (!sr_curvature_is_crossed(c) || features.count > c->most_crossed) return false;
+  const int kept = count_kept(c, features, NULL);
+  return kept >= FEWEST_KEPT && features.count - kept <= kept / 2;
+}
+
+void sr_curvature_extend(sr_worker *worker, sr_curvature *c, sr_choice features) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  int *old = SR_NEW(worker, int, features.count);
+  const int kept = count_kept(c, features, old);
+  sr_elastic_resize(&c->elastic, features.count);
+  const sr_matrix cross = c->elastic.cross;
+  for (int k = 0; k < kept && old[kept - 1] >= kept; k++) {
+    c->mean[k] = c->mean[old[k]];
+    for (int i = 0; i < kept; i++)
+      *sr_at(cross, i, k) = *sr_at(cross, old[i], old[k]);
+  }
+  list_features(c, features);
+  const sr_matrix weighted = sr_matrix_new(worker, c->x->rows, 1);
+  for (int k = kept; k < features.count; k++) {
+    const sr_regressor *own = c->x->column + c->listed[k];
+    c->mean[k] = c->x->centred ? sr_regressor_dot(own, c->weight) / c->total : 0;
+    for (int i = 0; i < c->x->rows; i++)
+      weighted.values[i] = -c->mean[k] * c->weight[i];
+    sr_regressor_add(own, 1, c->weight, weighted.values);
+    sr_regressors_dot(worker, c->x, (sr_choice){c->listed, k + 1}, weighted, sr_at(cross, 0, k));
+    for (int i = 0; i < k; i++)
+      *sr_at(cross, k, i) = *sr_at(cross, i, k);
+  }
+  sr_arena_release(&worker->scratch, mark);
 }
 
 /* The intercept follows each slope without being written down: it would shift all the derivatives,

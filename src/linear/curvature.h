@@ -9,6 +9,7 @@
 typedef struct {
   const sr_regressors *x;
   sr_choice features;
+  int *listed; /* holds `features` */
   double *weight; /* per row: the loss's second derivative, for the caller to fill */
   double total;
   double *mean, *diagonal;
@@ -25,6 +26,11 @@ static inline bool sr_curvature_is_crossed(const sr_curvature *curvature) {
 
 /* Takes up new weights or features. */
 void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_choice features);
+
+/* Takes up new features under the old weights, computing only their own cross-products. Features
+ * that stay must come first, in their old order. */
+bool sr_curvature_can_extend(const sr_curvature *curvature, sr_choice features);
+void sr_curvature_extend(sr_worker *worker, sr_curvature *curvature, sr_choice features);
 
 /* Arrays hold the intercept, then a slope for each feature, `stride` apart. */
 typedef struct {

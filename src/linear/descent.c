@@ -8,10 +8,17 @@
 #include "linear/curvature.h"
 #include "linear/likelihood.h"
 
-enum { MOST_STEPS = 500, MOST_HALVINGS = 40, PENALISED_CROSSED = 512, FREE_CROSSED = 2048 };
+enum { MOST_STEPS = 500, MOST_HALVINGS = 40 };
+
+/* The most features whose cross-products are kept. */
+enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048 };
+
+/* Past this many features read row by row, each may leave its own share of the tolerance. */
+static const double TOLERATED_TOGETHER = 8;
 
 static const double CROSS_CELLS = 1 << 23; /* over all classes */
 static const double INNER_TOLERANCE = 1e-3;
+static const double SUSPECT = 0.8; /* features this near the penalty are checked before the rest */
 static const double CERTAIN = 1000; /* a score whose probability rounds to 0 or 1 */
 
 struct sr_descent {
@@ -51,8 +58,8 @@ sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logis
   if (scores == 0) return d;
   const size_t length = place_of(d, x->width);
   if (length > INT32_MAX) sr_fail(worker, "Features times classes must be under 2^31.");
-  const double crossed =
-      fmin(penalised ? PENALISED_CROSSED : FREE_CROSSED, sqrt(CROSS_CELLS / scores));
+  const int most = penalised ? PENALISED_CROSSED : FREE_CROSSED;
+  const double crossed = fmin(most, sqrt(CROSS_CELLS / scores));
   d->curvature = SR_NEW(worker, sr_curvature, scores);
   for (int c = 0; c < scores; c++)
     d->curvature[c] = sr_curvature_new(worker, x, (int)crossed);
@@ -75,20 +82,26 @@ static double penalty_of(const sr_descent *d, sr_penalty penalty, const double *
 }
 
 /* Fresh second derivatives cost about as much as `patience` steps. */
-static bool needs_refresh(const sr_descent *d) {
-  if (d->set_changed) return true;
+static bool are_out_of_date(const sr_descent *d) {
   const int patience = sr_curvature_is_crossed(d->curvature) ? 2 + d->count / 24 : 2;
   return d->likelihood.logistic && d->is_slow &&
          d->age >= patience + (d->likelihood.scores > 1 ? 4 : 0);
 }
 
-static void refresh(sr_descent *d) {
+static void update_curvature(sr_descent *d) {
+  const bool is_stale = are_out_of_date(d);
+  if (!is_stale && !d->set_changed) return;
+  const bool extend = !is_stale && sr_curvature_can_extend(d->curvature, working_set(d));
   for (int c = 0; c < d->likelihood.scores; c++) {
-    sr_likelihood_curvature(&d->likelihood, c, d->curvature[c].weight);
-    sr_curvature_refresh(d->worker, d->curvature + c, working_set(d));
+    if (!extend) sr_likelihood_curvature(&d->likelihood, c, d->curvature[c].weight);
+    (extend ? sr_curvature_extend : sr_curvature_refresh)(d->worker, d->curvature + c,
+                                                          working_set(d));
   }
-  d->set_changed = d->is_slow = false;
-  d->age = d->history.count = 0;
+  d->set_changed = false;
+  d->history.count = 0;
+  if (extend) return;
+  d->is_slow = false;
+  d->age = 0;
 }
 
 static double propose(sr_descent *d, sr_penalty penalty, double tolerance) {
@@ -136,11 +149,12 @@ static bool advance(sr_descent *d, sr_penalty penalty) {
 static void converge(sr_descent *d, sr_penalty penalty, double tolerance) {
   const double slow_ratio = d->likelihood.scores > 1 ? 0.2 : 0.02;
   double last_promise = INFINITY;
+  if (d->count > d->curvature->most_crossed) tolerance *= fmax(d->count / TOLERATED_TOGETHER, 1);
   d->history.count = 0;
   for (int step = 0; step < MOST_STEPS; step++) {
     if (step > 0 || d->set_changed)
       sr_likelihood_gradient(d->worker, &d->likelihood, working_set(d), d->gradient);
-    if (needs_refresh(d)) refresh(d);
+    update_curvature(d);
     const double promise = propose(d, penalty, tolerance * INNER_TOLERANCE);
     if (promise <= tolerance) return;
     if (d->age++ > 0 && promise > slow_ratio * last_promise) d->is_slow = true;
@@ -170,15 +184,16 @@ static double steepest_of(const double *gradient, int scores) {
   return steepest;
 }
 
-double sr_descent_steepest(sr_descent *d) {
+/* Measures again the features outside the working set that were at least so steep. */
+static double steepest_among(sr_descent *d, double least) {
   sr_worker *worker = d->worker;
   const sr_regressors *x = d->likelihood.x;
   const int scores = d->likelihood.scores;
-  if (!d->steepness) d->steepness = SR_NEW(worker, double, x->width);
+  if (!d->steepness) d->steepness = SR_ZEROS(worker, double, x->width);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   int *outside = SR_NEW(worker, int, x->width), count = 0;
   for (int j = 0; j < x->width; j++)
-    if (!d->is_working[j]) outside[count++] = j;
+    if (!d->is_working[j] && d->steepness[j] >= least) outside[count++] = j;
   double *gradient = SR_NEW(worker, double, (size_t)count *(size_t)scores), steepest = 0;
   sr_regressors_dot(worker, x, (sr_choice){outside, count}, d->likelihood.derivative, gradient);
   for (int k = 0; k < count; k++) {
@@ -187,6 +202,10 @@ double sr_descent_steepest(sr_descent *d) {
   }
   sr_arena_release(&worker->scratch, mark);
   return steepest;
+}
+
+double sr_descent_steepest(sr_descent *d) {
+  return steepest_among(d, 0);
 }
 
 static void admit_steeper_than(sr_descent *d, double threshold) {
@@ -226,7 +245,8 @@ void sr_descent_solve(sr_descent *d, sr_penalty penalty, double tolerance) {
   if (d->likelihood.scores == 0) return;
   if (penalty.l1 > 0) guess_working_set(d, penalty.l1);
   converge(d, penalty, tolerance * d->null_loss);
-  while (penalty.l1 > 0 && sr_descent_steepest(d) > penalty.l1) {
+  while (penalty.l1 > 0 && (steepest_among(d, SUSPECT * penalty.l1) > penalty.l1 ||
+ sr_descent_steepest(d) > penalty.l1)) {
     admit_steeper_than(d, penalty.l1);
     converge(d, penalty, tolerance * d->null_loss);
   }

@@ -12,6 +12,9 @@ enum { MOST_ROUNDS = 200, MOST_DIRECT_RIDGE = 128 };
  * slope reaches zero. */
 static const double JITTER = 1e-12;
 
+/* A copy of a feature in use is pulled exactly as hard as the penalty; rounding must not let it in. */
+static const double ENTRY_MARGIN = 1e-9;
+
 sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross) {
   return (sr_elastic){.cross = cross,
                       .factor = sr_matrix_new(worker, cross.rows, cross.rows),
@@ -27,7 +30,7 @@ static void move(const sr_elastic *e, int j, double to, double *slopes, double *
 static double sweep(const sr_elastic *e, sr_penalty penalty, double *slopes, double *pull) {
   double largest = 0;
   for (int j = 0; j < e->cross.rows; j++) {
-    if (slopes[j] == 0 && fabs(pull[j]) <= penalty.l1) continue;
+    if (slopes[j] == 0 && fabs(pull[j]) <= penalty.l1 * (1 + ENTRY_MARGIN)) continue;
     const double curvature = *sr_at(e->cross, j, j);
     const double best = sr_best_slope(slopes[j], pull[j], curvature, penalty);
     const double change = best - slopes[j], gain = (curvature + penalty.l2) * change * change;

@@ -34,7 +34,7 @@ sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross);
 
 /* Makes ready for new values of `cross`, no more than it first had. */
 static inline void sr_elastic_resize(sr_elastic *elastic, int size) {
-  elastic->cross = sr_view(elastic->cross.values, size, size);
+  elastic->cross.rows = elastic->cross.columns = size;
   elastic->factor = sr_view(elastic->factor.values, size, size);
   elastic->factored_count = 0;
 }

@@ -170,3 +170,13 @@ test_that("bad arguments and oversized problems are refused", {
   expect_error(plan_learner(learn_subsets(), shape), class = "stackreg_error_limit")
   expect_equal(plan_learner(learn_subsets(1:5, "forward"), shape)$candidates, 5L)
 })
+
+test_that("blocks summed slab by slab give the same fit", {
+  set.seed(13)
+  x <- random_matrix(3e4, 20)
+  x[sample(2e4, 500), 1L] <- NA
+  x[, 2L] <- sort(x[, 2L])
+  y <- x[, 2L] + rnorm(3e4)
+  fold <- c(rep(1:2, 1e4), rep(3, 1e4))
+  expect_equal(held_out(x, y, learn_linear(), fold), plain_level_one(x, y, fold, plain_least_squares))
+})
