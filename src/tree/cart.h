@@ -29,10 +29,11 @@ typedef struct {
 
 typedef struct {
   int begin, count; /* its places */
-  int depth;
+  int depth, parent;
   int left;   /* 0 for a leaf; the right child follows the left, and both follow their parent */
   int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
   double weight, risk, gain;
+  double hope; /* the most that splits from here on can gain beyond their cost */
   int below, complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;
 } sr_cart_node;

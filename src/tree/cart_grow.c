@@ -1,6 +1,6 @@
 /* Growth, riskiest leaf first. Growing more can only raise the cost per leaf at which the pruned
- * tree reaches a given size, and at that cost no split survives below a node whose whole risk is
- * smaller. So the cost found on the tree so far tells which leaves need no search. */
+ * tree reaches a given size. A branch is not grown if it could not pay the cost found so far even
+ * were one more split to remove all the risk of each of its open leaves. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -19,7 +19,7 @@ typedef struct {
   int capacity;
   int *move;   /* per place: whether it goes right, then its new place */
   double unit;   /* scales residuals, so that their squares neither overflow nor vanish */
-  double cost;   /* leaves with no more risk than this stay leaves */
+  double cost;   /* per leaf; no requested subtree is pruned at less */
   int *waiting;  /* a heap of leaves by risk */
   int waiting_count;
 } grower;
@@ -145,20 +145,43 @@ static void make_room(grower *growth) {
   growth->waiting = enlarged(worker, growth->waiting, growth->waiting_count, room, sizeof(int));
 }
 
+static inline double positive(double value) { return value > 0 ? value : 0; }
+
+static inline void update_hope(grower *growth, int at) {
+  sr_cart_node *node = growth->tree.node;
+  const int left = node[at].left;
+  if (node[at].hope == 0) return;
+  const double most = left ? node[at].gain + node[left].hope + node[left + 1].hope : node[at].risk;
+  node[at].hope = positive(most - growth->cost);
+}
+
+/* Updates a node and those above it, and returns whether they all still have hope. */
+static bool has_hope(grower *growth, int at) {
+  bool hopeful = true;
+  for (; at >= 0; at = growth->tree.node[at].parent) {
+    update_hope(growth, at);
+    hopeful &= growth->tree.node[at].hope > 0;
+  }
+  return hopeful;
+}
+
 /* Returns whether the new leaf is worth a search. */
-static bool add_leaf(grower *growth, int begin, int count, int depth) {
+static bool add_leaf(grower *growth, int begin, int count, int parent) {
   sr_cart *tree = &growth->tree;
   if (tree->count == growth->capacity) make_room(growth);
   const int at = tree->count++;
   sr_cart_node *node = &tree->node[at];
-  *node = (sr_cart_node){.begin = begin, .count = count, .depth = depth};
+  const int depth = parent < 0 ? 0 : tree->node[parent].depth + 1;
+  *node = (sr_cart_node){.begin = begin, .count = count, .depth = depth, .parent = parent};
   describe(growth, node, tree->mean + (size_t)at * growth->sample.data->outputs);
   const sr_cart_limits limits = growth->limits;
   const bool open = count >= limits.min_split && count / 2 >= limits.min_leaf &&
                     node->risk > growth->cost && limits.max_leaves > 1 &&
                     (depth < limits.max_leaves || depth < LEAST_DEPTH_LIMIT);
-  if (open) push_waiting(growth, at);
-  return open;
+  if (!open) return false;
+  node->hope = node->risk - growth->cost;
+  push_waiting(growth, at);
+  return true;
 }
 
 /* Marks the places that go right, and returns how many go left. */
@@ -228,9 +251,10 @@ static void divide(grower *growth, int at) {
   const sr_cart_node node = growth->tree.node[at];
   const int left = mark_sides(sample, &node, growth->move);
   move_rows(sample, &node, left, growth->move);
-  const bool left_open = add_leaf(growth, node.begin, left, node.depth + 1);
-  const bool right_open = add_leaf(growth, node.begin + left, node.count - left, node.depth + 1);
-  for (int c = 0; (left_open || right_open) && c < sample->data->predictors.columns; c++) {
+  const bool left_open = add_leaf(growth, node.begin, left, at);
+  const bool right_open = add_leaf(growth, node.begin + left, node.count - left, at);
+  if (!has_hope(growth, at) || (!left_open && !right_open)) return;
+  for (int c = 0; c < sample->data->predictors.columns; c++) {
     int *sorted = sample->column[c].sorted + node.begin;
     if (!right_open)
       keep_left(sorted, node.count, node.begin + left, growth->move);
@@ -250,15 +274,19 @@ sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
                    .move = SR_NEW(worker, int, train.count),
                    .unit = response_unit(task->data, train)};
   sr_cart *tree = &growth.tree;
-  add_leaf(&growth, 0, train.count, 0);
+  add_leaf(&growth, 0, train.count, -1);
   for (int next_pruning = limits.max_leaves; growth.waiting_count > 0;) {
     const int at = pop_waiting(&growth), leaves = tree->count / 2 + 1;
     if (leaves >= next_pruning) {
       growth.cost = sr_cart_prune(worker, tree, limits.max_leaves);
+      for (int node = tree->count - 1; node >= 0; node--)
+        update_hope(&growth, node);
       next_pruning = leaves + leaves / 4 + 1;
     }
     if (tree->node[at].risk <= growth.cost) break;
-    if (sr_cart_split(&growth.sample, &tree->node[at])) divide(&growth, at);
+    if (has_hope(&growth, at) && sr_cart_split(&growth.sample, &tree->node[at]))
+ divide(&growth, at);
+ else tree->node[at].hope = 0;
     sr_poll(worker);
   }
   sr_cart_prune(worker, tree, limits.max_leaves);
