@@ -11,17 +11,21 @@
 /* Scores are floats: a gain below this share of the node's own is rounding. */
 #define LEAST_GAIN 1e-6F
 
+/* So few that they are still in the cache for the next group of features. */
+enum { ROWS_AT_ONCE = 2048 };
+
 struct sr_booster {
   sr_worker *worker;
   const sr_bins *bins;
   sr_boost_options options;
-  int most_rows, group_count;
+  int group_count;
   sr_draft draft;
   int *feature; /* those drawn come first */
   sr_group *group;
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
-  sr_lanes *lanes; /* most_rows x groups */
+  sr_lanes *codes; /* of one group */
+  sr_lanes *lanes; /* groups x rows, so that a row costs one or two lines of the cache */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
 
@@ -40,12 +44,12 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
   *self = (sr_booster){.worker = worker,
                        .bins = bins,
                        .options = options,
-                       .most_rows = most_rows,
                        .group_count = groups,
                        .draft = sr_draft_new(worker, most_leaves, 1),
                        .feature = SR_NEW(worker, int, bins->count),
                        .group = SR_NEW(worker, sr_group, groups),
-                       .lanes = SR_NEW(worker, sr_lanes, (size_t)most_rows * groups),
+                       .codes = SR_NEW(worker, sr_lanes, most_rows),
+ .lanes = SR_NEW(worker, sr_lanes, (size_t)most_rows * groups),
                        .spare = SR_NEW(worker, sr_sum, most_cells * options.depth),
                        .sum = SR_NEW(worker, sr_sum, most_rows),
                        .list = {SR_NEW(worker, int, most_rows), SR_NEW(worker, int, most_rows)}};
@@ -63,11 +67,10 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
   self->cells = 0;
   for (int g = 0, first = 0; g < self->group_count; g++, first += SR_LANES) {
     sr_group *group = &self->group[g];
-    sr_lanes *lanes = self->lanes + (size_t)self->most_rows * g;
     *group = sr_group_of(self->feature, bins->count, first, features, features < bins->count ? random : NULL);
-    sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, lanes);
+    sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, self->codes);
     sr_bin_evenly(group, self->options.bins, random);
-    sr_to_cells(group, lanes, rows.count);
+    sr_to_cells(group, self->codes, rows.count, (sr_cells){self->lanes + g, (size_t)self->group_count});
     for (int lane = 0; lane < group->count; lane++)
       self->is_settled &= group->range[lane] < self->options.bins;
     self->cells += (size_t)group->bins * SR_LANES;
@@ -75,15 +78,19 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
   }
 }
 
-/* Takes the next free histogram and sums the rows into it. */
+/* Takes the next free histogram and sums the rows into it, or the first `count` without a list. */
 static sr_sum *sum_rows(sr_booster *self, const int *rows, int count) {
-  sr_sum *histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
-  for (int g = 0; g < self->group_count; g++) {
-    const sr_group *group = &self->group[g];
-    sr_accumulate(group, self->lanes + (size_t)self->most_rows * g, self->sum, NULL, rows, count,
-                  self->spare);
-    self->spare += (size_t)group->bins * SR_LANES;
-    if (count > 4096) sr_poll(self->worker);
+  sr_sum *const histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
+  const size_t step = (size_t)self->group_count;
+  self->spare += self->cells;
+  for (int start = 0, part = 0; start < count; start += part) {
+    part = count - start < ROWS_AT_ONCE ? count - start : ROWS_AT_ONCE;
+    const size_t skipped = rows ? 0 : (size_t)start;
+    sr_sum *target = histogram;
+    for (size_t g = 0; g < step; target += (size_t)self->group[g++].bins * SR_LANES)
+      sr_accumulate(&self->group[g], (sr_cells){self->lanes + step * skipped + g, step},
+                    self->sum + skipped, NULL, (sr_rows){rows ? rows + start : NULL, part}, target);
+    sr_poll(self->worker);
   }
   return histogram;
 }
@@ -172,7 +179,6 @@ static void grow(sr_booster *self, const node *at) {
   sr_draft_turn(&self->draft, split);
   grow(self, &right);
   self->spare = spare;
-  if (split % 16 == 0) sr_poll(self->worker);
 }
 
 /* Two running sums each, in a fixed order, so that all processors find the same scales. */

@@ -187,10 +187,10 @@ static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
     sr_sum_halves(group, self->lanes, self->sum, at->count, *self->total, self->histogram);
     return;
   }
-  sr_to_cells(group, self->lanes, at->count);
+  const sr_cells cells = {self->lanes, 1};
+  sr_to_cells(group, self->lanes, at->count, cells);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
-  sr_accumulate(group, self->lanes, self->sum, self->outputs > 1 ? self->plane : NULL, NULL,
-                at->count, self->histogram);
+  sr_accumulate(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL, (sr_rows){NULL, at->count}, self->histogram);
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */
@@ -216,9 +216,10 @@ static sr_choice find_split(sr_forester *self, const node *at) {
 static int divide(const sr_forester *self, const draw *restrict from, draw *restrict to, int count,
                   int rule) {
   const uint8_t *code = self->code + sr_rule_feature(rule);
-  const size_t step = (size_t)self->features;
+  const size_t step = (size_t)self->features, far = count > ROWS_AT_ONCE ? (size_t)count : 0;
   size_t right = 0;
   for (size_t i = 0; i < (size_t)count; i++) {
+    if (i + SR_AHEAD < far) __builtin_prefetch(code + step * from[i + SR_AHEAD].row);
     const draw one = from[i];
     const size_t goes_right = sr_goes_right(rule, code[step * one.row]);
     to[i - right + ((count - 1 - i) & -goes_right)] = one;

@@ -34,10 +34,12 @@ void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t fea
   const uint8_t *of[SR_LANES];
   UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
     of[lane] = code + feature_step * group->feature[lane < group->count ? lane : 0];
+  const int far = rows.count > 256 ? rows.count : 0;
   /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
   signed_lanes high = {0}, negated = {0}, missing = {0};
   for (int i = 0; i < rows.count; i++) {
     const size_t at = row_step * rows.index[i];
+    if (i + SR_AHEAD < far) __builtin_prefetch(of[0] + row_step * rows.index[i + SR_AHEAD]);
     const signed_lanes codes = {of[0][at], of[1][at], of[2][at], of[3][at],
                                 of[4][at], of[5][at], of[6][at], of[7][at]};
     lanes[i] = (sr_lanes)codes;
@@ -72,50 +74,53 @@ void sr_bin_at_random(sr_group *group, sr_random *random) {
   group->bins = 3;
 }
 
-void sr_to_cells(const sr_group *group, sr_lanes *lanes, int count) {
+void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells) {
   const sr_lanes first_cell = {0, 1, 2, 3, 4, 5, 6, 7};
   const sr_lanes slope = group->slope, start = group->offset - group->low * slope;
-  for (int i = 0; i < count; i++) {
-    const sr_lanes bin = (((lanes[i] * slope + start) >> 8) + 1) & (sr_lanes)(lanes[i] != 0);
-    lanes[i] = bin * SR_LANES + first_cell;
+  for (size_t i = 0; i < (size_t)count; i++) {
+    const sr_lanes bin = (((codes[i] * slope + start) >> 8) + 1) & (sr_lanes)(codes[i] != 0);
+    cells.lanes[cells.step * i] = bin * SR_LANES + first_cell;
   }
 }
 
 /* ---- Summing ---- */
 
 /* Scattered additions cannot be vectorised; this loop costs two loads and a store for each. */
-SR_INLINE void accumulate(int width, const sr_lanes *restrict lanes, const sr_sum *restrict sum,
-                          const int *plane, size_t cells, const int *rows, int count,
+SR_INLINE void accumulate(int width, sr_cells cells, const sr_sum *restrict sum, const int *plane,
+                          size_t plane_size, const int *rows, int count,
                           sr_sum *restrict histogram) {
   for (int i = 0; i < count; i++) {
-    const int row = rows ? rows[i] : i;
-    const uint16_t *cell = (const uint16_t *)(lanes + row);
+    const size_t row = (size_t)(rows ? rows[i] : i);
+    if (rows && i + SR_AHEAD < count) {
+      __builtin_prefetch(cells.lanes + cells.step * rows[i + SR_AHEAD]);
+      __builtin_prefetch(sum + rows[i + SR_AHEAD]);
+    }
+    const uint16_t *cell = (const uint16_t *)(cells.lanes + cells.step * row);
     const sr_sum addend = sum[row];
-    sr_sum *target = plane ? histogram + cells * plane[row] : histogram;
+    sr_sum *target = plane ? histogram + plane_size * plane[row] : histogram;
     UNROLLED for (int lane = 0; lane < width; lane++) target[cell[lane]] += addend;
   }
 }
 
-SR_INLINE void accumulate_lanes(int width, const sr_lanes *lanes, const sr_sum *sum,
-                                const int *plane, size_t cells, const int *rows, int count,
-                                sr_sum *histogram) {
+SR_INLINE void accumulate_lanes(int width, sr_cells cells, const sr_sum *sum, const int *plane,
+                                size_t plane_size, sr_rows rows, sr_sum *histogram) {
   if (plane)
-    accumulate(width, lanes, sum, plane, cells, rows, count, histogram);
-  else if (rows)
-    accumulate(width, lanes, sum, NULL, 0, rows, count, histogram);
+    accumulate(width, cells, sum, plane, plane_size, rows.index, rows.count, histogram);
+  else if (rows.index)
+    accumulate(width, cells, sum, NULL, 0, rows.index, rows.count, histogram);
   else
-    accumulate(width, lanes, sum, NULL, 0, NULL, count, histogram);
+    accumulate(width, cells, sum, NULL, 0, NULL, rows.count, histogram);
 }
 
-void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum,
-                   const int *plane, const int *rows, int count, sr_sum *histogram) {
-  const size_t cells = (size_t)group->bins * SR_LANES;
+void sr_accumulate(const sr_group *group, sr_cells cells, const sr_sum *sum, const int *plane,
+                   sr_rows rows, sr_sum *histogram) {
+  const size_t plane_size = (size_t)group->bins * SR_LANES;
   if (group->count <= 4)
-    accumulate_lanes(4, lanes, sum, plane, cells, rows, count, histogram);
+    accumulate_lanes(4, cells, sum, plane, plane_size, rows, histogram);
   else if (group->count <= 6)
-    accumulate_lanes(6, lanes, sum, plane, cells, rows, count, histogram);
+    accumulate_lanes(6, cells, sum, plane, plane_size, rows, histogram);
   else
-    accumulate_lanes(SR_LANES, lanes, sum, plane, cells, rows, count, histogram);
+    accumulate_lanes(SR_LANES, cells, sum, plane, plane_size, rows, histogram);
 }
 
 /* Sums the rows whose codes exceed the limit. A sum has twice the bits of a code, so the even and

@@ -10,6 +10,9 @@
 
 enum { SR_LANES = 8, SR_MOST_BINS = 256 };
 
+/* On large data a node's rows are scattered, so they are fetched this many rows ahead. */
+enum { SR_AHEAD = 32 };
+
 /* Gradients and weights are each scaled so that their sizes add up to about this. It is no round
  * number, so that equal shares of it do not fall halfway between integers. */
 #define SR_SUM_SCALE 999999937.3
@@ -58,13 +61,19 @@ void sr_bin_evenly(sr_group *group, int bins, sr_random *random);
 /* Merges the codes of each feature into two bins at a random point. */
 void sr_bin_at_random(sr_group *group, sr_random *random);
 
-/* Turns gathered codes into cells. */
-void sr_to_cells(const sr_group *group, sr_lanes *lanes, int count);
+/* A row's cells for one group are at lanes[step * row]. */
+typedef struct {
+  sr_lanes *lanes;
+  size_t step;
+} sr_cells;
 
-/* Adds sum[i] to the cells lanes[i], for i in `rows`, or from 0 if that is NULL. If `plane` is not
- * NULL, row i goes to histogram number plane[i] of a series. */
-void sr_accumulate(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum,
-                   const int *plane, const int *rows, int count, sr_sum *histogram);
+/* Turns gathered codes into cells, in place or not. */
+void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells);
+
+/* Adds sum[i] to the cells of row i, for i in `rows`, or from 0 if their index is NULL. If `plane` is
+ * not NULL, row i goes to histogram number plane[i] of a series. */
+void sr_accumulate(const sr_group *group, sr_cells cells, const sr_sum *sum, const int *plane,
+                   sr_rows rows, sr_sum *histogram);
 
 /* Fills the histogram of randomly binned features straight from their gathered codes. */
 void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,
