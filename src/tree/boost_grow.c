@@ -25,7 +25,7 @@ struct sr_booster {
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *codes; /* of one group */
-  sr_lanes *lanes; /* groups x rows, so that a row costs one or two lines of the cache */
+  uint8_t *bin; /* lanes x groups x rows, so that a row costs about one line of the cache */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
 
@@ -49,11 +49,16 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
                        .feature = SR_NEW(worker, int, bins->count),
                        .group = SR_NEW(worker, sr_group, groups),
                        .codes = SR_NEW(worker, sr_lanes, most_rows),
- .lanes = SR_NEW(worker, sr_lanes, (size_t)most_rows * groups),
+ .bin = SR_NEW(worker, uint8_t, (size_t)most_rows * groups * SR_LANES),
                        .spare = SR_NEW(worker, sr_sum, most_cells * options.depth),
                        .sum = SR_NEW(worker, sr_sum, most_rows),
                        .list = {SR_NEW(worker, int, most_rows), SR_NEW(worker, int, most_rows)}};
   return self;
+}
+
+static sr_cells cells_of(const sr_booster *self, int group, size_t first_row) {
+  const size_t step = (size_t)self->group_count * SR_LANES;
+  return (sr_cells){self->bin + step * first_row + (size_t)group * SR_LANES, step};
 }
 
 void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *random) {
@@ -70,7 +75,7 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
     *group = sr_group_of(self->feature, bins->count, first, features, features < bins->count ? random : NULL);
     sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, self->codes);
     sr_bin_evenly(group, self->options.bins, random);
-    sr_to_cells(group, self->codes, rows.count, (sr_cells){self->lanes + g, (size_t)self->group_count});
+    sr_to_cells(group, self->codes, rows.count, cells_of(self, g, 0));
     for (int lane = 0; lane < group->count; lane++)
       self->is_settled &= group->range[lane] < self->options.bins;
     self->cells += (size_t)group->bins * SR_LANES;
@@ -81,14 +86,13 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
 /* Takes the next free histogram and sums the rows into it, or the first `count` without a list. */
 static sr_sum *sum_rows(sr_booster *self, const int *rows, int count) {
   sr_sum *const histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
-  const size_t step = (size_t)self->group_count;
   self->spare += self->cells;
   for (int start = 0, part = 0; start < count; start += part) {
     part = count - start < ROWS_AT_ONCE ? count - start : ROWS_AT_ONCE;
     const size_t skipped = rows ? 0 : (size_t)start;
     sr_sum *target = histogram;
-    for (size_t g = 0; g < step; target += (size_t)self->group[g++].bins * SR_LANES)
-      sr_accumulate(&self->group[g], (sr_cells){self->lanes + step * skipped + g, step},
+    for (int g = 0; g < self->group_count; target += (size_t)self->group[g++].bins * SR_LANES)
+      sr_accumulate(&self->group[g], cells_of(self, g, skipped),
                     self->sum + skipped, NULL, (sr_rows){rows ? rows + start : NULL, part}, target);
     sr_poll(self->worker);
   }

@@ -38,6 +38,7 @@ struct sr_forester {
   int *row, *plane, *plane_of_class;
   sr_sum *sum, *total, *histogram;
   sr_lanes *lanes;
+  uint8_t *bin;
   int32_t *room;
 };
 
@@ -92,7 +93,7 @@ sr_forester *sr_forester_new(sr_task *task, const sr_bins *bins, sr_forest_optio
       .sum = SR_NEW(worker, sr_sum, draws),
       .total = SR_NEW(worker, sr_sum, outputs),
       .histogram = SR_NEW(worker, sr_sum, (size_t)outputs * SR_MOST_BINS * SR_LANES),
-      .lanes = SR_NEW(worker, sr_lanes, draws),
+      .lanes = SR_NEW(worker, sr_lanes, draws), .bin = SR_NEW(worker, uint8_t, (size_t)draws * SR_LANES),
       .room = SR_NEW(worker, int32_t, (size_t)outputs * SR_LANES)};
   for (int f = 0; f < bins->count; f++)
     self->feature[f] = f;
@@ -187,7 +188,7 @@ static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
     sr_sum_halves(group, self->lanes, self->sum, at->count, *self->total, self->histogram);
     return;
   }
-  const sr_cells cells = {self->lanes, 1};
+  const sr_cells cells = {self->bin, SR_LANES};
   sr_to_cells(group, self->lanes, at->count, cells);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
   sr_accumulate(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL, (sr_rows){NULL, at->count}, self->histogram);

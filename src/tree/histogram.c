@@ -75,11 +75,12 @@ void sr_bin_at_random(sr_group *group, sr_random *random) {
 }
 
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells) {
-  const sr_lanes first_cell = {0, 1, 2, 3, 4, 5, 6, 7};
   const sr_lanes slope = group->slope, start = group->offset - group->low * slope;
   for (size_t i = 0; i < (size_t)count; i++) {
     const sr_lanes bin = (((codes[i] * slope + start) >> 8) + 1) & (sr_lanes)(codes[i] != 0);
-    cells.lanes[cells.step * i] = bin * SR_LANES + first_cell;
+    uint8_t narrow[SR_LANES];
+    EACH_LANE(lane) narrow[lane] = (uint8_t)bin[lane];
+    memcpy(cells.bin + cells.step * i, narrow, sizeof narrow);
   }
 }
 
@@ -92,13 +93,13 @@ SR_INLINE void accumulate(int width, sr_cells cells, const sr_sum *restrict sum,
   for (int i = 0; i < count; i++) {
     const size_t row = (size_t)(rows ? rows[i] : i);
     if (rows && i + SR_AHEAD < count) {
-      __builtin_prefetch(cells.lanes + cells.step * rows[i + SR_AHEAD]);
+      __builtin_prefetch(cells.bin + cells.step * rows[i + SR_AHEAD]);
       __builtin_prefetch(sum + rows[i + SR_AHEAD]);
     }
-    const uint16_t *cell = (const uint16_t *)(cells.lanes + cells.step * row);
+    const uint8_t *bin = cells.bin + cells.step * row;
     const sr_sum addend = sum[row];
     sr_sum *target = plane ? histogram + plane_size * plane[row] : histogram;
-    UNROLLED for (int lane = 0; lane < width; lane++) target[cell[lane]] += addend;
+    UNROLLED for (int lane = 0; lane < width; lane++) target[(size_t)bin[lane] * SR_LANES + lane] += addend;
   }
 }
 

@@ -33,7 +33,7 @@ static inline sr_sum sr_sum_of(double gradient, double weight) {
 static inline int32_t sr_gradient(sr_sum sum) { return (int32_t)(uint32_t)((uint64_t)sum >> 32); }
 static inline int32_t sr_mass(sr_sum sum) { return (int32_t)(uint32_t)sum; }
 
-/* One row's codes for the features of a group, and later its cells in their histogram. */
+/* One row's codes for the features of a group. */
 typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));
 
 /* Up to eight features, and how their codes are merged into bins: bin 0 is for missing values, and
@@ -61,13 +61,13 @@ void sr_bin_evenly(sr_group *group, int bins, sr_random *random);
 /* Merges the codes of each feature into two bins at a random point. */
 void sr_bin_at_random(sr_group *group, sr_random *random);
 
-/* A row's cells for one group are at lanes[step * row]. */
+/* A row's bins for one group start at bin[step * row]. */
 typedef struct {
-  sr_lanes *lanes;
+  uint8_t *bin;
   size_t step;
 } sr_cells;
 
-/* Turns gathered codes into cells, in place or not. */
+/* Turns gathered codes into bins. */
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells);
 
 /* Adds sum[i] to the cells of row i, for i in `rows`, or from 0 if their index is NULL. If `plane` is
