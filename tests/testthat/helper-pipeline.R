@@ -20,7 +20,11 @@ learn_plain <- function() {
       spread <- sqrt(colSums(shares * x^2))
       spread[apply(x, 2, function(column) all(column == column[1]))] <- Inf
       x <- sweep(x, 2, spread, "/")
-      targets <- if (is.factor(y)) sapply(levels(y), function(level) y == level) + 0 else cbind(y)
+      targets <- if (is.factor(y)) {
+        outer(as.character(y), stats::setNames(nm = levels(y)), `==`) + 0
+      } else {
+        cbind(y)
+      }
       means <- colSums(shares * targets)
       gram <- crossprod(x, shares * x) + diag(0.01, ncol(x))
       slopes <- solve(gram, crossprod(x, shares * sweep(targets, 2, means)))
