@@ -73,7 +73,12 @@ learn_category <- function(value, name) {
     return(list(kind = "dropped"))
   }
   check_spellings(levels, name)
-  list(kind = "category", levels = levels, ordered = is.ordered(value))
+  if (!is.ordered(value)) {
+    return(list(kind = "category", levels = levels, ordered = FALSE))
+  }
+  # The steps between ordered levels must not depend on which of them the held-out rows use.
+  unused <- which(!levels(value) %in% levels)
+  list(kind = "category", levels = levels(value), ordered = TRUE, unused = unused)
 }
 
 #' The levels in use; a blank is a missing value. Text is sorted alike in every locale.
@@ -185,6 +190,7 @@ category_codes <- function(coder, value) {
     by_code <- !is.null(coder$codes) && is.numeric(value)
     codes <- if (by_code) match(value, coder$codes) else match(as.character(value), coder$levels)
   }
+  if (length(coder$unused)) codes[codes %in% coder$unused] <- NA
   if (anyNA(codes)) {
     unseen <- unique(as.character(value[is.na(codes) & !is.na(value)]))
     attr(codes, "unseen") <- unseen[!is_blank(unseen)]

@@ -5,8 +5,8 @@
 #'
 #' @param rhs A `call` or `name`.
 #' @param dot `character`, the columns that `.` stands for.
-#' @return `list` of `bare` (column names), `derived` (terms, each a list of the expressions that it
-#'   multiplies) and `offsets` (expressions).
+#' @return `list` of `bare` (column names), `mentioned` (those and the ones removed), `derived`
+#'   (terms, each a list of the expressions that it multiplies) and `offsets` (expressions).
 #' @noRd
 parse_terms <- function(rhs, dot) {
   if (identical(rhs, quote(.))) {
@@ -20,6 +20,7 @@ parse_terms <- function(rhs, dot) {
   is_offset <- vapply(derived, function(term) is_call_to(term[[1L]], "offset"), NA)
   list(
     bare = as.character(bare), derived = derived[!is_offset],
+    mentioned = as.character(unlist(lapply(steps, `[[`, "bare"))),
     offsets = lapply(derived[is_offset], function(term) term[[1L]][[2L]])
   )
 }

@@ -125,6 +125,8 @@ reserved_columns <- function(problem, variables) {
 
 parse_problem_terms <- function(problem, rhs) {
   spec <- parse_terms(rhs, problem$dot)
+  # A misspelt name after a minus must not leave its column in.
+  column_positions(problem$table, spec$mentioned)
   if (any(problem$response_column %in% c(spec$bare, free_names(spec$derived)))) {
     abort(
       "formula", "The response ", quoted(problem$response_column), " is among the predictors, ",

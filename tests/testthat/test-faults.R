@@ -52,15 +52,33 @@ test_that("running out of memory is an R error", {
   expect_identical(printed, c("refused", "stackreg"))
 })
 
-test_that("fitting and predicting survive gctorture", {
-  data <- with_classes(toy_table(12), 0)
-  data <- rbind(data, data[1, ])
-  run <- function() {
-    fit <- seeded_stack(y ~ ., data, list(learn_tree(1:2), learn_ridge(1:2)), folds_cv(2))
-    list(predict(fit, data), candidate_losses(fit$held), coef(solve_nnls(diag(2), 1:2)))
-  }
-  expected <- run()
-  gctorture2(step = as.integer(Sys.getenv("STACKREG_TORTURE", "200")))
-  tortured <- tryCatch(run(), finally = gctorture2(0))
-  expect_identical(tortured, expected)
+test_that("every entry point survives gctorture", {
+  # Torturing the R code too would take hours, so a copy of it calls C through a torturing .Call().
+  printed <- run_fresh(quote({
+    namespace <- asNamespace("stackreg")
+    copy <- new.env(parent = namespace)
+    for (name in lsf.str(namespace)) {
+      copy[[name]] <- as.function(as.list(namespace[[name]]), copy)
+    }
+    copy$.Call <- function(...) { # nolint: object_name_linter.
+      list(...)
+      gctorture(TRUE)
+      on.exit(gctorture(FALSE))
+      .Call(...)
+    }
+    job <- quote({
+      set.seed(1)
+      data <- mtcars[c(1:20, 1), c("mpg", "wt", "hp", "am")]
+      learners <- list(learn_tree(1:2), with_screen(learn_ridge(1:2), 1))
+      fit <- stackreg(mpg ~ ., data, learners, folds_cv(2))
+      classes <- stackreg(am == 1 ~ wt, data, learn_mean(), folds_holdout())
+      z <- cbind(data$wt, data$hp)
+      list(
+        predict(fit, data), summary(fit)$candidates, coef(solve_nnls(z, data$mpg)), fitted(classes),
+        coef(recombine(fit, combine_simplex())), coef(stack_predictions(z, data$mpg, window = 5))
+      )
+    })
+    writeLines(format(identical(eval(job, copy), eval(job, new.env(parent = namespace)))))
+  }))
+  expect_identical(printed, "TRUE")
 })

@@ -52,6 +52,10 @@ test_that("terms that hide a dependence on other rows are refused", {
   }
 })
 
+test_that("removing a column that does not exist is an error", {
+  expect_error(stackreg(y ~ . - bb, toy_table()), "`bb`", class = "stackreg_error_data")
+})
+
 test_that("learned terms pass missing values on", {
   data <- toy_table()
   data$a[1:5] <- NA

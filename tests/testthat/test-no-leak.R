@@ -6,6 +6,7 @@ leak_table <- function(classes, seed) {
     data$b[sample(80, 8)] <- NA
     data$g[sample(80, 4)] <- NA
     data$c <- rexp(80)
+    data$o <- ordered(sample(c(1, 2, 4), 80, TRUE), 1:4)
     data$w <- runif(80, 0.5, 2)
   })
   data
@@ -29,6 +30,7 @@ rewrite <- function(data, responses, predictors = NULL) {
   data$b[predictors] <- -data$b[predictors]
   data$c[utils::head(predictors, 3)] <- NA
   data$g[utils::tail(predictors, 5)] <- "new"
+  data$o[utils::head(predictors, 2)] <- 3
   data$w[responses] <- 7
   data
 }

@@ -9,7 +9,9 @@ expect_beats_mean <- function(formula, data, share) {
   expect_true(all(is.finite(predict(fit, data))))
 }
 
-test_that("airquality works raw", expect_beats_mean(Ozone ~ ., airquality, 0.4))
+test_that("airquality works raw", {
+  expect_beats_mean(Ozone ~ ., airquality, 0.4)
+})
 
 test_that("modeldata's tables work raw", {
   skip_if_not_installed("modeldata")
