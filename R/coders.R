@@ -62,6 +62,9 @@ learn_category <- function(value, name) {
   if (length(levels) == 0L) {
     return(list(kind = "empty"))
   }
+  if (!is.factor(value) && length(levels) <= 8L && !anyNA(text_as_logical(levels))) {
+    return(list(kind = "logical"))
+  }
   check_text(levels, name, declared = is.factor(value))
   if (length(levels) > max(length(value) / 2, 2) && !is.ordered(value) &&
         !anyDuplicated(match(as.character(value), levels), incomparables = NA)) {
@@ -162,9 +165,15 @@ plain_numbers <- function(value, name) {
   as.double(unclass(value))
 }
 
+text_as_logical <- function(text) {
+  c(FALSE, TRUE)[match(tolower(comparable_text(as.character(text))), c("false", "true"))]
+}
+
 logical_numbers <- function(value, name) {
-  numbers <- as.double(if (is.factor(value) || is.character(value)) as.logical(value) else value)
-  if (!all(numbers %in% c(0, 1) | is.na(value))) wrong_type(value, name, "TRUE and FALSE")
+  is_text <- is.factor(value) || is.character(value)
+  numbers <- as.double(if (is_text) text_as_logical(value) else value)
+  missing <- if (is_text) is_blank(value) else is.na(value)
+  if (!all(numbers %in% c(0, 1) | missing)) wrong_type(value, name, "TRUE and FALSE")
   numbers
 }
 

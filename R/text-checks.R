@@ -21,7 +21,9 @@ date_pattern <- local({
   )
 })
 
-comparable_text <- function(text) trimws(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"))
+comparable_text <- function(text) {
+  trimws(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
+}
 
 #' Refuse numbers and dates that were read as text
 #'

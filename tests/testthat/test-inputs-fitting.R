@@ -75,6 +75,8 @@ test_that("columns of other types are used for what they mean", {
   typed$m <- cbind(plain$m1, plain$m2)
   fit <- expect_stacks(typed)
   expect_identical(predict(fit, typed), predict(stack_of(plain), plain))
+  spelt <- transform(typed, flag = ifelse(flag, c("true", "True "), "false"))
+  expect_identical(predict(stack_of(spelt), typed), predict(fit, spelt))
   other_units <- typed
   units(other_units$wait) <- "secs"
   other_units$day <- as.POSIXct(format(typed$day), "UTC")
