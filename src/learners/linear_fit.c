@@ -4,7 +4,10 @@
 
 #include "linear/leverage.h"
 
-enum { ALWAYS_NARROW = 128, MOST_NARROW = 2048, LEVERAGE_CELLS = 1 << 26 };
+enum { ALWAYS_NARROW = 128, MOST_NARROW = 2048 };
+
+/* Leverages take a dense copy of the rows, and eigenvectors that cannot be interrupted. */
+enum { LEVERAGE_CELLS = 1 << 26, LEVERAGE_WIDTH = 640 };
 
 sr_linear_fit sr_linear_begin(sr_task *task, int max_levels) {
   sr_worker *worker = task->worker;
@@ -148,7 +151,7 @@ bool sr_linear_leave_one_out(sr_linear_fit *fit, const sr_normal *normal, sr_cho
                              const double *penalty, sr_output held_out) {
   sr_task *task = fit->task;
   const sr_rows rows = sr_training_rows(task);
-  if ((double)rows.count * features.count > LEVERAGE_CELLS) return false;
+  if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH) return false;
   sr_normal with_rows = *normal;
   with_rows.x = sr_linear_regressors(fit);
   const sr_matrix residuals = sr_matrix_new(task->worker, rows.count, task->model.candidates);

@@ -5,7 +5,7 @@
 #include "learners/linear_fit.h"
 #include "linear/ridge_path.h"
 
-enum { MOST_DUAL_ROWS = 2048 };
+enum { MOST_DUAL_ROWS = 1600 }; /* its factorisation cannot be interrupted */
 
 /* A level's effect is penalised like the change over two standard deviations of a number. Its own
  * standard deviation would leave a rare level almost free. */

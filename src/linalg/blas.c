@@ -161,7 +161,22 @@ void sr_potrs(sr_worker *worker, sr_matrix l, sr_matrix b) {
   sr_trsm_left(worker, l, SR_TRANSPOSED, b);
 }
 
+/* A trailing block of the inverse depends on that block of the factor alone. */
+static sr_matrix invert_first_panel(sr_worker *worker, sr_matrix l) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const sr_matrix panel = sr_matrix_zeros(worker, l.rows, CHOLESKY_PANEL / 4);
+  for (int j = 0; j < panel.columns; j++)
+    *sr_at(panel, j, j) = 1;
+  sr_potrs(worker, l, panel);
+  for (int j = 0; j < panel.columns; j++)
+    memcpy(sr_at(l, j, j), sr_at(panel, j, j), sizeof(double) * (size_t)(l.rows - j));
+  sr_arena_release(&worker->scratch, mark);
+  return sr_part(l, panel.columns, panel.columns, l.rows - panel.columns, l.rows - panel.columns);
+}
+
 void sr_potri(sr_worker *worker, sr_matrix l) {
+  while (l.rows > CHOLESKY_PANEL)
+    l = invert_first_panel(worker, l);
   if (l.rows == 0) return;
   int info = 0;
   F77_CALL(dpotri)("L", &l.rows, l.values, &l.stride, &info FCONE);

@@ -6,7 +6,10 @@
 
 #include "linalg/vector.h"
 
-enum { MOST_DIRECT_WIDTH = 400, CHECK_EVERY = 8, BASIS_CELLS = 1 << 24, FEWEST_STEPS = 256 };
+/* The reflections are one call of LAPACK, which cannot be interrupted. */
+enum { ALWAYS_REFLECTED = 400, MOST_REFLECTED = 1000 };
+
+enum { CHECK_EVERY = 8, BASIS_CELLS = 1 << 24, FEWEST_STEPS = 256 };
 
 /* Relative to the largest diagonal entry of t, and to the right-hand side. */
 static const double LEAST_PENALTY = 1e-14, LANCZOS_TOLERANCE = 1e-10;
@@ -134,14 +137,12 @@ sr_matrix sr_ridge_path(sr_worker *worker, const sr_normal *normal, const double
                         int count) {
   const int width = normal->width;
   if (width == 0 || normal->most_rank == 0) return sr_matrix_zeros(worker, width, count);
-  const bool has_cross = normal->cross.values != NULL;
-  if (has_cross && width <= MOST_DIRECT_WIDTH)
-    return by_reflections(worker, normal, penalty, count);
+  const bool can_reflect = normal->cross.values && width <= MOST_REFLECTED;
+  if (can_reflect && width <= ALWAYS_REFLECTED) return by_reflections(worker, normal, penalty, count);
   /* Past a quarter of the width, reflections are quicker. */
-  const double affordable =
-      has_cross ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
+  const double affordable = can_reflect ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
   const sr_matrix slopes = sr_matrix_zeros(worker, width, count);
   const bool converged =
       by_lanczos(worker, normal, penalty, (int)fmin(affordable, normal->most_rank + 1), slopes);
-  return converged || !has_cross ? slopes : by_reflections(worker, normal, penalty, count);
+  return converged || !can_reflect ? slopes : by_reflections(worker, normal, penalty, count);
 }

@@ -71,3 +71,13 @@ test_that("the default sizes reach the full model, unless features outnumber row
   expect_error(learn_subsets(1.5), "sizes", class = "stackreg_error_argument")
   expect_error(learn_subsets(direction = "both"), "direction", class = "stackreg_error_argument")
 })
+
+test_that("backward deletion from hundreds of features drops the one with the least t value", {
+  set.seed(4)
+  x <- random_matrix(700, 530)
+  y <- rnorm(700)
+  inverse <- solve(crossprod(scale(x, scale = FALSE)))
+  weakest <- which.min(drop(inverse %*% crossprod(x, y - mean(y)))^2 / diag(inverse))
+  expected <- lm.fit(cbind(1, x[, -weakest]), y)$fitted.values
+  expect_equal(drop(fitted_candidates(x, y, learn_subsets(529, "backward"))), expected)
+})
