@@ -84,7 +84,8 @@ draw_weights <- function(at, weights, given, ...) {
   colours <- unname(grDevices::palette.colors(9L, "Okabe-Ito"))[c(6L, 7L, 4L, 2L, 8L, 3L, 1L, 9L)]
   across <- min(ncol(weights), 4L)
   span <- range(0, weights, na.rm = TRUE)
-  headroom <- 0.12 * ceiling(ncol(weights) / across) * diff(span)
+  legend_inches <- 0.85 * graphics::par("csi") * (ceiling(ncol(weights) / across) + 0.5)
+  headroom <- diff(span) * legend_inches / max(graphics::par("pin")[2L] - legend_inches, legend_inches)
   look <- utils::modifyList(
     list(col = colours, lty = 1L, lwd = 2, pch = 16L, las = 1L, ylab = "Weight", ylim = span + c(0, headroom), ...),
     given

@@ -57,9 +57,9 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
   axes <- learn_axes(encoded, combiner$knots)
   grids <- choose_grids(axes)
   cells <- lapply(grids, locate_rows, axes, encoded$x)
-  honest <- cross_validate_gates(held, cells)
-  mixture <- mix_gates(honest, held)
-  tables <- mixed_tables(fit_gates(held, cells), mixture$shares)
+  least <- if (held$classification) least_probability(held)
+  mixture <- mix_gates(cross_validate_gates(held, cells, least), held)
+  tables <- mixed_tables(fit_gates(held, cells, least), mixture$shares)
   used <- which(colSums(do.call(rbind, tables)) > 0)
   shares <- row_shares(held)
   for (j in seq_along(axes)) axes[[j]]$mass <- cell_totals(cells[[j]], shares)
@@ -71,16 +71,17 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
     "gated",
     used = used, blueprint = blueprint, axes = axes, grids = grids,
     tables = lapply(tables, function(table) table[, used, drop = FALSE]),
-    least = if (held$classification) combine_logloss()$least,
+    least = least,
     calibration = if (!held$classification) tabulate_margins(mixture$predicted, held)
   )
 }
 
 #' @param cells For each grid, the result of `locate_rows()`.
+#' @param least As for `varying_sum()`.
 #' @return `list` of the `constant` weights and, for each grid, its `local` fits.
 #' @noRd
-fit_gates <- function(held, cells) {
-  combiner <- default_combiner(held$classification)
+fit_gates <- function(held, cells, least) {
+  combiner <- if (held$classification) combine_logloss(least = least) else combine_nnls()
   constant <- fit_combiner(combiner, held, NULL)$weights
   shares <- row_shares(held)
   fit_cells <- function(cell) {
@@ -109,11 +110,10 @@ shrunk_table <- function(local, constant, prior) {
 #' @return Held-out predictions, as `held$z`, of the constant weights and then of each grid under
 #'   each prior; `NA` in rows that were never held out.
 #' @noRd
-cross_validate_gates <- function(held, cells) {
-  least <- if (held$classification) combine_logloss()$least
+cross_validate_gates <- function(held, cells, least) {
   honest <- matrix(NA_real_, nrow(held$y), held$outputs * (1L + length(cells) * length(gate_priors)))
   for (split in combiner_splits(held)) {
-    gates <- fit_gates(held_rows(held, split$train), lapply(cells, cell_rows, split$train))
+    gates <- fit_gates(held_rows(held, split$train), lapply(cells, cell_rows, split$train), least)
     test <- held_rows(held, split$test)
     predict_grid <- function(local, cell, prior) {
       table <- shrunk_table(local, gates$constant, prior)

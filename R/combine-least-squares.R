@@ -60,11 +60,21 @@ fit_combiner.stackreg_combine_ols <- function(combiner, held, data) {
 #' @noRd
 least_squares <- function(held, constraint, ridge = 0) {
   weights <- rep(held$weights, held$outputs)
-  solution <- .Call(C_least_squares, held$z, held$y, weights, constraint_code(constraint), 0L, ridge)
-  if (!solution$converged) {
-    abort("solver", "Least squares found no weights that it could verify; try `combine_best()`.")
+  code <- constraint_code(constraint)
+  solution <- .Call(C_least_squares, held$z, held$y, weights, code, 0L, ridge, FALSE)
+  x <- if (constraint == "simplex") solution$x / sum(solution$x) else solution$x
+  if (solution$converged) x else at_least_the_best(x, held)
+}
+
+#' Candidates that differ only by rounding can defeat the solver's proof, but a stack needs weights
+#' @noRd
+at_least_the_best <- function(weights, held) {
+  losses <- candidate_losses(held)
+  stacked <- if (all(is.finite(weights))) blend_values(weighted_blend(weights, "", held), held)
+  if (!is.null(stacked) && isTRUE(candidate_losses(replace(held, "z", list(stacked))) <= min(losses))) {
+    return(weights)
   }
-  if (constraint == "simplex") solution$x / sum(solution$x) else solution$x
+  as.double(seq_along(losses) == which.min(losses))
 }
 
 constraint_code <- function(name) switch(name, non_negative = 0L, simplex = 1L, free = 2L)

@@ -17,7 +17,8 @@
 #'
 #' @param anchor,lambda `numeric(1)`, the penalties; zero for none.
 #' @param least `numeric(1)`: a candidate's probability below this counts as this, so that one that
-#'   gives exactly 0 or 1 has finite logits.
+#'   gives exactly 0 or 1 has finite logits. `NULL` is a tenth of one over the number of rows,
+#'   kept from `1e-6` to `1e-3`.
 #' @inherit combine_nnls return
 #' @family combiners
 #' @examples
@@ -25,20 +26,20 @@
 #' predict(fit, iris[c(1, 71), ])
 #' predict(recombine(fit, combine_logistic()), iris[c(1, 71), ])
 #' @export
-combine_logloss <- function(anchor = 4, lambda = 0, least = 1e-4) {
+combine_logloss <- function(anchor = 16, lambda = 0, least = NULL) {
   new_combiner(
     "logloss",
     anchor = check_number(anchor, 0), lambda = check_number(lambda, 0),
-    least = check_number(least, 1e-15, 0.1)
+    least = if (!is.null(least)) check_number(least, 1e-15, 0.1)
   )
 }
 
 #' @rdname combine_logloss
 #' @export
-combine_logistic <- function(lambda = 1, least = 1e-4) {
+combine_logistic <- function(lambda = 1, least = NULL) {
   new_combiner(
     "logistic",
-    anchor = 0, lambda = check_number(lambda, 0), least = check_number(least, 1e-15, 0.1)
+    anchor = 0, lambda = check_number(lambda, 0), least = if (!is.null(least)) check_number(least, 1e-15, 0.1)
   )
 }
 
@@ -47,7 +48,7 @@ fit_combiner.stackreg_combine_logloss <- function(combiner, held, data) {
   new_blend(
     minimise_log_loss(combiner, held, any_sign = FALSE), "non-negative weights under log loss",
     "logits",
-    intercepts = numeric(held$outputs), least = combiner$least
+    intercepts = numeric(held$outputs), least = least_probability(held, combiner$least)
   )
 }
 
@@ -58,8 +59,14 @@ fit_combiner.stackreg_combine_logistic <- function(combiner, held, data) {
   x <- minimise_log_loss(combiner, held, any_sign = TRUE)
   new_blend(
     x[candidates], "logistic regression", "logits",
-    intercepts = x[-candidates], least = combiner$least
+    intercepts = x[-candidates], least = least_probability(held, combiner$least)
   )
+}
+
+#' Few rows cannot vouch for a tiny probability, and many rows may need one
+#' @noRd
+least_probability <- function(held, given = NULL) {
+  if (is.null(given)) min(max(0.1 / count_cases(held), 1e-6), 1e-3) else given
 }
 
 #' @return `double`: the weights, then with `any_sign` an intercept for each output.
@@ -74,8 +81,8 @@ minimise_log_loss <- function(combiner, held, any_sign) {
   shares <- row_shares(held)
   per_row <- if (is.null(held$cases)) sum(shares^2) else 1 / held$cases
   solution <- .Call(
-    C_log_loss, held$z, held$y, shares, combiner$least, combiner$lambda * per_row,
-    combiner$anchor * per_row, any_sign
+    C_log_loss, held$z, held$y, shares, least_probability(held, combiner$least),
+    combiner$lambda * per_row, combiner$anchor * per_row, any_sign
   )
   if (solution$violation > 1e-5) {
     warn("solver", "`combine_", combiner$kind, "()` stopped short of the least log loss.")

@@ -26,7 +26,7 @@
 #'     relative to the size of the terms in that entry of the gradient. Rounding alone gives about
 #'     `1e-16`.
 #'   * `iterations`: gradient steps, plus the times that a column entered the active set.
-#'   * `converged`: whether the violation is below `1e-9`, beyond what the rounding of `b` explains.
+#'   * `converged`: whether the violation is below `1e-9`, beyond what the rounding of the data explains.
 #'     If not, there is also a warning.
 #'   * `method`.
 #' @references Lawson, C. L. and Hanson, R. J. (1974) *Solving Least Squares Problems*, chapter 23.
@@ -49,7 +49,7 @@ solve_nnls <- function(A, b, # nolint: object_name_linter.
   if (steps > 0L) check_gram_size(ncol(a), "Projected gradient", "method = \"lawson-hanson\"")
   # The solver's first pass finds a bad value; only then is it worth a search to name it.
   solution <- withCallingHandlers(
-    .Call(C_least_squares, a, as.double(b), NULL, 0L, steps, 0),
+    .Call(C_least_squares, a, as.double(b), NULL, 0L, steps, 0, TRUE),
     error = function(e) {
       check_finite(a, "A")
       check_finite(b, "b")

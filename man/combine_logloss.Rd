@@ -5,15 +5,16 @@
 \alias{combine_logistic}
 \title{Combine class probabilities by log loss}
 \usage{
-combine_logloss(anchor = 4, lambda = 0, least = 1e-04)
+combine_logloss(anchor = 16, lambda = 0, least = NULL)
 
-combine_logistic(lambda = 1, least = 1e-04)
+combine_logistic(lambda = 1, least = NULL)
 }
 \arguments{
 \item{anchor, lambda}{\code{numeric(1)}, the penalties; zero for none.}
 
 \item{least}{\code{numeric(1)}: a candidate's probability below this counts as this, so that one that
-gives exactly 0 or 1 has finite logits.}
+gives exactly 0 or 1 has finite logits. \code{NULL} is a tenth of one over the number of rows,
+kept from \code{1e-6} to \code{1e-3}.}
 }
 \value{
 A combiner for \code{\link[=stackreg]{stackreg()}}, \code{\link[=recombine]{recombine()}} or \code{\link[=stack_predictions]{stack_predictions()}}.

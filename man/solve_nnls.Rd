@@ -29,7 +29,7 @@ A list of class \code{stackreg_nnls}, with \code{coef()} and \code{print()} meth
 relative to the size of the terms in that entry of the gradient. Rounding alone gives about
 \code{1e-16}.
 \item \code{iterations}: gradient steps, plus the times that a column entered the active set.
-\item \code{converged}: whether the violation is below \code{1e-9}, beyond what the rounding of \code{b} explains.
+\item \code{converged}: whether the violation is below \code{1e-9}, beyond what the rounding of the data explains.
 If not, there is also a warning.
 \item \code{method}.
 }

@@ -24,7 +24,7 @@ SEXP C_losses(SEXP, SEXP, SEXP);
 SEXP C_net_gradient(SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_predict_members(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_collapse_member(SEXP, SEXP, SEXP);
-SEXP C_least_squares(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_least_squares(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_log_loss(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 
 /* The cast through void (*)(void) tells the compiler that the change of type is meant. */
@@ -38,7 +38,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_balance_groups, 3), ENTRY(C_screen_columns, 3),  ENTRY(C_roll, 7),
     ENTRY(C_fill_gaps, 6),      ENTRY(C_fit_plans, 6),       ENTRY(C_losses, 3),
     ENTRY(C_net_gradient, 5),   ENTRY(C_predict_members, 6), ENTRY(C_collapse_member, 3),
-    ENTRY(C_least_squares, 6),  ENTRY(C_log_loss, 7),        {NULL, NULL, 0},
+    ENTRY(C_least_squares, 7),  ENTRY(C_log_loss, 7),        {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {

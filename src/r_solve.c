@@ -40,9 +40,11 @@ static void run_least_squares(sr_worker *worker, void *context) {
   call->report = sr_least_squares(worker, &call->regression, call->method, call->x);
 }
 
-SEXP C_least_squares(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP steps, SEXP ridge) {
+SEXP C_least_squares(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP steps, SEXP ridge,
+                     SEXP measure) {
   least_squares_call call = {.regression = r_regression(z, y, weights, constraint),
-                             .method = {r_int(steps, 0, INT_MAX, "steps"), r_real(ridge, "ridge")}};
+                             .method = {r_int(steps, 0, INT_MAX, "steps"), r_real(ridge, "ridge"),
+                                        r_flag(measure, "measure")}};
   const char *names[] = {"x", "mean_error", "violation", "iterations", "steps", "converged", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, call.regression.columns));

@@ -9,16 +9,27 @@
 #include "solve/working_set.h"
 
 /* Violations, relative to the terms of the gradient. */
-static const double noise = 1e-14, trusted = 1e-12, accepted = 1e-9;
+static const double noise = 1e-14, trusted = 1e-12;
 
-enum { FIRST_COLUMNS = 8 };
+enum {
+  FIRST_COLUMNS = 8,
+  LAST_COLUMNS = 32, /* so few cost less to include than to check */
+  SAMPLED_ROWS = 1 << 15,
+  SAMPLE_DIVISOR = 16
+};
+
+typedef struct {
+  double violation;
+  bool is_close_fit, is_wrong;
+} findings;
 
 typedef struct {
   sr_worker *worker;
   sr_system system;
-  bool any_sign;
-  double *x;    /* in the system's units */
-  double *size; /* the scale of each column's rounding errors, and the response's */
+  bool any_sign, measure;
+  double accepted; /* violation */
+  double *x;       /* in the system's units */
+  double *size;    /* the scale of each column's rounding errors, and the response's */
   sr_solution solution;
   int iterations;
 
@@ -26,35 +37,43 @@ typedef struct {
   sr_quadratic problem; /* on the working set */
   double *cross, *level, *chosen_x;
 
-  double *weighted, *slope; /* left by check() */
-  double square, violation;
+  double *slope; /* left by check() */
+  double square;
+  findings found;
 } solver;
 
+/* Values far from zero are themselves known to fewer digits of their spread. */
+static double rounding_of(const sr_system *system, int column) {
+  return 16 * DBL_EPSILON * fabs(system->offset[column]) * system->scale[column];
+}
+
 /* Slopes are relative to the terms that make them up, so that rounding has one size for all. */
-static void relate_slopes(solver *s) {
+static void relate_slopes(solver *s, const bool *skipped) {
   const sr_system *system = &s->system;
-  double reach = s->size[system->columns];
-  for (int j = 0; j < system->columns; j++)
-    reach += fabs(s->x[j]) * s->size[j];
-  s->violation = 0;
+  double reach = s->size[system->columns], rounding = rounding_of(system, system->columns);
   for (int j = 0; j < system->columns; j++) {
+    reach += fabs(s->x[j]) * s->size[j];
+    rounding += fabs(s->x[j]) * rounding_of(system, j);
+  }
+  const double loss = s->square + s->solution.excess * s->solution.excess;
+  s->found = (findings){.is_close_fit = loss < SR_CLOSE_FIT * reach * reach};
+  for (int j = 0; j < system->columns; j++) {
+    if (skipped && skipped[j]) continue;
     const double pull = -system->level[j] * s->solution.excess;
     const double size = s->size[j] * reach + fabs(pull);
     const double slope = size == 0 ? 0 : (s->slope[j] + pull) / size;
     const double violation = s->x[j] != 0 ? fabs(slope) : s->any_sign ? 0 : slope;
-    if (violation > s->violation || isnan(violation)) s->violation = violation;
+    const double excused = rounding_of(system, j) * reach + s->size[j] * rounding;
+    if (violation > s->found.violation || isnan(violation)) s->found.violation = violation;
+    if (!((violation - s->accepted) * size <= excused)) s->found.is_wrong = true;
     s->slope[j] = slope > noise ? slope : 0;
   }
 }
 
 /* One pass over the data, which owes nothing to the factors. */
-static void check(solver *s) {
-  s->square = sr_system_residuals(s->worker, &s->system, s->x, s->weighted);
-  for (int j = 0; j < s->system.columns; j++) {
-    sr_poll(s->worker);
-    s->slope[j] = sr_system_product(&s->system, j, s->weighted);
-  }
-  relate_slopes(s);
+static void check(solver *s, const bool *skipped) {
+  s->square = sr_system_slopes(s->worker, &s->system, s->x, skipped, s->slope);
+  relate_slopes(s, skipped);
 }
 
 /* Brings the problem up to the working set, and returns its cross-products. */
@@ -80,7 +99,7 @@ static double *extend_problem(solver *s) {
 
 static double *choose_all(solver *s) {
   for (int j = 0; j < s->system.columns; j++)
-    sr_working_set_add(&s->set, j);
+    if (!s->set.is_chosen[j]) sr_working_set_add(&s->set, j);
   return extend_problem(s);
 }
 
@@ -89,7 +108,9 @@ static void adopt(solver *s, sr_solution solution) {
   s->iterations += solution.iterations;
   for (int k = 0; k < s->set.count; k++)
     s->x[s->set.chosen[k]] = s->chosen_x[k];
-  check(s);
+  s->found = (findings){0};
+  if (s->measure || s->set.count < s->system.columns)
+    check(s, s->measure ? NULL : s->set.is_chosen);
 }
 
 /* A working set that is mostly in use is far too small. */
@@ -120,7 +141,11 @@ static void solve_on_working_sets(solver *s) {
       s->solution.trusted = false; /* the columns are now cheaper than their cross-products */
       return;
     }
-    extend_problem(s);
+    const int rest = s->system.columns - s->set.count;
+    if (rest <= LAST_COLUMNS && rest <= s->set.count)
+      choose_all(s);
+    else
+      extend_problem(s);
     adopt(s, sr_quadratic_solve(s->worker, &s->problem, s->chosen_x));
   } while (sr_working_set_grow(s->worker, &s->set, s->slope, columns_to_add(s)) > 0);
 }
@@ -132,16 +157,17 @@ static void solve_free(solver *s, double ridge) {
   }
   adopt(s, sr_quadratic_solve_free(s->worker, &s->problem, s->chosen_x));
   if (ridge > 0) {
-    s->solution.trusted = true; /* the check knows no penalty */
-    s->violation = 0;
+    s->solution.trusted = true; /* the orthogonal engine knows no penalty */
+    s->found = (findings){0};
   }
 }
 
-/* A response far from zero is itself known to fewer digits of its spread. */
-static double response_precision(const solver *s) {
-  const int response = s->system.columns;
-  const double mean = fabs(s->system.offset[response]) * s->system.scale[response];
-  return s->size[response] > 0 ? fmin(4 * DBL_EPSILON * mean / s->size[response], 1e-4) : 0;
+/* A tall problem's first rows show cheaply which columns are likely to matter. */
+static void start_from_sample(sr_worker *worker, const sr_regression *regression, double *x) {
+  sr_regression sample = *regression;
+  sample.rows /= SAMPLE_DIVISOR;
+  if (sr_least_squares(worker, &sample, (sr_method){0}, x).converged) return;
+  memset(x, 0, (size_t)regression->columns * sizeof(double));
 }
 
 sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, sr_method method,
@@ -151,16 +177,22 @@ sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, s
   solver s = {.worker = worker,
               .system = sr_system_of(worker, regression),
               .any_sign = regression->constraint == SR_FREE,
+              .measure = method.measure,
+              .accepted = regression->constraint == SR_SIMPLEX
+                              ? 16 * DBL_EPSILON * SR_CONSTRAINT_WEIGHT
+                              : 1e-9,
               .x = x,
               .set = sr_working_set_new(worker, columns),
               .cross = SR_NEW(worker, double, columns),
               .level = SR_NEW(worker, double, columns + 1),
               .size = SR_NEW(worker, double, columns + 1),
               .chosen_x = SR_NEW(worker, double, columns),
-              .weighted = SR_NEW(worker, double, regression->rows),
               .slope = SR_NEW(worker, double, columns)};
   memcpy(s.size, s.system.norm, ((size_t)columns + 1) * sizeof(double));
   sr_include_levels(columns, s.system.level, s.size);
+  if (regression->rows >= SAMPLED_ROWS && columns > FIRST_COLUMNS && !s.any_sign &&
+      !method.gradient_steps)
+    start_from_sample(worker, regression, x);
   const double *scale = s.system.scale;
   for (int j = 0; j < columns; j++)
     x[j] = x[j] * scale[columns] / scale[j];
@@ -176,16 +208,16 @@ sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, s
   } else {
     solve_on_working_sets(&s);
   }
-  if (!s.solution.trusted || !(s.violation <= trusted)) {
+  if (!s.solution.trusted || s.found.is_close_fit || !(s.found.violation <= trusted)) {
     s.solution = sr_orthogonal_solve(worker, &s.system, s.any_sign, x);
     s.iterations += s.solution.iterations;
-    check(&s);
+    check(&s, NULL);
   }
 
-  report.mean_error = hypot(sqrt(s.square), s.solution.excess) / scale[columns];
-  report.violation = s.violation;
+  report.mean_error = s.measure ? hypot(sqrt(s.square), s.solution.excess) / scale[columns] : NAN;
+  report.violation = s.found.violation;
   report.iterations = s.iterations;
-  report.converged = s.solution.trusted && s.violation <= accepted + response_precision(&s);
+  report.converged = s.solution.trusted && !s.found.is_wrong;
   for (int j = 0; j < columns; j++) {
     if (x[j] == 0) continue;
     x[j] = ldexp(x[j], ilogb(scale[j]) - ilogb(scale[columns]));

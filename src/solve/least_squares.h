@@ -8,6 +8,7 @@
 typedef struct {
   int gradient_steps; /* if positive, projected gradient finds the starting point */
   double ridge;       /* for free coefficients: the penalty, beside the mean squared error */
+  bool measure; /* report the error and all columns' violation, which costs a pass over the data */
 } sr_method;
 
 typedef struct {

@@ -10,7 +10,7 @@
 /* Squared pivots, relative to their diagonal entries. */
 static const double noise_pivot = 1e-15, dependent_pivot = 1e-13, trusted_pivot = 1e-8;
 /* Relative to the sizes of the terms that make them up. */
-static const double noise_slope = 1e-14, trusted_slope = 1e-12, trusted_loss = 1e-10;
+static const double noise_slope = 1e-14, trusted_slope = 1e-12;
 
 typedef struct {
   const sr_quadratic *problem;
@@ -117,6 +117,18 @@ double sr_include_levels(int size, const double *level, double *norm) {
   return share;
 }
 
+/* The excess is found without x, and the two must agree. */
+static bool excess_agrees(const sr_active_set *set, const state *s) {
+  const double target = level_of(s->problem, set->columns);
+  double difference = -target - s->excess, size = fabs(target);
+  for (int k = 0; k < set->count; k++) {
+    const double term = level_of(s->problem, set->member[k]) * set->x[set->member[k]];
+    difference += term;
+    size += fabs(term);
+  }
+  return fabs(difference) <= noise_slope * size + trusted_slope * s->reach;
+}
+
 static bool is_trusted(const sr_active_set *set, const state *s) {
   for (int k = 0; k < set->count; k++) {
     const int j = set->member[k];
@@ -127,7 +139,7 @@ static bool is_trusted(const sr_active_set *set, const state *s) {
     const double violation = set->is_member[j] ? fabs(s->slope[j]) : s->slope[j];
     if (!(violation <= trusted_slope * slope_scale(s, j))) return false;
   }
-  return s->loss >= trusted_loss * s->reach * s->reach;
+  return excess_agrees(set, s) && s->loss >= SR_CLOSE_FIT * s->reach * s->reach;
 }
 
 static sr_solution solve(sr_worker *worker, const sr_quadratic *problem, bool any_sign, double *x) {

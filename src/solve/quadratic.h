@@ -9,6 +9,9 @@
 
 #include "core/worker.h"
 
+/* Cross-products cannot tell apart losses below this share of the terms that make them up. */
+#define SR_CLOSE_FIT 1e-10
+
 typedef struct {
   int size;
   size_t stride;

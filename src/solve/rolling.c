@@ -122,8 +122,10 @@ static void solve_from_rows(sr_worker *worker, const window *w, const int *chose
   const sr_regression rows = {w->end - w->first, count, column,
                               history->weights ? history->weights + w->first : NULL,
                               history->constraint};
-  if (!sr_least_squares(worker, &rows, (sr_method){0}, x).converged)
-    sr_fail(worker, "Least squares found no rolling weights that it could verify.");
+  sr_least_squares(worker, &rows, (sr_method){0}, x);
+  for (int k = 0; k < count; k++) {
+    if (!isfinite(x[k])) sr_fail(worker, "A rolling weight is too large to hold.");
+  }
 }
 
 static void solve_step(sr_worker *worker, const sr_rolling *rolling, const window *w, int step,

@@ -5,7 +5,7 @@
 #include "core/simd.h"
 #include "solve/vectors.h"
 
-enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, RESIDUAL_ROWS = 2048 };
+enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, RESIDUAL_ROWS = 4096 };
 
 SR_KERNEL_FMA(add_up,
               (const double *values, const double *weight, int n, double origin, double *out),
@@ -63,6 +63,12 @@ static int set_weights(sr_worker *worker, sr_system *system, const double *given
   return heaviest;
 }
 
+static double scale_for(double size) {
+  int exponent = 0;
+  (void)frexp(size, &exponent);
+  return ldexp(1, exponent < -1000 ? 1000 : -exponent);
+}
+
 /* The mean is summed about one of the values, so it is exact for a constant. */
 static void place_column(sr_worker *worker, sr_system *system, int j, int heaviest, bool simplex) {
   const int response = system->columns;
@@ -71,11 +77,24 @@ static void place_column(sr_worker *worker, sr_system *system, int j, int heavie
   add_up(system->column[j], system->weight, system->rows, origin, sums);
   if (!isfinite(sums[0] + sums[1])) sr_fail(worker, "A value is not finite, or is too large.");
   system->offset[j] = simplex && j != response ? system->offset[response] : origin + sums[0];
-  int exponent = 0;
-  (void)frexp(fmax(sums[1], fabs(system->offset[j])), &exponent);
-  system->scale[j] = ldexp(1, exponent < -1000 ? 1000 : -exponent);
-  system->level[j] = simplex ? SR_CONSTRAINT_WEIGHT * (system->scale[j] / system->scale[response])
-                             : system->offset[j] * system->scale[j];
+  system->scale[j] = scale_for(fmax(sums[1], fabs(system->offset[j])));
+  system->level[j] = system->offset[j] * system->scale[j];
+}
+
+/* The constraint has only to outweigh the error of the best column, which these norms bound. */
+static void level_simplex(sr_system *system) {
+  const int response = system->columns;
+  double least = INFINITY;
+  for (int j = 0; j < response; j++) {
+    const double reach =
+        system->norm[j] / system->scale[j] + system->norm[response] / system->scale[response];
+    if (reach > 0 && reach < least) least = reach;
+  }
+  if (isinf(least)) least = 1;
+  if (system->norm[response] == 0 && system->offset[response] == 0)
+    system->scale[response] = scale_for(least);
+  for (int j = 0; j <= response; j++)
+    system->level[j] = SR_CONSTRAINT_WEIGHT * (least * system->scale[j]);
 }
 
 sr_system sr_system_of(sr_worker *worker, const sr_regression *regression) {
@@ -104,6 +123,7 @@ sr_system sr_system_of(sr_worker *worker, const sr_regression *regression) {
     system.norm[j] = sqrt(sums[0]);
     system.cross[j] = sums[1];
   }
+  if (regression->constraint == SR_SIMPLEX) level_simplex(&system);
   sr_arena_release(&worker->scratch, mark);
   return system;
 }
@@ -113,13 +133,16 @@ void sr_system_fill(const sr_system *system, int column, int first_row, int rows
                   system->root_weight + first_row, rows, out);
 }
 
-double sr_system_residuals(sr_worker *worker, const sr_system *system, const double *x,
-                           double *weighted) {
+/* Block by block, so that a column in use is read from memory once. */
+double sr_system_slopes(sr_worker *worker, const sr_system *system, const double *x,
+                        const bool *skipped, double *slopes) {
   double square = 0;
+  for (int j = 0; j < system->columns; j++)
+    slopes[j] = 0;
   for (int first = 0, rows = 0; first < system->rows; first += rows) {
     sr_poll(worker);
     rows = system->rows - first < RESIDUAL_ROWS ? system->rows - first : RESIDUAL_ROWS;
-    double residual[RESIDUAL_ROWS];
+    double residual[RESIDUAL_ROWS], weighted[RESIDUAL_ROWS];
     for (int i = 0; i < rows; i++)
       residual[i] = 0;
     for (int j = 0; j <= system->columns; j++) {
@@ -127,8 +150,13 @@ double sr_system_residuals(sr_worker *worker, const sr_system *system, const dou
       if (times != 0)
         sr_offset_add(system->column[j] + first, system->offset[j], times, rows, residual);
     }
-    sr_offset_scale(residual, 0, 1, system->weight + first, rows, weighted + first);
-    square += sr_offset_dot(residual, 0, weighted + first, rows);
+    sr_offset_scale(residual, 0, 1, system->weight + first, rows, weighted);
+    square += sr_offset_dot(residual, 0, weighted, rows);
+    for (int j = 0; j < system->columns; j++) {
+      if (skipped && skipped[j]) continue;
+      slopes[j] += system->scale[j] *
+                   sr_offset_dot(system->column[j] + first, system->offset[j], weighted, rows);
+    }
   }
   return square;
 }

@@ -7,7 +7,7 @@
 #include "linalg/blas.h"
 
 /* A constraint with this weight holds to rounding: its error falls with the weight's square. */
-#define SR_CONSTRAINT_WEIGHT 0x1p40
+#define SR_CONSTRAINT_WEIGHT 0x1p28
 
 typedef enum {
   SR_NON_NEGATIVE,
@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
   int rows, columns;
   const double *const *column; /* columns + 1: the last is the response */
-  const double *weights;       /* non-negative with a positive sum; NULL for ones */
+  const double *weights;       /* positive; NULL for ones */
   sr_constraint constraint;
 } sr_regression;
 
@@ -38,9 +38,10 @@ sr_system sr_system_of(sr_worker *worker, const sr_regression *regression);
 /* Writes rows of a column as the system sees them, times the roots of their weights. */
 void sr_system_fill(const sr_system *system, int column, int first_row, int rows, double *out);
 
-/* Writes the weighted residuals of `x`, and returns their squared norm; without the level row. */
-double sr_system_residuals(sr_worker *worker, const sr_system *system, const double *x,
-                           double *weighted);
+/* Writes each column's weighted product with the residuals of `x`, and returns their squared norm;
+ * without the level row. `skipped` is NULL, or marks columns that are to get zero. */
+double sr_system_slopes(sr_worker *worker, const sr_system *system, const double *x,
+                        const bool *skipped, double *slopes);
 
 /* A column's product with weighted residuals, without the level row. */
 double sr_system_product(const sr_system *system, int column, const double *weighted);

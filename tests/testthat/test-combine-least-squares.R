@@ -74,3 +74,24 @@ test_that("every combiner gives probabilities for classes", {
     }
   }
 })
+
+test_that("a tall problem is solved although its first rows mislead", {
+  set.seed(5)
+  problem <- forecast_problem(33000, 40)
+  problem$z[1:2100, 1:30] <- 0
+  problem$z[-(1:2100), 31:40] <- rnorm(309000)
+  weights <- rexp(33000)
+  x <- fitted_weights(combine_nnls(), problem$z, problem$y, weights)
+  slope <- crossprod(problem$z, weights * (problem$y - problem$z %*% x)) / 33000
+  expect_lt(max(slope, abs(slope[x > 0])), 1e-12)
+})
+
+test_that("candidates at the edge of double precision still get sound weights", {
+  set.seed(6)
+  y <- rnorm(5)
+  expect_identical(fitted_weights(combine_simplex(), matrix(3e-308, 7, 2), numeric(7)), c(1, 0))
+  expect_identical(fitted_weights(combine_simplex(), matrix(mean(y) + 1e-15 * rnorm(5)), y), 1)
+  expect_identical(fitted_weights(combine_nnls(), cbind(3e-308 * y, 0), 1e9 * y), c(1, 0))
+  flat <- cbind(0.4 + 1e-15 * rnorm(5))
+  expect_equal(fitted_weights(combine_nnls(), flat, c(0, 1, 0, 1, 0)), 1, tolerance = 1e-12)
+})

@@ -2,7 +2,7 @@
 log_loss_slopes <- function(combiner, held, blend) {
   w <- if (is.null(held$weights)) rep(1, nrow(held$y)) else held$weights
   w <- w * sum(w) / sum(w^2)
-  logits <- matrix(plain_logits(held$z, held$outputs, combiner$least), length(held$y))
+  logits <- matrix(plain_logits(held$z, held$outputs, blend$least), length(held$y))
   odds <- exp(matrix(logits %*% blend$weights, nrow(held$y)) + rep(blend$intercepts, each = length(w)))
   p <- odds / if (held$outputs == 1L) 1 + odds else rowSums(odds)
   expect_equal(blend_values(blend, held), p, tolerance = 1e-12)

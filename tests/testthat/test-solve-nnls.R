@@ -38,7 +38,7 @@ test_that("awkward small problems agree with exhaustive search", {
 
 test_that("tall and wide problems meet the optimality conditions", {
   set.seed(2)
-  for (shape in list(c(3000, 120), c(60, 80), c(20, 400))) {
+  for (shape in list(c(3000, 120), c(33000, 12), c(60, 80), c(20, 400))) {
     problem <- forecast_problem(shape[1L], shape[2L])
     for (method in both_methods) {
       x <- coef(solve_nnls(problem$z, problem$y, method))
