@@ -56,9 +56,11 @@ static void bend_tails(double *v, const double *w, int n, int *index, double *tr
     distance += w[i] * fabs(v[i] - median);
   distance /= n;
   const double tails = deviation_of(v, w, n, &mean) / distance;
+  /* The mean distance that a column symmetric like the shorter side would have. */
+  const double unit = fmax(distance - fabs(mean - median), 0.3 * distance);
   if (!(distance > 0 && tails > LIGHT_TAILS + 1e-3)) return;
   transform[ORIGIN] = median;
-  transform[BEND] = fmin(1, (tails - LIGHT_TAILS) / (HEAVY_TAILS - LIGHT_TAILS)) / distance;
+  transform[BEND] = fmin(1, (tails - LIGHT_TAILS) / (HEAVY_TAILS - LIGHT_TAILS)) / unit;
   for (int i = 0; i < n; i++)
     v[i] = bent(v[i], transform);
   transform[SCALE] = 1 / fmax(deviation_of(v, w, n, &transform[OFFSET]), 1e-6);

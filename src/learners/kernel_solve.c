@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "learners/lanes.h"
 #include "linalg/blas.h"
 #include "linalg/vector.h"
 
@@ -65,15 +66,16 @@ SR_KERNEL_FMA(add_symmetric, (const float *strip, int rows, const double *x, dou
   for (int i = 0; i < rows; i += SR_STRIP) {
     const size_t width = sr_padded(i + SR_STRIP);
     const double x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];
-    double y0 = 0, y1 = 0, y2 = 0, y3 = 0;
-    SR_SIMD(reduction(+ : y0, y1, y2, y3))
-    for (size_t j = 0; j < width; j++) {
-      const double a = strip[j], b = strip[j + width];
-      const double c = strip[j + 2 * width], d = strip[j + 3 * width];
-      y0 += a * x[j], y1 += b * x[j], y2 += c * x[j], y3 += d * x[j];
-      y[j] = y[j] + a * x0 + b * x1 + c * x2 + d * x3;
+    sr_doubles y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0};
+    for (size_t j = 0; j < width; j += 4) {
+      const sr_doubles a = SR_WIDENED(strip + j), b = SR_WIDENED(strip + j + width);
+      const sr_doubles c = SR_WIDENED(strip + j + 2 * width), d = SR_WIDENED(strip + j + 3 * width);
+      const sr_doubles v = *(const sr_doubles *)(x + j);
+      sr_doubles *sum = (sr_doubles *)(y + j);
+      y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v;
+      *sum = *sum + a * x0 + b * x1 + c * x2 + d * x3;
     }
-    y[i] += y0, y[i + 1] += y1, y[i + 2] += y2, y[i + 3] += y3;
+    *(sr_doubles *)(y + i) += (sr_doubles){SR_TOTAL(y0), SR_TOTAL(y1), SR_TOTAL(y2), SR_TOTAL(y3)};
     strip += SR_STRIP * width;
   }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "learners/lanes.h"
 
 enum { TILE = 256 };
 
@@ -98,15 +99,13 @@ SR_INLINE void to_values(sr_shape shape, float *v, size_t length) {
 
 /* ---- Strips ---- */
 
-typedef float lanes __attribute__((vector_size(32), aligned(4), may_alias));
-
 /* Differences, unlike inner products, keep the distances of close points precise. The eight sums
  * stay in registers. */
 SR_INLINE void squared_distances(const float *from, const float *panel, int dimensions, float *out,
                                  size_t width) {
-  lanes a0 = {0}, a1 = {0}, b0 = {0}, b1 = {0}, c0 = {0}, c1 = {0}, d0 = {0}, d1 = {0};
+  sr_floats a0 = {0}, a1 = {0}, b0 = {0}, b1 = {0}, c0 = {0}, c1 = {0}, d0 = {0}, d1 = {0};
   for (int d = 0; d < dimensions; d++, from += SR_PANEL, panel += SR_PANEL) {
-    const lanes low = *(const lanes *)panel, high = *(const lanes *)(panel + 8);
+    const sr_floats low = *(const sr_floats *)panel, high = *(const sr_floats *)(panel + 8);
     a0 += (low - from[0]) * (low - from[0]);
     a1 += (high - from[0]) * (high - from[0]);
     b0 += (low - from[1]) * (low - from[1]);
@@ -116,8 +115,8 @@ SR_INLINE void squared_distances(const float *from, const float *panel, int dime
     d0 += (low - from[3]) * (low - from[3]);
     d1 += (high - from[3]) * (high - from[3]);
   }
-  lanes *a = (lanes *)out, *b = (lanes *)(out + width);
-  lanes *c = (lanes *)(out + 2 * width), *d = (lanes *)(out + 3 * width);
+  sr_floats *a = (sr_floats *)out, *b = (sr_floats *)(out + width);
+  sr_floats *c = (sr_floats *)(out + 2 * width), *d = (sr_floats *)(out + 3 * width);
   a[0] = a0, a[1] = a1, b[0] = b0, b[1] = b1, c[0] = c0, c[1] = c1, d[0] = d0, d[1] = d1;
 }
 
@@ -158,15 +157,19 @@ void sr_kernel_block(sr_worker *worker, const sr_kernel *kernel, sr_points point
 SR_KERNEL_FMA(sum_strip,
               (const float *strip, size_t width, const double *x, size_t length, double *sums),
               (strip, width, x, length, sums)) {
-  double a = 0, b = 0, c = 0, d = 0;
-  SR_SIMD(reduction(+ : a, b, c, d))
-  for (size_t j = 0; j < length; j++) {
-    a += strip[j] * x[j];
-    b += strip[j + width] * x[j];
-    c += strip[j + 2 * width] * x[j];
-    d += strip[j + 3 * width] * x[j];
+  const size_t whole = length / 4 * 4;
+  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+  for (size_t j = 0; j < whole; j += 4) {
+    const sr_doubles v = *(const sr_doubles *)(x + j);
+    a += SR_WIDENED(strip + j) * v;
+    b += SR_WIDENED(strip + j + width) * v;
+    c += SR_WIDENED(strip + j + 2 * width) * v;
+    d += SR_WIDENED(strip + j + 3 * width) * v;
   }
-  sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+  sums[0] = SR_TOTAL(a), sums[1] = SR_TOTAL(b), sums[2] = SR_TOTAL(c), sums[3] = SR_TOTAL(d);
+  for (size_t j = whole; j < length; j++)
+    for (size_t i = 0; i < SR_STRIP; i++)
+      sums[i] += strip[j + i * width] * x[j];
 }
 
 void sr_kernel_apply(sr_worker *worker, const sr_kernel *kernel, sr_points points,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "learners/lanes.h"
 #include "linalg/vector.h"
 
 /* Leaves from `first` up to `end`. */
@@ -121,7 +122,6 @@ static void offer(const search *s, int query, sr_neighbour point) {
   s->has_tied[query] = ties;
 }
 
-typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
 typedef long long flags __attribute__((vector_size(32)));
 
 /* Writes the squared distances, and sets a bit of `close` for each that is within reach. */
@@ -129,18 +129,18 @@ SR_KERNEL_FMA(scan_leaf,
               (const double *leaf, const double *query, int dimensions, double reach,
                double *distances, unsigned *close),
               (leaf, query, dimensions, reach, distances, close)) {
-  lanes sum[SR_LEAF / 4] = {{0}};
+  sr_doubles sum[SR_LEAF / 4] = {{0}};
   for (int d = 0; d < dimensions; d++, leaf += SR_LEAF) {
 #pragma GCC unroll 8
     for (size_t v = 0; v < SR_LEAF / 4; v++) {
-      const lanes difference = ((const lanes *)leaf)[v] - query[d];
+      const sr_doubles difference = ((const sr_doubles *)leaf)[v] - query[d];
       sum[v] += difference * difference;
     }
   }
   flags bits = {0};
 #pragma GCC unroll 8
   for (size_t v = 0; v < SR_LEAF / 4; v++) {
-    ((lanes *)distances)[v] = sum[v];
+    ((sr_doubles *)distances)[v] = sum[v];
     bits |= (flags)(sum[v] <= reach) & ((flags){1, 2, 4, 8} << (4 * v));
   }
   *close = (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);

@@ -1,6 +1,7 @@
 #include "learners/mars_search.h"
 
 #include "core/simd.h"
+#include "learners/lanes.h"
 
 /* The share of a hinge's squared norm that must lie outside the span. */
 #define LEAST_NOVELTY 1e-9
@@ -23,15 +24,13 @@ SR_KERNEL(add_to_bins, (const sr_parent *parent, const double *a, const double *
   const int features = parent->features;
   for (int s = 0; s < parent->support.count; s++) {
     const size_t i = (size_t)parent->support.index[s];
-    const pair product = (pair){a[i], b[i]} * parent->values[i];
+    const double first = a[i] * parent->values[i], second = b[i] * parent->values[i];
+    const sr_doubles plain = {first, second, 0, 0}, moment = {0, 0, first, second};
     const double *x = grid.x + i * (size_t)grid.width;
     const uint8_t *bin = grid.bin + i * (size_t)grid.width;
     for (int place = 0; place < features; place++) {
       const size_t j = (size_t)feature[place];
-      const pair moment = product * x[j];
-      pair *cell = sums + 2 * ((size_t)first_cell[place] + bin[j]);
-      cell[0] += product;
-      cell[1] += moment;
+      ((sr_doubles *)sums)[(size_t)first_cell[place] + bin[j]] += plain + moment * x[j];
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/vector_math.h"
+#include "learners/lanes.h"
 #include "learners/net.h"
 #include "linalg/softmax.h"
 
@@ -16,8 +17,6 @@ sr_batch sr_batch_new(sr_worker *worker, sr_net net, int rows) {
                     .activity = SR_NEW(worker, double, n *(size_t)net.hidden),
                     .slope = SR_NEW(worker, double, n *(size_t)net.hidden)};
 }
-
-typedef double lanes __attribute__((vector_size(32), aligned(8), may_alias));
 
 /* Mixes `count` vectors of the hidden layer's length into `results` of them. Vector t enters result
  * r with the share at r * result_stride + t * stride. */
@@ -33,14 +32,14 @@ SR_KERNEL_FMA(mix, (mixture m, size_t hidden, double *out), (m, hidden, out)) {
     const double *first = m.shares + r * m.result_stride,
                  *second = m.shares + next * m.result_stride;
     for (size_t h = 0; h < hidden; h += SR_NET_LANES) {
-      lanes a0 = {0}, a1 = {0}, a2 = {0}, a3 = {0}, b0 = {0}, b1 = {0}, b2 = {0}, b3 = {0};
+      sr_doubles a0 = {0}, a1 = {0}, a2 = {0}, a3 = {0}, b0 = {0}, b1 = {0}, b2 = {0}, b3 = {0};
       for (size_t t = 0; t < m.count; t++) {
-        const lanes *v = (const lanes *)(m.vectors + t * hidden + h);
+        const sr_doubles *v = (const sr_doubles *)(m.vectors + t * hidden + h);
         const double a = first[t * m.stride], b = second[t * m.stride];
         a0 += a * v[0], a1 += a * v[1], a2 += a * v[2], a3 += a * v[3];
         b0 += b * v[0], b1 += b * v[1], b2 += b * v[2], b3 += b * v[3];
       }
-      lanes *a = (lanes *)(out + r * hidden + h), *b = (lanes *)(out + next * hidden + h);
+      sr_doubles *a = (sr_doubles *)(out + r * hidden + h), *b = (sr_doubles *)(out + next * hidden + h);
       a[0] = a0, a[1] = a1, a[2] = a2, a[3] = a3, b[0] = b0, b[1] = b1, b[2] = b2, b[3] = b3;
     }
   }
@@ -64,10 +63,10 @@ SR_KERNEL_FMA(read_out, (sr_net net, const double *weights, const sr_batch *batc
   const size_t hidden = (size_t)net.hidden, n = (size_t)batch->rows;
   for (size_t o = 0; o < (size_t)net.outputs; o++, weights += hidden + 1)
     for (size_t i = 0; i < n; i++) {
-      lanes sum = {0};
+      sr_doubles sum = {0};
       for (size_t h = 0; h < hidden; h += 4)
-        sum += *(const lanes *)(weights + h) * *(const lanes *)(batch->activity + hidden * i + h);
-      batch->scores[n * o + i] = weights[hidden] + ((sum[0] + sum[1]) + (sum[2] + sum[3]));
+        sum += *(const sr_doubles *)(weights + h) * *(const sr_doubles *)(batch->activity + hidden * i + h);
+      batch->scores[n * o + i] = weights[hidden] + SR_TOTAL(sum);
     }
 }
 
@@ -86,14 +85,14 @@ SR_KERNEL_FMA(pass_back,
   const size_t hidden = (size_t)net.hidden, n = (size_t)batch->rows, outputs = (size_t)net.outputs;
   for (size_t i = 0; i < n; i++) {
     for (size_t h = 0; h < hidden; h += 4) {
-      const lanes activity = *(const lanes *)(batch->activity + hidden * i + h);
-      lanes pull = {0};
+      const sr_doubles activity = *(const sr_doubles *)(batch->activity + hidden * i + h);
+      sr_doubles pull = {0};
       for (size_t o = 0; o < outputs; o++) {
         const double error = batch->scores[n * o + i];
-        pull += error * *(const lanes *)(weights + (hidden + 1) * o + h);
-        *(lanes *)(gradient + (hidden + 1) * o + h) += error * activity;
+        pull += error * *(const sr_doubles *)(weights + (hidden + 1) * o + h);
+        *(sr_doubles *)(gradient + (hidden + 1) * o + h) += error * activity;
       }
-      *(lanes *)(batch->slope + hidden * i + h) *= pull;
+      *(sr_doubles *)(batch->slope + hidden * i + h) *= pull;
     }
     for (size_t o = 0; o < outputs; o++)
       gradient[(hidden + 1) * o + hidden] += batch->scores[n * o + i];

@@ -1,0 +1,105 @@
+test_that("every shape, bandwidth and penalty agrees with the closed form", {
+  data <- even_table(150)
+  new <- even_table(23, seed = 2)
+  w <- withr::with_seed(1, runif(150, 0.8, 1.25))
+  grid <- expand.grid(lambda = c(1, 0.01), bandwidth = c(0.5, 2))
+  for (shape in names(kernel_shapes_in_r)) {
+    learner <- learn_kernel(c(0.5, 2), c(1, 0.01), "plain", shape, steps = 150)
+    expected <- mapply(
+      function(bandwidth, lambda) plain_kernel_ridge(data, new, shape, bandwidth, lambda, w),
+      grid$bandwidth, grid$lambda
+    )
+    expect_equal(candidates_on(smooth_fit(data, learner, w), new), expected, tolerance = 1e-4)
+    narrow <- with_narrow_kernels(candidates_on(smooth_fit(data, learner, w), new))
+    expect_equal(narrow, expected, tolerance = 1e-4)
+  }
+})
+
+test_that("level-one values are those of a fit on the other fold", {
+  data <- even_table(200)
+  data <- data[order(data$x1), ]
+  fit <- smooth_fit(data, learn_kernel(1, 0.1, "plain"))
+  held <- turns(data, 2) == 1
+  expected <- plain_kernel_ridge(data[!held, ], data[held, ], "matern", 1, 0.1, rep(1, 100))
+  expect_equal(unname(level_one(fit)[held, 1]), unname(expected), tolerance = 1e-4)
+})
+
+test_that("landmarks that cover a smooth kernel give the exact fit", {
+  data <- even_table(600, 2)
+  new <- even_table(50, 2, seed = 2)
+  w <- withr::with_seed(1, runif(600, 0.5, 1.5))
+  fit <- smooth_fit(data, learn_kernel(1, 0.1, "plain", "gaussian", landmarks = 150), w)
+  expect_identical(fit$members[[1]]$model$centre_count, 150L)
+  expected <- plain_kernel_ridge(data, new, "gaussian", 1, 0.1, w)
+  expect_equal(drop(candidates_on(fit, new)), unname(expected), tolerance = 5e-3)
+})
+
+test_that("the scaled distance sees past noise columns", {
+  for (columns in c(20, 100)) {
+    data <- even_table(400, columns)
+    new <- even_table(300, columns, seed = 2, noise = 0)
+    error <- function(distance) least_error(smooth_fit(data, learn_kernel(2, NULL, distance)), new)
+    expect_lt(error("scaled"), error("plain") / 3)
+  }
+})
+
+test_that("the rotated distance finds a faint direction among correlated columns", {
+  spectra <- function(rows, seed) {
+    withr::with_seed(seed, {
+      parts <- matrix(runif(rows * 4, -1, 1), rows)
+      x <- parts %*% (c(1, 0.5, 0.3, 0.03) * t(poly(1:12, 4))) + parts[, 1]
+      data.frame(x, y = sin(3 * parts[, 4]))
+    })
+  }
+  error <- function(distance) {
+    least_error(smooth_fit(spectra(200, 1), learn_kernel(2, NULL, distance)), spectra(200, 2))
+  }
+  expect_lt(error("rotated"), error("plain") / 5)
+})
+
+test_that("a long tail is drawn in", {
+  data <- even_table(300)
+  new <- even_table(300, seed = 2, noise = 0)
+  stretch <- function(data) transform(data, x1 = exp(6 * x1))
+  fit <- smooth_fit(stretch(data), learn_kernel(1, distance = "plain"))
+  unbent <- sapply(3 / 10^(0:5), function(lambda) {
+    plain_kernel_ridge(stretch(data), stretch(new), "matern", 1, lambda, rep(1, 300))
+  })
+  expect_lt(least_error(fit, stretch(new)), 0.8 * min(colMeans((unbent - new$y)^2)))
+})
+
+test_that("probabilities are calibrated, also where the fit nearly interpolates", {
+  for (count in 2:3) {
+    for (landmarks in list(NULL, 60)) {
+      fit <- smooth_fit(class_table(700, count), learn_kernel(1, landmarks = landmarks))
+      excess <- excess_log_loss(fit, class_table(500, count, seed = 2))
+      expect_lt(min(excess), 0.03)
+      expect_lt(max(excess), 0.15)
+    }
+  }
+})
+
+test_that("the collapsed model is the weighted sum of the candidates", {
+  data <- even_table(120)
+  fit <- seeded_stack(y ~ ., data, learn_kernel(lambda = c(1, 0.01)), folds = 3)
+  weights <- c(0.1, 0.2, 0, 0, 0, 0, 0.3, 0, 0.1, 0.1, 0, 0.2)
+  fit <- recombine(fit, combine_fixed(weights))
+  expected <- drop(candidates_on(fit, data) %*% weights)
+  expect_equal(unname(predict(fit, data)), expected)
+  expect_equal(unname(predict(slim(fit), data)), expected)
+})
+
+test_that("a row's prediction does not depend on the rows beside it", {
+  data <- even_table(90)
+  fit <- smooth_fit(data, learn_kernel(1))
+  expect_identical(candidates_on(fit, data[7:30, ]), candidates_on(fit, data)[7:30, ])
+})
+
+test_that("bad settings are refused", {
+  for (bad in list(
+    list(bandwidth = 0), list(lambda = -1), list(distance = "city"), list(distance = character()),
+    list(shape = "box"), list(landmarks = 0), list(steps = 1.5)
+  )) {
+    expect_error(do.call(learn_kernel, bad), names(bad), class = "stackreg_error_argument")
+  }
+})
