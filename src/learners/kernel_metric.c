@@ -77,8 +77,8 @@ static sr_metric plain_metric(const sr_evidence *evidence) {
   return equal_weights(evidence, sr_sequence(worker, &worker->scratch, width), width);
 }
 
-/* Gradients of a quick Matern fit on `x`, at rows spread over the sample: one column for each row
- * and output. Their common factor is arbitrary. */
+/* Gradients of a quick Matern fit on `x`, at rows spread over the sample: one row for each of them
+ * and each output. Their common factor is arbitrary. */
 static sr_matrix pilot_gradients(const sr_evidence *evidence, sr_matrix x, double lambda,
                                  int steps) {
   sr_worker *worker = evidence->worker;
@@ -147,6 +147,7 @@ static sr_metric turned(const sr_evidence *evidence, const sr_metric *metric, sr
                         double power, double least_share) {
   sr_worker *worker = evidence->worker;
   const int q = metric->dimensions;
+  if (q < 2) return *metric;
   const sr_matrix moments = sr_matrix_new(worker, q, q), axes = sr_matrix_new(worker, q, q);
   double *values = SR_NEW(worker, double, q);
   sr_syrk(worker, 1, a, SR_TRANSPOSED, 0, moments);
@@ -169,8 +170,14 @@ static sr_metric turned(const sr_evidence *evidence, const sr_metric *metric, sr
   return normalised(evidence, (sr_metric){q, taps, feature, weights.values}, least_share);
 }
 
+static sr_metric stretched(const sr_evidence *evidence, const sr_metric *metric, double power,
+                           double least_share) {
+  return turned(evidence, metric, pilot_gradients(evidence, mapped(evidence, metric), 0.003, 20),
+                power, least_share);
+}
+
 /* Partial whitening lets a pilot see the faint directions of correlated columns; the directions
- * along which it then changes are stretched. Half measures in both steps withstand noise. */
+ * along which it then changes are stretched, twice. Partial steps withstand noise. */
 static sr_metric rotated_metric(const sr_evidence *evidence, sr_metric start) {
   const sr_matrix x = mapped(evidence, &start);
   for (int i = 0; i < x.rows; i++) {
@@ -179,8 +186,8 @@ static sr_metric rotated_metric(const sr_evidence *evidence, sr_metric start) {
       *sr_at(x, i, d) *= root;
   }
   const sr_metric white = turned(evidence, &start, x, -0.25, 1e-12);
-  const sr_matrix gradients = pilot_gradients(evidence, mapped(evidence, &white), 0.003, 25);
-  return turned(evidence, &white, gradients, 0.25, LEAST_SHARE);
+  const sr_metric first = stretched(evidence, &white, 0.2, 1e-9);
+  return stretched(evidence, &first, 0.15, LEAST_SHARE);
 }
 
 sr_metric sr_metric_learn(sr_evidence *evidence, sr_distance distance) {
