@@ -8,12 +8,15 @@
 #' Only candidates of one [learn_tree()] and of [learn_mean()] may have weight, and neither the
 #' weights nor an offset may depend on other columns.
 #'
+#' With the partykit package, `partykit::as.party()` turns the tree into a `simpleparty`.
+#'
 #' @param fit A `stackreg` fit.
-#' @param x,object A `stackreg_tree`.
+#' @param x,object,obj A `stackreg_tree`.
 #' @param newdata A data frame or matrix, as for [predict.stackreg()].
 #' @param type `character(1)`: `"response"` for values or probabilities, `"class"` for the likeliest
 #'   class, `"node"` for the number of the leaf.
-#' @param digits `integer(1)`, significant digits to show.
+#' @param digits `integer(1)`, significant digits to show. A cut gets more if it needs them to
+#'   differ from the column's other cuts.
 #' @param ... Must be empty.
 #' @return `as_tree()` gives a `stackreg_tree`. Its `nodes` is a data frame with a row for each
 #'   node, from the top down and left to right: its `parent`, `depth` and training `rows`, whether
@@ -37,10 +40,8 @@ as_tree <- function(fit) {
   value <- node_values(fit, at, walk)
   colnames(value) <- if (ncol(value) > 1L) fit$response$levels
 
-  columns <- blueprint$columns
-  if (!is.null(member$columns)) columns <- lapply(columns, `[`, member$columns)
-  rules <- lapply(walk$node, tree_rule, member$model, columns)
-  rules[walk$leaf] <- list(NULL)
+  rules <- vector("list", length(walk$node))
+  rules[!walk$leaf] <- lapply(walk$node[!walk$leaf], tree_rule, member, blueprint)
   nodes <- list2DF(list(
     parent = walk$parent, depth = walk$depth, rows = member$model$rows[walk$node], leaf = walk$leaf,
     column = vapply(rules, function(rule) if (is.null(rule)) NA_character_ else rule$name, "")
@@ -48,7 +49,7 @@ as_tree <- function(fit) {
   nodes$value <- if (ncol(value) > 1L) value else value[, 1L]
   structure(
     list(
-      nodes = nodes, rules = rules, columns = columns, response = fit$response,
+      nodes = nodes, rules = rules, response = fit$response,
       router = leaf_router(fit, member, leaves, walk)
     ),
     class = "stackreg_tree"
@@ -127,21 +128,27 @@ node_values <- function(fit, at, walk) {
   matrix(predict_blend(fit$blend, z, outputs, NULL), nrow(means))
 }
 
-#' @return `list` of `column`, `name`, `missing_left`, and `cut` for a number or `left`, a logical
-#'   for each level, for a category.
+#' @return `list` of `name`, `missing_left` and `had_missing`. A number also has its `cut` and the
+#'   `kind` of its coder; a category has `left`, a logical named by its levels, and `ordered`.
 #' @noRd
-tree_rule <- function(node, model, columns) {
+tree_rule <- function(node, member, blueprint) {
+  model <- member$model
   column <- model$column[node] + 1L
+  if (!is.null(member$columns)) column <- member$columns[column]
+  name <- blueprint$columns$name[column]
   rule <- list(
-    column = column, name = columns$name[column], missing_left = model$missing_left[node] != 0L
+    name = name, missing_left = model$missing_left[node] != 0L,
+    had_missing = model$had_missing[node] != 0L
   )
-  levels <- columns$levels[[column]]
+  levels <- blueprint$columns$levels[[column]]
   if (is.null(levels)) {
-    return(c(rule, cut = model$cut[node]))
+    kind <- coder_kinds(blueprint$coders[match(name, blueprint$bare)])
+    return(c(rule, cut = model$cut[node], kind = kind))
   }
   start <- model$level_start[node]
   listed <- model$levels[start + seq_len(model$level_start[node + 1L] - start)]
-  c(rule, list(left = seq_along(levels) %in% listed != rule$missing_left))
+  left <- `names<-`(seq_along(levels) %in% listed != rule$missing_left, levels)
+  c(rule, list(left = left, ordered = blueprint$columns$ordered[column]))
 }
 
 #' As much of a fit as it takes to send new rows to their leaves: a tree whose values are its nodes'

@@ -9,20 +9,20 @@
 #' path, and the step from the mean of a node of `n` rows to that of its child is multiplied by
 #' `n / (n + shrinkage)`. So one fit serves both clean and noisy data.
 #'
-#' A node of `n` rows tries at most about `n + 8` evenly spaced cuts of a column's bins, and a tree
-#' is at most 128 splits deep.
+#' A node of `n` rows tries at most about `n + 8` evenly spaced cuts of a column's bins. If no
+#' column drawn can split it, the draw is repeated up to twice. A tree is at most 128 splits deep.
 #'
 #' @section How columns are used:
 #' Each fit divides a column into at most 255 bins of about equal counts, from its own training
 #' rows. Missing values go to the side that fits them best; where a node had none in training, they
 #' go to the heavier side.
 #'
-#' A factor becomes a number. An ordered factor keeps its order, and the levels of another are ranked
-#' by their mean responses. That is safe with up to 8 levels, or 50 rows to a level, or 5 rows to a
-#' level and an F statistic above 3. Otherwise a level scores its shrunken mean, and each training
-#' row gets a score that its own response had no part in, so that a factor cannot win splits by
-#' chance. With more than two classes, a factor gives one such number for each of the 8 commonest. A
-#' level that training never saw counts as missing.
+#' A factor becomes a number. An ordered factor keeps its order, and the levels of another are
+#' ranked by their mean responses. That is safe with up to 8 levels, or 50 rows to a level, or 5
+#' rows to a level and an F statistic above 3. Otherwise a level scores its shrunken mean, and each
+#' training row gets a score that its own response had no part in, so that a factor cannot win
+#' splits by chance. With more than two classes, a factor gives one such number for each of the 8
+#' commonest. A level that training never saw counts as missing.
 #'
 #' @param trees `integer(1)`, the number of trees.
 #' @param mtry `integer(1)`, the columns tried at each split. `NULL` means a third of them for

@@ -137,7 +137,9 @@ tree_job("boosting, 100,000 x 20", function() friedman(1e5, 20), full_boost(200,
 
 tree_job("randomised trees, 10,000 x 20",
   set = "shapes", function() friedman(1e4, 20), learn_forest(50, 8, 2, "random"),
-  list(ranger = ranger_stack(50, 8, 2, splitrule = "extratrees", replace = FALSE, sample.fraction = 1))
+  list(ranger = ranger_stack(50, 8, 2, splitrule = "extratrees", replace = FALSE,
+    sample.fraction = 1
+  ))
 )
 
 tree_shapes <- list(

@@ -65,9 +65,10 @@ static state *start(sr_task *task) {
   *self = (state){.bins = sr_bins_learn(task, test),
                   .rows = (int)rows,
                   .base = starting_scores(task, train),
-                  .sum = {SR_ZEROS_IN(worker, task->kept, double, rows * outputs), rows},
+                  .sum = {SR_ZEROS_IN(worker, task->kept, double, rows *outputs), rows},
                   .weight = sr_relative_weights(task, task->kept)};
-  if (task->split == task->splits->count) self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
+  if (task->split == task->splits->count)
+    self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
   return self;
 }
 
@@ -82,13 +83,14 @@ static sr_boost_options read_options(const sr_task *task, int features) {
                             .longest_step = task->data->classification ? LONGEST_STEP : 1e150};
 }
 
-/* One row from each of `count` equal stretches of the rows, which costs nothing for those that are
- * not drawn. */
+/* One row from each of `count` stretches of the rows, which costs nothing for those that are not
+ * drawn. A random phase decides which stretches are the longer ones. */
 static void draw_rows(int *drawn, int count, int rows, sr_random *random) {
-  const uint64_t stretch = (((uint64_t)rows << 32) + count - 1) / count;
-  uint64_t bits = 0;
+  const uint64_t stretch = ((uint64_t)rows << 32) / count;
+  uint64_t bits = 0, edge = sr_random_bits(random) >> 32;
   for (int i = 0, begin = 0; i < count; i++, bits >>= 16) {
-    const int end = (int)(stretch * (i + 1) >> 32);
+    edge += stretch;
+    const int end = (int)(edge >> 32);
     if (i % 4 == 0) bits = sr_random_bits(random);
     drawn[i] = begin + (int)((bits & 0xffff) * (uint64_t)(end - begin) >> 16);
     begin = end;
@@ -165,7 +167,7 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
       sr_walker_new(worker, self->bins.codes, self->rows),
       SR_NEW(worker, int, count),
       count,
-      {SR_NEW(worker, double, (size_t)count * outputs), (size_t)count},
+      {SR_NEW(worker, double, (size_t)count *outputs), (size_t)count},
       SR_NEW(worker, double, count),
       SR_NEW(worker, double, count)};
   for (int i = 0; i < count; i++)
@@ -199,7 +201,7 @@ static void predict(const sr_request *request) {
   static const int only_value = 0;
   const sr_model *model = request->model;
   const int outputs = model->outputs, rows = request->rows.count;
-  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows * outputs), (size_t)rows};
+  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows *outputs), (size_t)rows};
   sr_walker *walker = sr_walker_new(request->worker, sr_grove_encode(request), rows);
   for (int k = 0, t = 0; k < request->wanted_count; k++) {
     for (; t < model->field[ROUNDS].ints[request->wanted[k]] * outputs; t++)

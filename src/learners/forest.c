@@ -43,7 +43,7 @@ static void predict(const sr_request *request) {
   const sr_model *model = request->model;
   const int outputs = model->outputs, width = outputs * model->candidates;
   const int columns = outputs * request->wanted_count, rows = request->rows.count;
-  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows * columns), (size_t)rows};
+  const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows *columns), (size_t)rows};
   int *pick = SR_NEW(request->worker, int, columns);
   for (int column = 0; column < columns; column++)
     pick[column] = request->wanted[column / outputs] * outputs + column % outputs;

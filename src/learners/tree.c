@@ -14,6 +14,7 @@ enum {
   LEFT,
   ENTERS,
   MISSING_LEFT,
+  HAD_MISSING,
   CUT,
   ROWS,
   VALUE,
@@ -23,9 +24,9 @@ enum {
 };
 
 static const sr_field fields[] = {
-    {"leaves", SR_INTS},       {"column", SR_INTS}, {"left", SR_INTS}, {"enters", SR_INTS},
-    {"missing_left", SR_INTS}, {"cut", SR_REALS},   {"rows", SR_INTS}, {"value", SR_REALS},
-    {"level_start", SR_INTS},  {"levels", SR_INTS}};
+    {"leaves", SR_INTS},       {"column", SR_INTS},      {"left", SR_INTS},  {"enters", SR_INTS},
+    {"missing_left", SR_INTS}, {"had_missing", SR_INTS}, {"cut", SR_REALS},  {"rows", SR_INTS},
+    {"value", SR_REALS},       {"level_start", SR_INTS}, {"levels", SR_INTS}};
 
 /* Lists the nodes of the largest subtree, breadth first, and returns their number. */
 static int list_kept(const sr_cart *tree, int *kept, size_t *levels) {
@@ -49,6 +50,7 @@ static void pack(sr_task *task, const sr_cart *tree) {
   int *column = sr_model_ints(task, COLUMN, count), *left = sr_model_ints(task, LEFT, count);
   int *enters = sr_model_ints(task, ENTERS, count), *rows = sr_model_ints(task, ROWS, count);
   int *missing_left = sr_model_ints(task, MISSING_LEFT, count);
+  int *had_missing = sr_model_ints(task, HAD_MISSING, count);
   int *start = sr_model_ints(task, LEVEL_START, count + 1);
   int *levels = sr_model_ints(task, LEVELS, level_count);
   double *cut = sr_model_reals(task, CUT, count);
@@ -64,6 +66,7 @@ static void pack(sr_task *task, const sr_cart *tree) {
     next += 2;
     column[at] = node->rule.column;
     missing_left[at] = node->rule.missing_left;
+    had_missing[at] = node->has_missing;
     cut[at] = node->rule.cut;
     for (int i = 0; i < node->rule.level_count; i++)
       levels[start[at + 1]++] = node->rule.levels[i];

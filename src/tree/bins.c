@@ -37,7 +37,8 @@ void sr_encode(const sr_feature *feature, const sr_predictors *predictors, sr_ro
     for (int i = 0; i < count; i++)
       value[i] = x[rows.index[start + i]];
     for (int i = 0; feature->score && i < count; i++)
-      value[i] = feature->score[value[i] >= 1 && value[i] < feature->score_count ? (int)value[i] : 0];
+      value[i] =
+          feature->score[value[i] >= 1 && value[i] < feature->score_count ? (int)value[i] : 0];
     search_cuts(feature, value, count, code + start);
   }
 }
@@ -84,8 +85,8 @@ static void add_feature(binner *work, sr_feature feature, const double *value) {
     distinct += work->in_order[i] != work->in_order[i - 1];
   if (complete == 0 || (distinct == 1 && complete == work->train.count)) return;
 
-  double *cut =
-      SR_NEW_IN(worker, work->task->kept, double, distinct < SR_MOST_CUTS ? distinct : SR_MOST_CUTS);
+  double *cut = SR_NEW_IN(worker, work->task->kept, double,
+                          distinct < SR_MOST_CUTS ? distinct : SR_MOST_CUTS);
   feature.cut = cut;
   feature.cut_count = place_cuts(work, complete, distinct, cut);
   sr_bins *bins = &work->bins;
@@ -116,7 +117,8 @@ sr_bins sr_bins_learn(sr_task *task, sr_rows extra) {
   size_t most = 0;
   for (int column = 0; column < predictors->columns; column++)
     most += predictors->levels[column] ? sr_category_most_views(task->data, column) : 1;
-  if (most > MOST_FEATURES) sr_fail(worker, "Forests and boosting take at most 4,194,304 features.");
+  if (most > MOST_FEATURES)
+    sr_fail(worker, "Forests and boosting take at most 4,194,304 features.");
 
   const bool *flags = sr_training_flags(task);
   binner work = {task,

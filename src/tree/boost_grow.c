@@ -25,7 +25,7 @@ struct sr_booster {
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *codes; /* of one group */
-  uint8_t *bin; /* lanes x groups x rows, so that a row costs about one line of the cache */
+  uint8_t *bin;    /* lanes x groups x rows, so that a row costs about one line of the cache */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
 
@@ -49,7 +49,7 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
                        .feature = SR_NEW(worker, int, bins->count),
                        .group = SR_NEW(worker, sr_group, groups),
                        .codes = SR_NEW(worker, sr_lanes, most_rows),
- .bin = SR_NEW(worker, uint8_t, (size_t)most_rows * groups * SR_LANES),
+                       .bin = SR_NEW(worker, uint8_t, (size_t)most_rows * groups * SR_LANES),
                        .spare = SR_NEW(worker, sr_sum, most_cells * options.depth),
                        .sum = SR_NEW(worker, sr_sum, most_rows),
                        .list = {SR_NEW(worker, int, most_rows), SR_NEW(worker, int, most_rows)}};
@@ -72,7 +72,8 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
   self->cells = 0;
   for (int g = 0, first = 0; g < self->group_count; g++, first += SR_LANES) {
     sr_group *group = &self->group[g];
-    *group = sr_group_of(self->feature, bins->count, first, features, features < bins->count ? random : NULL);
+    *group = sr_group_of(self->feature, bins->count, first, features,
+                         features < bins->count ? random : NULL);
     sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, self->codes);
     sr_bin_evenly(group, self->options.bins, random);
     sr_to_cells(group, self->codes, rows.count, cells_of(self, g, 0));
@@ -92,8 +93,8 @@ static sr_sum *sum_rows(sr_booster *self, const int *rows, int count) {
     const size_t skipped = rows ? 0 : (size_t)start;
     sr_sum *target = histogram;
     for (int g = 0; g < self->group_count; target += (size_t)self->group[g++].bins * SR_LANES)
-      sr_accumulate(&self->group[g], cells_of(self, g, skipped),
-                    self->sum + skipped, NULL, (sr_rows){rows ? rows + start : NULL, part}, target);
+      sr_accumulate(&self->group[g], cells_of(self, g, skipped), self->sum + skipped, NULL,
+                    (sr_rows){rows ? rows + start : NULL, part}, target);
     sr_poll(self->worker);
   }
   return histogram;
@@ -131,8 +132,8 @@ static double leaf_value(const sr_booster *self, sr_sum total) {
   const sr_boost_options *options = &self->options;
   const double step = sr_gradient(total) / self->per_gradient /
                       (sr_mass(total) / self->per_curvature + options->penalty);
-  return options->rate * (fabs(step) < options->longest_step ? step
-                                                             : copysign(options->longest_step, step));
+  return options->rate *
+         (fabs(step) < options->longest_step ? step : copysign(options->longest_step, step));
 }
 
 /* Rows that go left fill `to` from the front, the others from the back. Returns the former. */

@@ -1,6 +1,6 @@
-/* Exact CART: the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and cost-complexity
- * pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs, which for classes
- * is proportional to the Gini index. */
+/* Exact CART: the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and
+ * cost-complexity pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs,
+ * which for classes is proportional to the Gini index. */
 #ifndef SR_CART_H
 #define SR_CART_H
 
@@ -11,14 +11,14 @@
 /* Gains that differ by less than this share are tied, so that rounding decides nothing. */
 #define SR_CART_TIE 1e-9
 
-/* A side with less than this share of the weight, or a gain below this share of the risk, is lost in
- * rounding. */
+/* A side with less than this share of the weight, or a gain below this share of the risk, is lost
+ * in rounding. */
 #define SR_CART_LEAST_SHARE 1e-12
 
 enum { SR_NEVER = INT_MAX };
 
-/* A number goes left if it is less than `cut`. A category goes the way of a missing value unless its
- * level is listed. */
+/* A number goes left if it is less than `cut`. A category goes the way of a missing value unless
+ * its level is listed. */
 typedef struct {
   int column;
   bool missing_left;
@@ -34,8 +34,10 @@ typedef struct {
   int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
   double weight, risk, gain;
   double hope; /* the most that splits from here on can gain beyond their cost */
-  int below, complete; /* in the order of a number that it splits: rows below the cut, and not missing */
+  int below,
+      complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;
+  bool has_missing; /* in the rule's column */
 } sr_cart_node;
 
 typedef struct {
@@ -52,7 +54,7 @@ typedef struct {
   int *sorted; /* places: within each node, in the order of the column, missing last */
   bool has_missing;
   double ceiling; /* in the node being searched: no split of the column scores more */
-  int *ladder; /* of an ordered category: its training levels, ascending, ended by 0 */
+  int *ladder;    /* of an ordered category: its training levels, ascending, ended by 0 */
 } sr_cart_column;
 
 /* The training rows while a tree grows. Rows change places so that each node's are together, and a
@@ -87,8 +89,10 @@ double sr_cart_prune(sr_worker *worker, sr_cart *tree, int max_leaves);
 static inline bool sr_cart_goes_left(const sr_cart_rule *rule, bool is_category, double value) {
   if (!is_category) return (value < rule->cut) | (rule->missing_left & (value != value));
   const int *level = rule->levels;
-  for (int count = rule->level_count; count > 1; count -= count / 2)
-    level += level[count / 2] <= value ? count / 2 : 0;
+  for (int count = rule->level_count; count > 1; count -= count / 2) {
+    const int half = count / 2;
+    level += level[half] <= value ? half : 0;
+  }
   return rule->missing_left != (rule->level_count > 0 && *level == value);
 }
 

@@ -17,10 +17,10 @@ typedef struct {
   sr_cart tree;
   sr_cart_limits limits;
   int capacity;
-  int *move;   /* per place: whether it goes right, then its new place */
-  double unit;   /* scales residuals, so that their squares neither overflow nor vanish */
-  double cost;   /* per leaf; no requested subtree is pruned at less */
-  int *waiting;  /* a heap of leaves by risk */
+  int *move;    /* per place: whether it goes right, then its new place */
+  double unit;  /* scales residuals, so that their squares neither overflow nor vanish */
+  double cost;  /* per leaf; no requested subtree is pruned at less */
+  int *waiting; /* a heap of leaves by risk */
   int waiting_count;
 } grower;
 
@@ -35,7 +35,8 @@ static double response_unit(const sr_data *data, sr_rows train) {
 }
 
 /* Turns a list of rows in the column's order into places, and notes what the search must mind. */
-static void describe_column(sr_task *task, int number, const int *place_of, sr_cart_column *column) {
+static void describe_column(sr_task *task, int number, const int *place_of,
+                            sr_cart_column *column) {
   const sr_predictors *predictors = &task->data->predictors;
   const double *x = sr_column(predictors, number);
   const int rows = sr_training_rows(task).count;
@@ -145,7 +146,9 @@ static void make_room(grower *growth) {
   growth->waiting = enlarged(worker, growth->waiting, growth->waiting_count, room, sizeof(int));
 }
 
-static inline double positive(double value) { return value > 0 ? value : 0; }
+static inline double positive(double value) {
+  return value > 0 ? value : 0;
+}
 
 static inline void update_hope(grower *growth, int at) {
   sr_cart_node *node = growth->tree.node;
@@ -190,7 +193,8 @@ static int mark_sides(const sr_cart_sample *sample, const sr_cart_node *node, in
   const double *x = sr_column(&sample->data->predictors, node->rule.column);
   int left = node->count;
   for (int i = 0; i < node->count; i++) {
-    const bool right = !node->below ? !sr_cart_goes_left(&node->rule, true, x[sample->row[sorted[i]]])
+    const bool right = !node->below
+                           ? !sr_cart_goes_left(&node->rule, true, x[sample->row[sorted[i]]])
                        : i < node->complete ? i >= node->below
                                             : !node->rule.missing_left;
     goes_right[sorted[i]] = right;
@@ -218,7 +222,8 @@ static void move_rows(const sr_cart_sample *sample, const sr_cart_node *node, in
 
 /* These bring a column's order up to date for the sides that are still open. The node's `count`
  * places start at `sorted`, and those from `middle` on are the right side's. */
-static void keep_left(int *restrict sorted, size_t count, unsigned middle, const int *restrict move) {
+static void keep_left(int *restrict sorted, size_t count, unsigned middle,
+                      const int *restrict move) {
 #pragma GCC unroll 4
   for (size_t i = 0, left = 0; i < count; i++) {
     const int place = sorted[left] = move[sorted[i]];
@@ -226,7 +231,8 @@ static void keep_left(int *restrict sorted, size_t count, unsigned middle, const
   }
 }
 
-static void keep_right(int *restrict sorted, size_t count, unsigned middle, const int *restrict move) {
+static void keep_right(int *restrict sorted, size_t count, unsigned middle,
+                       const int *restrict move) {
 #pragma GCC unroll 4
   for (size_t i = count, right = count; i > 0; i--) {
     const int place = sorted[right - 1] = move[sorted[i - 1]];
@@ -285,8 +291,9 @@ sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
     }
     if (tree->node[at].risk <= growth.cost) break;
     if (has_hope(&growth, at) && sr_cart_split(&growth.sample, &tree->node[at]))
- divide(&growth, at);
- else tree->node[at].hope = 0;
+      divide(&growth, at);
+    else
+      tree->node[at].hope = 0;
     sr_poll(worker);
   }
   sr_cart_prune(worker, tree, limits.max_leaves);

@@ -32,7 +32,9 @@ static int without_top(block *blocks, int top) {
   return merge_heaps(blocks, blocks[top].child[0], blocks[top].child[1]);
 }
 
-static int heap_of(const sr_cart *tree, int node) { return tree->node[node].left ? node : NONE; }
+static int heap_of(const sr_cart *tree, int node) {
+  return tree->node[node].left ? node : NONE;
+}
 
 /* Leaves each split at the top of the heap of the blocks beneath it. */
 static void form_blocks(const sr_cart *tree, block *blocks) {

@@ -16,7 +16,6 @@ typedef struct {
   double bar;         /* what |S|^2 / (L (W - L)) must exceed */
   double left_weight; /* of the best split so far */
   int *levels;        /* room for its list of levels */
-  bool has_missing;   /* in its column, within the node */
 } search;
 
 /* Takes a split that has cleared the bar; the caller fills in the rule. */
@@ -87,7 +86,7 @@ static int scan(search *best, const ordering *order, int ahead) {
 }
 
 /* An ordered category is cut halfway along the training levels between the two sides. */
-static double cut_ladder(const int *ladder, double below, double above) {
+static int cut_ladder(const int *ladder, double below, double above) {
   int low = 0;
   while (ladder[low] < below)
     low++;
@@ -99,7 +98,8 @@ static double cut_ladder(const int *ladder, double below, double above) {
 
 static void search_in_order(search *best, int column, ordering *order) {
   sr_cart_node *node = best->node;
-  while (order->column->has_missing && order->complete && isnan(value_at(order, order->complete - 1)))
+  while (order->column->has_missing && order->complete &&
+         isnan(value_at(order, order->complete - 1)))
     order->complete--;
   const int missing = node->count - order->complete;
   for (int missing_left = 0; missing_left <= (missing > 0); missing_left++) {
@@ -108,7 +108,7 @@ static void search_in_order(search *best, int column, ordering *order) {
     node->rule = (sr_cart_rule){.column = column, .missing_left = missing_left};
     node->below = below;
     node->complete = order->complete;
-    best->has_missing = missing > 0;
+    best->node->has_missing = missing > 0;
   }
 }
 
@@ -131,7 +131,7 @@ static level_table tabulate(const search *best, int column, const ordering *orde
   level_table table = {.level = SR_NEW(worker, int, most),
                        .rows = SR_ZEROS(worker, int, most),
                        .weight = SR_ZEROS(worker, double, most),
-                       .sum = SR_ZEROS(worker, double, (size_t)most * outputs),
+                       .sum = SR_ZEROS(worker, double, (size_t)most *outputs),
                        .is_left = SR_ZEROS(worker, bool, most)};
   for (int i = 0, previous = -1; i < count; i++) {
     const double code = value_at(order, i);
@@ -213,18 +213,20 @@ static void search_levels(search *best, int column, const ordering *order) {
   level_table table = tabulate(best, column, order);
   bool found = false;
   if (outputs > 1 && table.count <= MOST_LEVELS_SEARCHED_FULLY) {
-    double *sum = SR_ZEROS(worker, double, (size_t)outputs * table.count);
+    double *sum = SR_ZEROS(worker, double, (size_t)outputs *table.count);
     found = search_subsets(best, &table, 0, 0, (side){0, 0}, sum);
   } else {
     for (int output = 0; output < outputs; output++)
       found |= search_by_mean(best, &table, output);
   }
   if (found) {
-    best->has_missing = table.level[table.count - 1] == 0;
+    best->node->has_missing = table.level[table.count - 1] == 0;
     sr_cart_rule rule = {.column = column};
-    rule.missing_left = best->has_missing ? table.is_left[table.count - 1] : left_is_heavier(best);
+    rule.missing_left =
+        best->node->has_missing ? table.is_left[table.count - 1] : left_is_heavier(best);
     for (int at = 0; at < table.count; at++)
-      if (table.is_left[at] != rule.missing_left) best->levels[rule.level_count++] = table.level[at];
+      if (table.is_left[at] != rule.missing_left)
+        best->levels[rule.level_count++] = table.level[at];
     best->node->rule = rule;
     best->node->below = 0;
   }
@@ -249,7 +251,7 @@ static void finish_rule(search *best) {
                 : ladder     ? cut_ladder(ladder, below, above)
                              : sr_cut_between(below, above);
   }
-  if (!best->has_missing) rule->missing_left = left_is_heavier(best);
+  if (!best->node->has_missing) rule->missing_left = left_is_heavier(best);
   for (const int *level = ladder; level && *level; level++)
     if ((*level < rule->cut) != rule->missing_left) best->levels[rule->level_count++] = *level;
   if (rule->level_count == 0) return;
@@ -276,15 +278,15 @@ static void search_columns(search *best) {
 /* The highest ceiling is usually reached, so the bar starts just under it, where few columns need a
  * look, and is lowered only if nothing clears it. */
 bool sr_cart_split(const sr_cart_sample *sample, sr_cart_node *node) {
-  static const double shares[] = {0.999999, 0.7813, 0};
   const double top = sr_cart_set_ceilings(sample, node);
   const double least = SR_CART_LEAST_SHARE * node->risk / node->weight;
-  search best = {sample, node, INFINITY, 0, sample->spare, false};
-  for (const double *share = shares; best.left_weight == 0; share++) {
-    if (best.bar <= least) return false;
-    best.bar = *share * top > least ? *share * top : least;
+  search best = {sample, node, INFINITY, 0, sample->spare};
+  const double bars[] = {0.999999 * top, 0.7813 * top, least};
+  for (int i = 0; i < 3 && best.left_weight == 0 && best.bar > least; i++) {
+    best.bar = bars[i] > least ? bars[i] : least;
     search_columns(&best);
   }
+  if (best.left_weight == 0) return false;
   node->gain = best.bar / (1 + SR_CART_TIE) * node->weight;
   finish_rule(&best);
   return true;

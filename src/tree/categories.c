@@ -12,7 +12,9 @@ enum { MOST_VIEWS = 8, PARTS = 10, PRIOR_ROWS = 8 };
  * means vary several times as much as chance would make them. */
 enum { FEW_LEVELS = 8, MANY_ROWS = 50, SOME_ROWS = 5, TIMES_CHANCE = 3 };
 
-static inline int slot_of(double code) { return isnan(code) ? 0 : (int)code; }
+static inline int slot_of(double code) {
+  return isnan(code) ? 0 : (int)code;
+}
 
 static inline double weight_of(const sr_category *category, int place) {
   return category->row_weight ? category->row_weight[place] : 1;

@@ -10,12 +10,12 @@
 typedef struct {
   sr_task *task;
   int column;
-  int slots;      /* missing, then the levels up to the last that training has */
-  int present;    /* slots with training rows */
-  int views;      /* the features that it gives: one for each of the commonest classes */
-  double *weight; /* per slot, in average rows */
+  int slots;                /* missing, then the levels up to the last that training has */
+  int present;              /* slots with training rows */
+  int views;                /* the features that it gives: one for each of the commonest classes */
+  double *weight;           /* per slot, in average rows */
   const double *row_weight; /* per training row; NULL for ones */
-  double *value;  /* by row of the data */
+  double *value;            /* by row of the data */
 } sr_category;
 
 int sr_category_most_views(const sr_data *data, int column);

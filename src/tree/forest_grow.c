@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
   int begin, count, depth;
   int copies, planes;
-  double weight, spread; /* spread is 0 if the responses are equal, else near their total error */
+  double weight, spread; /* spread is 0 if the responses are equal, else bounds their total error */
 } node;
 
 struct sr_forester {
@@ -71,30 +71,31 @@ sr_forester *sr_forester_new(sr_task *task, const sr_bins *bins, sr_forest_optio
   const int outputs = task->data->outputs, draws = options.draws;
   const int width = outputs * task->model.candidates;
   sr_forester *self = SR_NEW(worker, sr_forester, 1);
-  *self = (sr_forester){
-      .task = task,
-      .options = options,
-      .rows = train.count,
-      .features = bins->count,
-      .outputs = outputs,
-      .width = width,
-      .code = codes_by_row(worker, bins, train.count),
-      .y = responses(task, train, centre),
-      .weight = sr_relative_weights(task, &worker->scratch),
-      .draft = sr_draft_new(worker, draws, width),
-      .feature = SR_NEW(worker, int, bins->count),
-      .copies = SR_NEW(worker, int, train.count),
-      .list = {SR_NEW(worker, draw, (size_t)draws + 1), SR_NEW(worker, draw, draws)},
-      .mean = SR_NEW(worker, double, (size_t)outputs * (MOST_DEPTH + 1)),
-      .value = SR_NEW(worker, double, (size_t)width * (MOST_DEPTH + 1)),
-      .row = SR_NEW(worker, int, draws),
-      .plane = SR_NEW(worker, int, draws),
-      .plane_of_class = SR_NEW(worker, int, outputs),
-      .sum = SR_NEW(worker, sr_sum, draws),
-      .total = SR_NEW(worker, sr_sum, outputs),
-      .histogram = SR_NEW(worker, sr_sum, (size_t)outputs * SR_MOST_BINS * SR_LANES),
-      .lanes = SR_NEW(worker, sr_lanes, draws), .bin = SR_NEW(worker, uint8_t, (size_t)draws * SR_LANES),
-      .room = SR_NEW(worker, int32_t, (size_t)outputs * SR_LANES)};
+  *self =
+      (sr_forester){.task = task,
+                    .options = options,
+                    .rows = train.count,
+                    .features = bins->count,
+                    .outputs = outputs,
+                    .width = width,
+                    .code = codes_by_row(worker, bins, train.count),
+                    .y = responses(task, train, centre),
+                    .weight = sr_relative_weights(task, &worker->scratch),
+                    .draft = sr_draft_new(worker, draws, width),
+                    .feature = SR_NEW(worker, int, bins->count),
+                    .copies = SR_NEW(worker, int, train.count),
+                    .list = {SR_NEW(worker, draw, (size_t)draws + 1), SR_NEW(worker, draw, draws)},
+                    .mean = SR_NEW(worker, double, (size_t)outputs *(MOST_DEPTH + 1)),
+                    .value = SR_NEW(worker, double, (size_t)width *(MOST_DEPTH + 1)),
+                    .row = SR_NEW(worker, int, draws),
+                    .plane = SR_NEW(worker, int, draws),
+                    .plane_of_class = SR_NEW(worker, int, outputs),
+                    .sum = SR_NEW(worker, sr_sum, draws),
+                    .total = SR_NEW(worker, sr_sum, outputs),
+                    .histogram = SR_NEW(worker, sr_sum, (size_t)outputs * SR_MOST_BINS * SR_LANES),
+                    .lanes = SR_NEW(worker, sr_lanes, draws),
+                    .bin = SR_NEW(worker, uint8_t, (size_t)draws * SR_LANES),
+                    .room = SR_NEW(worker, int32_t, (size_t)outputs * SR_LANES)};
   for (int f = 0; f < bins->count; f++)
     self->feature[f] = f;
   return self;
@@ -135,7 +136,7 @@ static void describe_numbers(const sr_forester *self, node *at, const draw *rows
     spread += fabs(error);
   }
   *mean = rows[0].y + sum / weight;
-  *at = (node){at->begin, at->count, at->depth, copies, 1, weight, spread + fabs(sum)};
+  *at = (node){at->begin, at->count, at->depth, copies, 1, weight, spread + 2 * fabs(sum)};
 }
 
 static void describe_classes(const sr_forester *self, node *at, const draw *rows, double *share) {
@@ -146,7 +147,7 @@ static void describe_classes(const sr_forester *self, node *at, const draw *rows
     at->weight += w;
     at->copies += rows[i].copies;
   }
-  for (int class = 0; class < self->outputs; class++) {
+  for (int class = 0; class < self->outputs; class ++) {
     self->plane_of_class[class] = at->planes;
     at->planes += share[class] > 0;
     share[class] /= at->weight;
@@ -177,7 +178,8 @@ static void quantise(sr_forester *self, const node *at, const draw *rows, double
 }
 
 static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
-  sr_gather(group, self->code, (size_t)self->features, 1, (sr_rows){self->row, at->count}, self->lanes);
+  sr_gather(group, self->code, (size_t)self->features, 1, (sr_rows){self->row, at->count},
+            self->lanes);
   if (self->options.random_cuts) {
     sr_bin_at_random(group, &self->random);
   } else {
@@ -191,7 +193,8 @@ static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
   const sr_cells cells = {self->bin, SR_LANES};
   sr_to_cells(group, self->lanes, at->count, cells);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
-  sr_accumulate(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL, (sr_rows){NULL, at->count}, self->histogram);
+  sr_accumulate(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL,
+                (sr_rows){NULL, at->count}, self->histogram);
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */

@@ -10,7 +10,7 @@ sr_draft sr_draft_new(sr_worker *worker, int most_leaves, int width) {
   return (sr_draft){.width = width,
                     .rule = SR_NEW(worker, int, most_leaves),
                     .left_leaves = SR_NEW(worker, int, most_leaves),
-                    .value = SR_NEW(worker, double, (size_t)most_leaves * width)};
+                    .value = SR_NEW(worker, double, (size_t)most_leaves *width)};
 }
 
 sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena) {
@@ -21,7 +21,8 @@ sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena) {
   int *ints = SR_NEW_IN(worker, arena, int, 2 * splits);
   tree.rule = memcpy(ints, tree.rule, splits * sizeof *ints);
   tree.left_leaves = memcpy(ints + splits, tree.left_leaves, splits * sizeof *ints);
-  tree.value = memcpy(SR_NEW_IN(worker, arena, double, values), tree.value, values * sizeof(double));
+  tree.value =
+      memcpy(SR_NEW_IN(worker, arena, double, values), tree.value, values * sizeof(double));
   return tree;
 }
 

@@ -10,9 +10,15 @@ static inline int sr_rule(int feature, bool missing_right, int last_left) {
   return feature << 9 | missing_right << 8 | (last_left - missing_right);
 }
 
-static inline int sr_rule_feature(int rule) { return rule >> 9; }
-static inline uint8_t sr_rule_flag(int rule) { return rule >> 8 & 1; }
-static inline uint8_t sr_rule_limit(int rule) { return rule & 255; }
+static inline int sr_rule_feature(int rule) {
+  return rule >> 9;
+}
+static inline uint8_t sr_rule_flag(int rule) {
+  return rule >> 8 & 1;
+}
+static inline uint8_t sr_rule_limit(int rule) {
+  return rule & 255;
+}
 
 static inline bool sr_goes_right(int rule, uint8_t code) {
   return (uint8_t)(code - sr_rule_flag(rule)) > sr_rule_limit(rule);
@@ -52,7 +58,8 @@ static inline double *sr_draft_leaf(sr_draft *draft) {
   return draft->value + (size_t)draft->width * draft->leaves++;
 }
 
-/* Empties the draft. The tree is copied to `arena`, or without one lasts until the next is built. */
+/* Empties the draft. The tree is copied to `arena`, or without one lasts until the next is built.
+ */
 sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena);
 
 /* ---- Models ---- */
@@ -62,7 +69,9 @@ sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena);
 #define SR_GROVE_FIELDS                                                                            \
   {"column", SR_INTS}, {"cut_start", SR_INTS}, {"cut", SR_REALS}, {"score_start", SR_INTS},        \
       {"score", SR_REALS}, {"tree_start", SR_INTS}, {"value", SR_REALS}, {"rule", SR_INTS},        \
-      {"left_leaves", SR_INTS}, {"base", SR_REALS}
+      {"left_leaves", SR_INTS}, {                                                                  \
+    "base", SR_REALS                                                                               \
+  }
 
 enum {
   SR_GROVE_COLUMN,

@@ -4,14 +4,16 @@
 
 #include "core/simd.h"
 
-#define EACH_LANE(lane) SR_SIMD() for (int lane = 0; lane < SR_LANES; lane++)
+#define EACH_LANE SR_SIMD() for (int lane = 0; lane < SR_LANES; lane++)
 #define UNROLLED _Pragma("GCC unroll 8")
 
 /* ---- From codes to cells ---- */
 
 typedef int16_t signed_lanes __attribute__((vector_size(sizeof(sr_lanes))));
 
-static inline signed_lanes larger(signed_lanes a, signed_lanes b) { return a ^ ((a ^ b) & (b > a)); }
+static inline signed_lanes larger(signed_lanes a, signed_lanes b) {
+  return a ^ ((a ^ b) & (b > a));
+}
 
 static inline int largest(signed_lanes lanes) {
   int top = 0;
@@ -19,7 +21,8 @@ static inline int largest(signed_lanes lanes) {
   return top;
 }
 
-sr_group sr_group_of(int *restrict feature, int count, int first, int end, sr_random *restrict random) {
+sr_group sr_group_of(int *restrict feature, int count, int first, int end,
+                     sr_random *restrict random) {
   end = end - first < SR_LANES ? end : first + SR_LANES;
   for (int at = first; random && at < end; at++) {
     const int other = at + sr_below(random, count - at), drawn = feature[other];
@@ -32,8 +35,8 @@ sr_group sr_group_of(int *restrict feature, int count, int first, int end, sr_ra
 void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
                sr_rows rows, sr_lanes *lanes) {
   const uint8_t *of[SR_LANES];
-  UNROLLED for (int lane = 0; lane < SR_LANES; lane++)
-    of[lane] = code + feature_step * group->feature[lane < group->count ? lane : 0];
+  UNROLLED for (int lane = 0; lane < SR_LANES; lane++) of[lane] =
+      code + feature_step * group->feature[lane < group->count ? lane : 0];
   const int far = rows.count > 256 ? rows.count : 0;
   /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
   signed_lanes high = {0}, negated = {0}, missing = {0};
@@ -60,7 +63,7 @@ static inline sr_lanes random_bytes(sr_random *random) {
 }
 
 void sr_bin_evenly(sr_group *group, int bins, sr_random *random) {
-  EACH_LANE(lane) {
+  EACH_LANE {
     const int32_t slope = (int32_t)(256.0F * (float)bins / (float)(group->range[lane] + 1));
     group->slope[lane] = slope < 256 ? slope : 256;
   }
@@ -79,7 +82,7 @@ void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cel
   for (size_t i = 0; i < (size_t)count; i++) {
     const sr_lanes bin = (((codes[i] * slope + start) >> 8) + 1) & (sr_lanes)(codes[i] != 0);
     uint8_t narrow[SR_LANES];
-    EACH_LANE(lane) narrow[lane] = (uint8_t)bin[lane];
+    EACH_LANE narrow[lane] = (uint8_t)bin[lane];
     memcpy(cells.bin + cells.step * i, narrow, sizeof narrow);
   }
 }
@@ -99,7 +102,8 @@ SR_INLINE void accumulate(int width, sr_cells cells, const sr_sum *restrict sum,
     const uint8_t *bin = cells.bin + cells.step * row;
     const sr_sum addend = sum[row];
     sr_sum *target = plane ? histogram + plane_size * plane[row] : histogram;
-    UNROLLED for (int lane = 0; lane < width; lane++) target[(size_t)bin[lane] * SR_LANES + lane] += addend;
+    UNROLLED for (int lane = 0; lane < width; lane++) target[(size_t)bin[lane] * SR_LANES + lane] +=
+        addend;
   }
 }
 
@@ -191,12 +195,12 @@ SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins
   lane_bests best = {{0}, {0}};
   memset(gradient, 0, sizeof mass * planes);
   for (int bin = first; bin < bins - 1; bin++) {
-    float left[SR_LANES], right[SR_LANES];
+    float left[SR_LANES] = {0}, right[SR_LANES] = {0};
     for (int plane = 0; plane < planes; plane++) {
       const sr_sum *cell = histogram + ((size_t)plane * bins + bin) * SR_LANES;
       const int32_t whole = sr_gradient(search->total[plane]);
       int32_t *running = gradient + (size_t)plane * SR_LANES;
-      EACH_LANE(lane) {
+      EACH_LANE {
         running[lane] += sr_gradient(cell[lane]);
         mass[lane] += sr_mass(cell[lane]);
         const float on_left = (float)running[lane], on_right = (float)(whole - running[lane]);
@@ -204,7 +208,7 @@ SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins
         right[lane] = plane ? right[lane] + on_right * on_right : on_right * on_right;
       }
     }
-    EACH_LANE(lane) {
+    EACH_LANE {
       const int32_t rest = total - mass[lane], lighter = rest < mass[lane] ? rest : mass[lane];
       const float real =
           left[lane] / ((float)mass[lane] + penalty) + right[lane] / ((float)rest + penalty);

@@ -30,8 +30,12 @@ static inline sr_sum sr_sum_of(double gradient, double weight) {
   return sr_pair((int32_t)(gradient + (0x1p30 + 0.5)) - (1 << 30), mass > 1 ? mass : 1);
 }
 
-static inline int32_t sr_gradient(sr_sum sum) { return (int32_t)(uint32_t)((uint64_t)sum >> 32); }
-static inline int32_t sr_mass(sr_sum sum) { return (int32_t)(uint32_t)sum; }
+static inline int32_t sr_gradient(sr_sum sum) {
+  return (int32_t)(uint32_t)((uint64_t)sum >> 32);
+}
+static inline int32_t sr_mass(sr_sum sum) {
+  return (int32_t)(uint32_t)sum;
+}
 
 /* One row's codes for the features of a group. */
 typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));
@@ -70,8 +74,8 @@ typedef struct {
 /* Turns gathered codes into bins. */
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells);
 
-/* Adds sum[i] to the cells of row i, for i in `rows`, or from 0 if their index is NULL. If `plane` is
- * not NULL, row i goes to histogram number plane[i] of a series. */
+/* Adds sum[i] to the cells of row i, for i in `rows`, or from 0 if their index is NULL. If `plane`
+ * is not NULL, row i goes to histogram number plane[i] of a series. */
 void sr_accumulate(const sr_group *group, sr_cells cells, const sr_sum *sum, const int *plane,
                    sr_rows rows, sr_sum *histogram);
 

@@ -17,7 +17,7 @@ typedef struct {
 struct sr_walker {
   sr_worker *worker;
   sr_codes codes;
-  int rows;
+  int rows, unpolled;
   int *list[2];    /* the rows of the branches; a split moves them from one list to the other */
   int *leaf;       /* per row */
   branch *pending; /* each holds a row */
@@ -29,6 +29,7 @@ sr_walker *sr_walker_new(sr_worker *worker, sr_codes codes, int rows) {
   *walker = (sr_walker){worker,
                         codes,
                         rows,
+                        0,
                         {SR_NEW(worker, int, room), SR_NEW(worker, int, room)},
                         SR_NEW(worker, int, room),
                         SR_NEW(worker, branch, room)};
@@ -150,6 +151,9 @@ void sr_add_tree(sr_walker *walker, sr_tree tree, int width, const int *pick, in
         for (int i = 0; i < count; i++)
           out[i] += value[(size_t)walker->leaf[i] * width];
     }
-    if (count > 256) sr_poll(walker->worker);
+    walker->unpolled += count;
+    if (walker->unpolled < SWEPT_ROWS) continue;
+    walker->unpolled = 0;
+    sr_poll(walker->worker);
   }
 }

@@ -31,7 +31,8 @@ test_that("multinomial boosting converges to the class shares of each group", {
   set.seed(3)
   data <- data.frame(x = rep(1:2, each = 100), y = factor(sample(3, 200, TRUE, 1:3)))
   shares <- unname(unclass(prop.table(table(data), 1)))
-  expect_equal(refit_candidates(exact_boost(c(1, 40)), data)[c(1, 200), 2, ], shares, tolerance = 1e-5)
+  fitted <- refit_candidates(exact_boost(c(1, 40)), data)
+  expect_equal(fitted[c(1, 200), 2, ], shares, tolerance = 1e-5)
 })
 
 test_that("held-out values are what a fit on the other folds predicts", {
