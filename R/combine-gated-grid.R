@@ -1,11 +1,13 @@
-# Where rows lie among a gate's cells. An axis has `points`: the knots of a number, or the codes of a
-# category's frequent levels; one more cell takes everything else. A grid crosses some axes, the
+# Where rows lie among a gate's cells. An axis has `points`: the knots of a number, or the codes of
+# a category's frequent levels; one more cell takes everything else. A grid crosses some axes, the
 # first varying fastest.
 
 learn_axes <- function(encoded, knots) {
   x <- encoded$x
   if (ncol(x) < 1L || ncol(x) > 20L) {
-    abort("limit", "`combine_gated()` takes 1 to 20 usable columns, but its terms give ", ncol(x), ".")
+    abort(
+      "limit", "`combine_gated()` takes 1 to 20 usable columns, but its terms give ", ncol(x), "."
+    )
   }
   if (is.null(knots)) knots <- min(max(round(nrow(x)^0.25), 3), 12)
   lapply(seq_len(ncol(x)), function(j) {
@@ -15,7 +17,10 @@ learn_axes <- function(encoded, knots) {
       counts <- tabulate(values, encoded$levels[j])
       utils::head(order(-counts), min(50L, sum(counts > 0L)))
     } else {
-      stats::quantile(values, (1 - cospi(seq(0, 1, length.out = knots))) / 2, names = FALSE, type = 1L)
+      stats::quantile(
+        values, (1 - cospi(seq(0, 1, length.out = knots))) / 2,
+        names = FALSE, type = 1L
+      )
     }
     list(points = as.double(sort(unique(points))), is_category = is_category)
   })
@@ -71,7 +76,10 @@ cross_cells <- function(a, b) {
 }
 
 cell_rows <- function(cells, rows) {
-  list(count = cells$count, index = take_rows(cells$index, rows), nearness = take_rows(cells$nearness, rows))
+  list(
+    count = cells$count, index = take_rows(cells$index, rows),
+    nearness = take_rows(cells$nearness, rows)
+  )
 }
 
 #' How much of the rows' `shares` falls in each cell

@@ -1,8 +1,8 @@
 #' Who is trusted where
 #'
 #' For a fit made with [combine_gated()], `gate_weights()` gives each row's weights, and
-#' `plot_gate()` draws the weights against one of the gate's columns, averaged over the others. Ticks
-#' mark the knots of a number.
+#' `plot_gate()` draws the weights against one of the gate's columns, averaged over the others.
+#' Ticks mark the knots of a number.
 #'
 #' @param fit A fit from [stackreg()] or [stack_predictions()] whose combiner is [combine_gated()].
 #' @param newdata A data frame with the gate's columns.
@@ -10,8 +10,8 @@
 #' @param by `character(1)`: `"learner"` adds up the weights of each learner's candidates, and
 #'   `"candidate"` does not. Past eight, the lightest are drawn as one.
 #' @param ... Graphical parameters, such as `main`.
-#' @return `gate_weights()` returns a matrix of rows x candidates. `plot_gate()` invisibly returns the
-#'   matrix that it drew, with a row for each knot or level.
+#' @return `gate_weights()` returns a matrix of rows x candidates. `plot_gate()` invisibly returns
+#'   the matrix that it drew, with a row for each knot or level.
 #' @inherit combine_gated examples
 #' @export
 gate_weights <- function(fit, newdata) {
@@ -40,14 +40,18 @@ plot_gate <- function(fit, column = NULL, by = c("learner", "candidate"), ...) {
   weights <- heaviest_series(t(rowsum(t(weights), labels[blend$used])))
   rownames(weights) <- if (axis$is_category) columns$levels[[j]][axis$points] else axis$points
   at <- if (axis$is_category) seq_along(axis$points) else axis$points
-  draw_weights(at, weights, list(...), xlab = columns$name[j], type = if (axis$is_category) "b" else "l",
-               xaxt = if (axis$is_category) "n" else "s")
+  draw_weights(
+    at, weights, list(...),
+    xlab = columns$name[j], type = if (axis$is_category) "b" else "l",
+    xaxt = if (axis$is_category) "n" else "s"
+  )
   if (axis$is_category) graphics::axis(1L, at, rownames(weights)) else graphics::rug(at)
   invisible(weights)
 }
 
 gated_blend <- function(fit) {
-  if (!inherits(fit, c("stackreg", "stackreg_predictions")) || !identical(fit$blend$kind, "gated")) {
+  is_fit <- inherits(fit, c("stackreg", "stackreg_predictions"))
+  if (!is_fit || !identical(fit$blend$kind, "gated")) {
     abort("argument", "`fit` must be a fit whose combiner is `combine_gated()`.")
   }
   check_blend(fit$blend, length(coef(fit)))
@@ -85,9 +89,13 @@ draw_weights <- function(at, weights, given, ...) {
   across <- min(ncol(weights), 4L)
   span <- range(0, weights, na.rm = TRUE)
   legend_inches <- 0.85 * graphics::par("csi") * (ceiling(ncol(weights) / across) + 0.5)
-  headroom <- diff(span) * legend_inches / max(graphics::par("pin")[2L] - legend_inches, legend_inches)
+  line_inches <- max(graphics::par("pin")[2L] - legend_inches, legend_inches)
+  headroom <- diff(span) * legend_inches / line_inches
   look <- utils::modifyList(
-    list(col = colours, lty = 1L, lwd = 2, pch = 16L, las = 1L, ylab = "Weight", ylim = span + c(0, headroom), ...),
+    list(
+      col = colours, lty = 1L, lwd = 2, pch = 16L, las = 1L, ylab = "Weight",
+      ylim = span + c(0, headroom), ...
+    ),
     given
   )
   do.call(function(...) graphics::matplot(at, weights, ...), look)

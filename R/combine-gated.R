@@ -5,10 +5,10 @@
 #'
 #' A numeric column gets knots at its quantiles, closer together in the tails. At each knot the
 #' default combiner ([combine_nnls()], or [combine_logloss()] for classes) is fitted to the nearby
-#' rows, and weights between knots are interpolated linearly; beyond the outer knots they stay level.
-#' A category gets weights for each of its 50 most frequent levels. Missing values, and the other
-#' levels, share one more set of weights. Two or three columns also get a joint grid, if it has at
-#' most 150 cells.
+#' rows, and weights between knots are interpolated linearly; beyond the outer knots they stay
+#' level. A category gets weights for each of its 50 most frequent levels. Missing values, and the
+#' other levels, share one more set of weights. Two or three columns also get a joint grid, if it
+#' has at most 150 cells.
 #'
 #' Each local set of weights is shrunk toward the constant weights, the more so the fewer rows it
 #' rests on. Columns, degrees of shrinkage and the constant weights themselves are then mixed by
@@ -18,8 +18,8 @@
 #' `coef()` of the fit gives the average weights. [gate_weights()] gives those of each row, and
 #' [plot_gate()] draws them.
 #'
-#' @param terms A one-sided `formula` in the columns of the data, such as `~ temp + weekday`, with at
-#'   most 20 columns. They need not be predictors, but new data must have them.
+#' @param terms A one-sided `formula` in the columns of the data, such as `~ temp + weekday`, with
+#'   at most 20 columns. They need not be predictors, but new data must have them.
 #' @param knots `integer(1)`, knots per numeric column. `NULL` gives 3 to 12, more for more rows.
 #' @inherit combine_nnls return
 #' @family combiners
@@ -67,7 +67,10 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
   varies <- mixture$shares[1L] < 1
   new_blend(
     Reduce(`+`, weights),
-    paste(if (varies) "averages; they vary with" else "constant; no gain from varying with", toString(blueprint$columns$name)),
+    paste(
+      if (varies) "averages; they vary with" else "constant; no gain from varying with",
+      toString(blueprint$columns$name)
+    ),
     "gated",
     used = used, blueprint = blueprint, axes = axes, grids = grids,
     tables = lapply(tables, function(table) table[, used, drop = FALSE]),
@@ -85,7 +88,9 @@ fit_gates <- function(held, cells, least) {
   constant <- fit_combiner(combiner, held, NULL)$weights
   shares <- row_shares(held)
   fit_cells <- function(cell) {
-    local <- list(weights = matrix(constant, cell$count, length(constant), TRUE), rows = numeric(cell$count))
+    local <- list(
+      weights = matrix(constant, cell$count, length(constant), TRUE), rows = numeric(cell$count)
+    )
     inside <- which(cell$nearness * shares > 0)
     for (entries in split(inside, cell$index[inside])) {
       rows <- (entries - 1L) %% length(shares) + 1L
@@ -111,7 +116,9 @@ shrunk_table <- function(local, constant, prior) {
 #'   each prior; `NA` in rows that were never held out.
 #' @noRd
 cross_validate_gates <- function(held, cells, least) {
-  honest <- matrix(NA_real_, nrow(held$y), held$outputs * (1L + length(cells) * length(gate_priors)))
+  honest <- matrix(
+    NA_real_, nrow(held$y), held$outputs * (1L + length(cells) * length(gate_priors))
+  )
   for (split in combiner_splits(held)) {
     gates <- fit_gates(held_rows(held, split$train), lapply(cells, cell_rows, split$train), least)
     test <- held_rows(held, split$test)
@@ -133,13 +140,19 @@ cross_validate_gates <- function(held, cells, least) {
 #' @noRd
 mix_gates <- function(honest, held) {
   count <- ncol(honest) / held$outputs
-  constant <- list(shares = c(1, numeric(count - 1L)), predicted = honest[, seq_len(held$outputs), drop = FALSE])
+  constant <- list(
+    shares = c(1, numeric(count - 1L)), predicted = honest[, seq_len(held$outputs), drop = FALSE]
+  )
   rows <- which(!is.na(honest[, 1L]))
   if (length(rows) < 2L) {
     return(constant)
   }
   held <- held_rows(replace(held, c("z", "names"), list(honest, seq_len(count))), rows)
-  summing_to_one <- if (held$classification) combine_logloss(100 * length(rows), least = 1e-12) else combine_simplex()
+  summing_to_one <- if (held$classification) {
+    combine_logloss(100 * length(rows), least = 1e-12)
+  } else {
+    combine_simplex()
+  }
   blend <- fit_combiner(summing_to_one, held, NULL)
   mixed <- blend_values(blend, held)
   gain <- row_losses(candidate_values(held, 1L), held$y, held$classification) -
@@ -157,7 +170,8 @@ is_clear_gain <- function(gain, held) {
   shares <- row_shares(held)
   gain <- gain / max(abs(gain), .Machine$double.xmin)
   mean_gain <- sum(shares * gain)
-  unit <- if (!is.null(held$time)) combiner_blocks(held, 10L) else if (is.null(held$group)) seq_along(gain) else held$group
+  unit <- if (is.null(held$time)) held$group else combiner_blocks(held, 10L)
+  if (is.null(unit)) unit <- seq_along(gain)
   mean_gain > sqrt(sum(rowsum(shares * (gain - mean_gain), unit, reorder = FALSE)^2))
 }
 
@@ -178,8 +192,13 @@ mixed_tables <- function(gates, shares) {
 #' @noRd
 weights_by_row <- function(blend, data) {
   x <- encode_rows(blend$blueprint, data)$x
-  if (ncol(x) != length(blend$axes)) abort("damaged", "The fit is damaged: its gate has other columns.")
-  parts <- Map(function(grid, table) interpolate_table(table, locate_rows(grid, blend$axes, x)), blend$grids, blend$tables)
+  if (ncol(x) != length(blend$axes)) {
+    abort("damaged", "The fit is damaged: its gate has other columns.")
+  }
+  parts <- Map(
+    function(grid, table) interpolate_table(table, locate_rows(grid, blend$axes, x)), blend$grids,
+    blend$tables
+  )
   Reduce(`+`, parts)
 }
 
@@ -191,7 +210,11 @@ predict_gated <- function(blend, z, outputs, data) {
 #' @param least `double(1)` to add logits, or `NULL` to add the predictions as they are.
 #' @noRd
 varying_sum <- function(z, weights, outputs, least) {
-  if (is.null(least)) weighted_sum(z, weights, outputs) else .Call(C_add_logits, z, weights, numeric(outputs), least)
+  if (is.null(least)) {
+    weighted_sum(z, weights, outputs)
+  } else {
+    .Call(C_add_logits, z, weights, numeric(outputs), least)
+  }
 }
 
 is_sound_gate <- function(blend) {
@@ -202,7 +225,8 @@ is_sound_gate <- function(blend) {
   sizes <- vapply(blend$axes, axis_size, 0L)
   is_sound_table <- function(table, grid) {
     is_ascending_index(grid, length(sizes)) && length(grid) > 0L && is.double(table) &&
-      all(is.finite(table)) && identical(as.double(dim(table)), c(prod(sizes[grid]), length(blend$used)))
+      all(is.finite(table)) &&
+      identical(as.double(dim(table)), c(prod(sizes[grid]), length(blend$used)))
   }
   length(blend$grids) > 0L && length(blend$tables) == length(blend$grids) &&
     all(mapply(is_sound_table, blend$tables, blend$grids)) &&

@@ -4,11 +4,11 @@
 #' meta-model's own path of settings is cross-validated on the stack's folds (merged into ten if
 #' there are more, and forward only under time) and stacked with the default combiner.
 #'
-#' A meta-model has no weights. `coef()` of the fit gives the constant non-negative weights that come
-#' closest to its predictions, as a summary, and `fitted()` gives its cross-validated predictions.
-#' Every candidate is evaluated at prediction. A flexible meta-model often does worse than plain
-#' weights, so compare them with [assess()], and consider giving it a few candidates only, through
-#' [recombine()] or [with_screen()].
+#' A meta-model has no weights. `coef()` of the fit gives the constant non-negative weights that
+#' come closest to its predictions, as a summary, and `fitted()` gives its cross-validated
+#' predictions. Every candidate is evaluated at prediction. A flexible meta-model often does worse
+#' than plain weights, so compare them with [assess()], and consider giving it a few candidates
+#' only, through [recombine()] or [with_screen()].
 #'
 #' @param learner A learner, such as [learn_boost()]. Terms from [with_terms()] name candidates.
 #' @param threads `integer(1)`, the threads that the meta-model may use in fitting.
@@ -36,13 +36,17 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
     abort("folds", "The held-out rows are too few to cross-validate `combine_learner()`.")
   }
   columns <- held$names
-  if (held$outputs > 1L) columns <- paste0(rep(columns, each = held$outputs), "_", seq_len(held$outputs))
+  if (held$outputs > 1L) {
+    columns <- paste0(rep(columns, each = held$outputs), "_", seq_len(held$outputs))
+  }
   folds <- folds_manual(lapply(splits, `[[`, "train"), lapply(splits, `[[`, "test"))
   model <- stackreg.default(
     `colnames<-`(held$z, columns), held_response(held), learner, folds,
     weights = held$weights, threads = combiner$threads
   )
-  for (part in c("group", "time", "label_end")) model$held[part] <- list(held[[part]][model$held$rows])
+  for (part in c("group", "time", "label_end")) {
+    model$held[part] <- list(held[[part]][model$held$rows])
+  }
   blend <- new_blend(
     NULL, paste("a", learner$label, "meta-model, shown as the nearest constant weights"), "learner",
     used = seq_along(held$names), model = slim(model), columns = columns

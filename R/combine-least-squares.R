@@ -70,11 +70,17 @@ least_squares <- function(held, constraint, ridge = 0) {
 #' @noRd
 at_least_the_best <- function(weights, held) {
   losses <- candidate_losses(held)
-  stacked <- if (all(is.finite(weights))) blend_values(weighted_blend(weights, "", held), held)
-  if (!is.null(stacked) && isTRUE(candidate_losses(replace(held, "z", list(stacked))) <= min(losses))) {
+  stacked <- replace(held, "z", list(weighted_sum(held$z, weights, held$outputs)))
+  if (all(is.finite(weights)) && isTRUE(candidate_losses(stacked) <= min(losses))) {
     return(weights)
   }
   as.double(seq_along(losses) == which.min(losses))
 }
 
-constraint_code <- function(name) switch(name, non_negative = 0L, simplex = 1L, free = 2L)
+constraint_code <- function(name) {
+  switch(name,
+    non_negative = 0L,
+    simplex = 1L,
+    free = 2L
+  )
+}

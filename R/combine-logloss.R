@@ -9,8 +9,9 @@
 #'   `(anchor * (sum(weights) - 1)^2 + lambda * sum(weights^2)) / 2` keeps them finite when the
 #'   classes can be separated, and steady on few rows.
 #' * `combine_logistic()` is logistic regression: free weights, and an intercept for each class. Its
-#'   penalty is `lambda * sum(weights^2) / 2`. With `lambda = 0` it agrees with [glm()] on the logits;
-#'   on separable classes it then stops at large weights. It takes at most 10,000 candidates.
+#'   penalty is `lambda * sum(weights^2) / 2`. With `lambda = 0` it agrees with [glm()] on the
+#'   logits; on separable classes it then stops at large weights. It takes at most 10,000
+#'   candidates.
 #'
 #' A penalty is added to the sum of the rows' losses, so it matters less as rows grow in number.
 #' Case weights are scaled to sum to their effective number of rows, `sum(w)^2 / sum(w^2)`.
@@ -39,7 +40,8 @@ combine_logloss <- function(anchor = 16, lambda = 0, least = NULL) {
 combine_logistic <- function(lambda = 1, least = NULL) {
   new_combiner(
     "logistic",
-    anchor = 0, lambda = check_number(lambda, 0), least = if (!is.null(least)) check_number(least, 1e-15, 0.1)
+    anchor = 0, lambda = check_number(lambda, 0),
+    least = if (!is.null(least)) check_number(least, 1e-15, 0.1)
   )
 }
 

@@ -77,7 +77,9 @@ fit_combiner.stackreg_combine_mean <- function(combiner, held, data) {
 fit_combiner.stackreg_combine_fixed <- function(combiner, held, data) {
   weights <- combiner$weights
   if (!is.null(combiner$names)) {
-    weights <- replace(numeric(length(held$names)), match_candidates(combiner$names, held$names), weights)
+    weights <- replace(
+      numeric(length(held$names)), match_candidates(combiner$names, held$names), weights
+    )
   } else if (length(weights) != length(held$names)) {
     abort(
       "argument", "`combine_fixed()` has ", counted(length(weights), "weight"), " for ",

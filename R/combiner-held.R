@@ -75,7 +75,11 @@ unpack_formula <- function(packed) {
 #' The columns of `z` that belong to some candidates
 #' @noRd
 candidate_columns <- function(candidates, outputs) {
-  if (outputs == 1L) candidates else rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+  if (outputs == 1L) {
+    candidates
+  } else {
+    rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+  }
 }
 
 #' `held$cases`, if there, is how many observations its rows stand for

@@ -1,4 +1,5 @@
-# A combiner says how to learn from the candidates' held-out predictions; a blend is what it learned.
+# A combiner says how to learn from the candidates' held-out predictions; a blend is what it
+# learned.
 #
 # `held` is a list of `z` (n x (outputs * K), output fastest), `y` (n x outputs), `weights` (n or
 # NULL), `classification`, `outputs`, `names` (K), `rows`, `fold`, `group`, `time` and `label_end`.

@@ -21,8 +21,8 @@
 #' * `can_improve`: whether some mixture has a lower held-out error.
 #' * `helpful`: a data frame of the candidates that break the condition, with their `name`,
 #'   `correlation` and `error_ratio`; the one that helps most comes first.
-#' * `sum`, `lower`, `upper`: the sum of the weights and its bounds, which are `NA` unless the sum is
-#'   positive.
+#' * `sum`, `lower`, `upper`: the sum of the weights and its bounds, which are `NA` unless the sum
+#'   is positive.
 #'
 #' @references Breiman, L. (1996) Stacked regressions. *Machine Learning* 24, 49-64.
 #'   \doi{10.1007/BF00117832}
@@ -90,7 +90,8 @@ format.stackreg_theory <- function(x, ...) {
     )
   } else {
     paste0(
-      "No mixture with weights that sum to one beats the best single candidate, ", quoted(x$best), "."
+      "No mixture with weights that sum to one beats the best single candidate, ", quoted(x$best),
+      "."
     )
   }
   bounds <- if (is.finite(x$upper)) {

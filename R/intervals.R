@@ -1,15 +1,15 @@
 #' Prediction intervals
 #'
-#' `predict(fit, newdata, interval = "prediction", level)` adds to each prediction, and takes from it,
-#' the `level` quantile of the absolute held-out residuals. This is a cross-conformal interval. It
-#' assumes nothing about the shape of the errors, and has one width for all rows.
+#' `predict(fit, newdata, interval = "prediction", level)` adds to each prediction, and takes from
+#' it, the `level` quantile of the absolute held-out residuals. This is a cross-conformal interval.
+#' It assumes nothing about the shape of the errors, and has one width for all rows.
 #'
-#' The stack's own level-one residuals are too small, because the weights were fitted on them. So the
-#' weights are fitted again without each fold (or each tenth of the folds), and that fold's residuals
-#' are taken under those weights. No learner is refitted. This is done whenever an interval is asked
-#' for; [slim()] does it once and keeps the result. With \eqn{n} rows the quantile is the residual of
-#' rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the interval is
-#' infinite, with a warning.
+#' The stack's own level-one residuals are too small, because the weights were fitted on them. So
+#' the weights are fitted again without each fold (or each tenth of the folds), and that fold's
+#' residuals are taken under those weights. No learner is refitted. This is done whenever an
+#' interval is asked for; [slim()] does it once and keeps the result. With \eqn{n} rows the quantile
+#' is the residual of rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the
+#' interval is infinite, with a warning.
 #'
 #' @section What holds:
 #' * **Independent rows.** A new row from the same population is covered with probability close to
@@ -18,13 +18,13 @@
 #'   one, which tends to widen the interval a little.
 #' * **Case weights.** The quantile is weighted, so it is the weighted share of new rows that is
 #'   covered, and \eqn{n} is the effective number of rows, `sum(w)^2 / sum(w^2)`.
-#' * **Groups.** The residuals come from groups that neither the learners nor the weights saw, so the
-#'   interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
+#' * **Groups.** The residuals come from groups that neither the learners nor the weights saw, so
+#'   the interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
 #'   cannot support a level of 0.95. Rows of one group tend to be missed together.
-#' * **Time.** Each block's residuals come from weights fitted on labels that had ended before it, so
-#'   the first block gives none. Coverage then holds in the long run if future errors are like past
-#'   ones. Nothing guarantees it under drift or changing volatility, and misses come in runs. Check
-#'   it on a later period.
+#' * **Time.** Each block's residuals come from weights fitted on labels that had ended before it,
+#'   so the first block gives none. Coverage then holds in the long run if future errors are like
+#'   past ones. Nothing guarantees it under drift or changing volatility, and misses come in runs.
+#'   Check it on a later period.
 #'
 #' [combine_gated()] and [combine_learner()] use the residuals of their own cross-validation.
 #'
@@ -64,7 +64,11 @@ calibrate <- function(fit) {
   if (fit$held$classification) {
     return(NULL)
   }
-  if (is.null(fit$blend$calibration)) cross_fit_margins(fit$combiner, fit$held) else fit$blend$calibration
+  if (is.null(fit$blend$calibration)) {
+    cross_fit_margins(fit$combiner, fit$held)
+  } else {
+    fit$blend$calibration
+  }
 }
 
 cross_fit_margins <- function(combiner, held) {

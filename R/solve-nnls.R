@@ -3,11 +3,11 @@
 #' Finds the `x` that minimises the norm of `A x - b` subject to `x >= 0`.
 #'
 #' `"lawson-hanson"` is the active-set method. It updates a triangular factor as columns enter and
-#' leave. It works on the cross-products of the centred, rescaled columns that look promising, checks
-#' the answer against `A` itself, and goes on with orthogonal factors of the columns if the
-#' cross-products held too few digits. Duplicate or nearly collinear columns, more columns than rows,
-#' and huge or tiny scales and shifts are all allowed. Where several solutions fit equally well, it
-#' returns one whose positive entries belong to independent columns.
+#' leave. It works on the cross-products of the centred, rescaled columns that look promising,
+#' checks the answer against `A` itself, and goes on with orthogonal factors of the columns if the
+#' cross-products held too few digits. Duplicate or nearly collinear columns, more columns than
+#' rows, and huge or tiny scales and shifts are all allowed. Where several solutions fit equally
+#' well, it returns one whose positive entries belong to independent columns.
 #'
 #' `"projected-gradient"` takes accelerated gradient steps, setting negative entries to zero after
 #' each. On correlated columns such steps close in too slowly to give every digit, so the answer is
@@ -26,8 +26,8 @@
 #'     relative to the size of the terms in that entry of the gradient. Rounding alone gives about
 #'     `1e-16`.
 #'   * `iterations`: gradient steps, plus the times that a column entered the active set.
-#'   * `converged`: whether the violation is below `1e-9`, beyond what the rounding of the data explains.
-#'     If not, there is also a warning.
+#'   * `converged`: whether the violation is below `1e-9`, beyond what the rounding of the data
+#'     explains. If not, there is also a warning.
 #'   * `method`.
 #' @references Lawson, C. L. and Hanson, R. J. (1974) *Solving Least Squares Problems*, chapter 23.
 #' @seealso [combine_nnls()], [stack_predictions()]

@@ -1,19 +1,20 @@
 #' How stable are the weights?
 #'
-#' Resamples the rows that the weights were learned from, and learns them again each time. Groups are
-#' resampled whole, and rows with times in runs of consecutive times that wrap round at the end. Gaps
-#' in a history are filled again each time. For a rolling fit the rows are those of the last window.
+#' Resamples the rows that the weights were learned from, and learns them again each time. Groups
+#' are resampled whole, and rows with times in runs of consecutive times that wrap round at the end.
+#' Gaps in a history are filled again each time. For a rolling fit the rows are those of the last
+#' window.
 #'
-#' The candidates themselves stay as they are, so this shows the combiner's share of the uncertainty.
-#' The ranges describe the resamples; they are not confidence intervals, which the bootstrap cannot
-#' give for a weight at zero. Candidates that are nearly alike trade weight freely without changing
-#' the predictions much.
+#' The candidates themselves stay as they are, so this shows the combiner's share of the
+#' uncertainty. The ranges describe the resamples; they are not confidence intervals, which the
+#' bootstrap cannot give for a weight at zero. Candidates that are nearly alike trade weight freely
+#' without changing the predictions much.
 #'
 #' @param fit The result of [stack_predictions()] or [stackreg()], with constant weights.
 #' @param times `integer(1)`, how many resamples.
-#' @param block `integer(1)`, how many consecutive times (or rows, if there are no times) make a run.
-#'   `NULL` is 1 without times; with them it is the cube root of their number, plus the number that a
-#'   typical label spans.
+#' @param block `integer(1)`, how many consecutive times (or rows, if there are no times) make a
+#'   run. `NULL` is 1 without times; with them it is the cube root of their number, plus the number
+#'   that a typical label spans.
 #' @param level `numeric(1)`, the share of the resamples that the range covers.
 #' @return A data frame of class `stackreg_bootstrap`, which can be plotted, with a row for each
 #'   candidate: its `name` and `weight`; the resamples' `sd`, `lower` and `upper` quantiles; and the
@@ -28,7 +29,11 @@
 #' @export
 bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
   is_combination <- inherits(fit, "stackreg_predictions")
-  held <- if (is_combination) history_of(check_combination(fit), fit$history) else check_whole_fit(fit)$held
+  held <- if (is_combination) {
+    history_of(check_combination(fit), fit$history)
+  } else {
+    check_whole_fit(fit)$held
+  }
   combiner <- fit$combiner
   if (combiner$kind %in% c("gated", "learner")) {
     abort("argument", "`combine_", combiner$kind, "()` has no constant weights to resample.")
@@ -37,10 +42,17 @@ bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
   resample <- resampler(held, if (!is.null(block)) check_count(block))
   draws <- lapply(seq_len(check_count(times, 2)), function(i) {
     sampled <- fill_gaps(held_rows(held, resample()))
-    blend <- if (is_combination) fit_present(combiner, sampled, sampled$available) else fit_combiner(combiner, sampled, NULL)
+    blend <- if (is_combination) {
+      fit_present(combiner, sampled, sampled$available)
+    } else {
+      fit_combiner(combiner, sampled, NULL)
+    }
     blend$weights
   })
-  draws <- matrix(unlist(draws), ncol = length(held$names), byrow = TRUE, dimnames = list(NULL, held$names))
+  draws <- matrix(
+    unlist(draws),
+    ncol = length(held$names), byrow = TRUE, dimnames = list(NULL, held$names)
+  )
   ranges <- apply(draws, 2L, stats::quantile, tails, names = FALSE)
   result <- data.frame(
     name = held$names, weight = fit$blend$weights, sd = apply(draws, 2L, stats::sd),

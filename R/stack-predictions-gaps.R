@@ -40,7 +40,10 @@ fill_gaps <- function(held, known = nrow(held$y)) {
 #' @noRd
 draw_gaps <- function(z, held, known) {
   if (ncol(z) > 2000L) {
-    abort("limit", "Gaps can be filled in at most 2000 columns, not ", ncol(z), ". Drop some forecasters.")
+    abort(
+      "limit", "Gaps can be filled in at most 2000 columns, not ", ncol(z),
+      ". Drop some forecasters."
+    )
   }
   missing <- is.na(z)
   # Errors are far less alike than forecasts, and do not feel a shift of the outcome.
@@ -55,11 +58,12 @@ draw_gaps <- function(z, held, known) {
   variance[variance == 0] <- 1
   scale <- rep(sqrt(variance), each = nrow(z))
   filled <- .Call(
-    C_fill_gaps, (values - centre) / scale, cbind(missing, held$y != held$y), shares,
+    C_fill_gaps, (values - centre) / scale, cbind(missing, is.na(held$y)), shares,
     pmax(spread / variance, 1e-6), max(3 * sum(shares^2), 1e-6), held$rows
   )
   lapply(c(above = 1, below = -1), function(sign) {
-    drawn <- ((filled$values + sign * filled$noise) * scale + centre)[, seq_len(ncol(z)), drop = FALSE]
+    drawn <- (filled$values + sign * filled$noise) * scale + centre
+    drawn <- drawn[, seq_len(ncol(z)), drop = FALSE]
     drawn <- if (held$classification) from_logits(drawn, held$outputs) else drawn + held$y[, 1L]
     replace(z, missing, drawn[missing])
   })
@@ -74,7 +78,8 @@ known_means <- function(values, shares) {
 
 #' A first guess: the row's consensus plus the forecaster's usual distance from it
 #'
-#' @return `list` of the completed `values` and the `spread`, each column's variance about its guess.
+#' @return `list` of the completed `values` and the `spread`, each column's variance about its
+#'   guess.
 #' @noRd
 guess_gaps <- function(values, outputs, shares) {
   output <- rep_len(seq_len(outputs), ncol(values))

@@ -1,14 +1,14 @@
 #' Use weights for existing forecasts
 #'
-#' `coef()` gives one weight for each forecaster. For a rolling fit it gives a matrix with the weights
-#' of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new forecasts,
-#' with the last window's weights if they roll. `fitted()` and `residuals()` are for the rows of `z`:
-#' out of sample if the weights roll, and otherwise optimistic. `plot()` draws the weights or their
-#' paths.
+#' `coef()` gives one weight for each forecaster. For a rolling fit it gives a matrix with the
+#' weights of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new
+#' forecasts, with the last window's weights if they roll. `fitted()` and `residuals()` are for the
+#' rows of `z`: out of sample if the weights roll, and otherwise optimistic. `plot()` draws the
+#' weights or their paths.
 #'
 #' @param object,x The result of [stack_predictions()].
-#' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by name
-#'   if `z` had names, and others are ignored. `NULL` gives the fitted values.
+#' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by
+#'   name if `z` had names, and others are ignored. `NULL` gives the fitted values.
 #' @param type `character(1)`: `"response"` for numbers or probabilities, or `"class"`.
 #' @param data A data frame with the columns that [combine_gated()] reads; by default `newdata`.
 #' @param latest `logical(1)`, whether a rolling fit gives only the weights that `predict()` uses.
@@ -50,13 +50,23 @@ new_forecasts <- function(fit, newdata) {
   if (fit$named && !is.null(colnames(newdata))) {
     columns <- match(names, usable_names(colnames(newdata), ncol(newdata)))
     if (anyNA(columns)) {
-      abort("data", "`newdata` lacks ", quoted(names[is.na(columns)]), ". For a forecaster that is absent, give a column of NA.")
+      abort(
+        "data", "`newdata` lacks ", quoted(names[is.na(columns)]),
+        ". For a forecaster that is absent, give a column of NA."
+      )
     }
-    newdata <- if (length(dim(newdata)) == 3L) newdata[, columns, , drop = FALSE] else as.data.frame(newdata)[columns]
+    newdata <- if (length(dim(newdata)) == 3L) {
+      newdata[, columns, , drop = FALSE]
+    } else {
+      as.data.frame(newdata)[columns]
+    }
   }
   forecasts <- as_forecasts(newdata, "newdata", fit$response)
   if (length(forecasts$names) != length(names)) {
-    abort("data", "`newdata` has ", counted(length(forecasts$names), "forecaster"), ", but the fit has ", length(names), ".")
+    abort(
+      "data", "`newdata` has ", counted(length(forecasts$names), "forecaster"),
+      ", but the fit has ", length(names), "."
+    )
   }
   forecasts$z
 }
@@ -82,12 +92,20 @@ combine_by_pattern <- function(fit, z, data) {
   present[keeps_blend, ] <- rep(held$available, each = sum(keeps_blend))
   patterns <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
   is_quadratic <- !held$classification && !kind %in% c("gated", "learner")
-  if (is_quadratic && length(patterns) > 20L && nrow(held$z) > 4L * ncol(z)) held <- compress_history(held)
+  if (is_quadratic && length(patterns) > 20L && nrow(held$z) > 4L * ncol(z)) {
+    held <- compress_history(held)
+  }
   values <- matrix(NA_real_, nrow(z), held$outputs)
   for (rows in patterns) {
     pattern <- present[rows[1L], ]
-    blend <- if (all(pattern == fit$held$available)) fit$blend else fit_present(fit$combiner, held, pattern, take_rows(fit$data, held$rows))
-    if (!is.null(blend)) values[rows, ] <- blend_values(blend, held_rows(new, rows), take_rows(data, rows))
+    blend <- if (all(pattern == fit$held$available)) {
+      fit$blend
+    } else {
+      fit_present(fit$combiner, held, pattern, take_rows(fit$data, held$rows))
+    }
+    if (!is.null(blend)) {
+      values[rows, ] <- blend_values(blend, held_rows(new, rows), take_rows(data, rows))
+    }
   }
   values
 }
@@ -121,14 +139,22 @@ print.stackreg_predictions <- function(x, digits = 4L, ...) {
   gaps <- sum(!is_present(all$z, all$outputs))
   writeLines(c(
     paste0(
-      "Combination of ", counted(length(all$names), "forecaster"), ": ", counted(nrow(all$y), "row"),
-      ", ", sum(!is.na(all$y[, 1L])), " with an outcome", if (gaps) paste0("; ", counted(gaps, "missing forecast"))
+      "Combination of ", counted(length(all$names), "forecaster"), ": ",
+      counted(nrow(all$y), "row"),
+      ", ", sum(!is.na(all$y[, 1L])), " with an outcome",
+      if (gaps) paste0("; ", counted(gaps, "missing forecast"))
     ),
     paste0(
       "Weights: ", x$blend$words,
-      if (rolls) paste0(", on the ", if (x$window < Inf) paste0("last ", x$window, " "), "matured outcomes")
+      if (rolls) {
+        paste0(", on the ", if (x$window < Inf) paste0("last ", x$window, " "), "matured outcomes")
+      }
     ),
-    if (!all(x$held$available)) paste("Too few forecasts to judge:", quoted(all$names[!x$held$available])),
+    if (!all(x$held$available)) {
+      paste(
+        "Too few forecasts to judge:", quoted(all$names[!x$held$available])
+      )
+    },
     "", if (rolls) "Latest weights", describe_weights(x$blend$weights, all$names, 10L),
     describe_record(x, digits)
   ))
@@ -149,7 +175,10 @@ describe_record <- function(fit, digits) {
   figures <- format(candidate_losses(held_rows(all, rows)), digits = digits)
   c(
     "", paste0("On ", counted(length(rows), "row"), ", ", loss_name(all$classification), ":"),
-    paste0("  ", figures[1L], "  combined (", if (is.null(fit$window)) "optimistic" else "out of sample", ")"),
+    paste0(
+      "  ", figures[1L], "  combined (", if (is.null(fit$window)) "optimistic" else "out of sample",
+      ")"
+    ),
     paste0("  ", figures[2L], "  plain average")
   )
 }

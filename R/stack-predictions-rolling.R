@@ -1,12 +1,16 @@
-# Rolling weights. The history is in the order in which its outcomes matured, so each row's window is
-# a run of it: the positions after `first`, up to `end`. Rows are visited in order of time, as steps.
+# Rolling weights. The history is in the order in which its outcomes matured, so each row's window
+# is a run of it: the positions after `first`, up to `end`. Rows are visited in order of time, as
+# steps.
 
 #' @return `list` of two matrices with a row for each forecast: its weights and its prediction.
 #' @noRd
 roll_weights <- function(fit, min_rows) {
   all <- fit$all
   if (fit$combiner$kind %in% c("gated", "learner")) {
-    abort("argument", "`combine_", fit$combiner$kind, "()` has no weights that could roll; leave out `window`.")
+    abort(
+      "argument", "`combine_", fit$combiner$kind,
+      "()` has no weights that could roll; leave out `window`."
+    )
   }
   check_gram_size(length(all$names), "A rolling combiner", "window = NULL")
   steps <- rolling_steps(fit, min_rows)
@@ -85,7 +89,10 @@ roll_least_squares <- function(combiner, held, first, end, z, present) {
     first * outputs, end * outputs, present
   )
   predicted <- weighted_sum(z, weights, outputs)
-  list(weights = weights, predicted = if (held$classification) as_probabilities(predicted) else predicted)
+  list(
+    weights = weights,
+    predicted = if (held$classification) as_probabilities(predicted) else predicted
+  )
 }
 
 roll_afresh <- function(combiner, held, first, end, z, present) {
@@ -100,7 +107,9 @@ roll_afresh <- function(combiner, held, first, end, z, present) {
     last_key <- key
     if (is.null(blend)) next
     weights[step, ] <- blend$weights
-    predicted[step, ] <- blend_values(blend, list(z = z[step, , drop = FALSE], outputs = held$outputs))
+    predicted[step, ] <- blend_values(
+      blend, list(z = z[step, , drop = FALSE], outputs = held$outputs)
+    )
   }
   list(weights = weights, predicted = predicted)
 }

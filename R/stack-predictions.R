@@ -5,48 +5,48 @@
 #'
 #' @section Missing forecasts:
 #' Where some forecasters are missing from a row that is to be predicted, the weights are solved
-#' again for those present, once for each pattern. Fixed weights are scaled up to the same sum. A row
-#' with no forecast gets `NA`.
+#' again for those present, once for each pattern. Fixed weights are scaled up to the same sum. A
+#' row with no forecast gets `NA`.
 #'
 #' Gaps in the history cost no rows. A multivariate normal model of the outcomes and the forecasts
-#' (or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of half
-#' its weight, in which the gaps hold their expectations plus and minus a draw of their errors. So a
-#' forecaster is judged only on what it did forecast, and gets no credit for the others' consensus.
-#' The draws are fixed and use none of R's random numbers. This assumes that whether a forecast is
-#' missing does not depend on the value it would have had. A forecaster with gaps and fewer than ten
-#' forecasts (or half the rows, if that is less) gets no weight. With gaps there may be at most 2,000
-#' columns.
+#' (or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
+#' half its weight, in which the gaps hold their expectations plus and minus a draw of their errors.
+#' So a forecaster is judged only on what it did forecast, and gets no credit for the others'
+#' consensus. The draws are fixed and use none of R's random numbers. This assumes that whether a
+#' forecast is missing does not depend on the value it would have had. A forecaster with gaps and
+#' fewer than ten forecasts (or half the rows, if that is less) gets no weight. With gaps there may
+#' be at most 2,000 columns.
 #'
 #' @section Rolling weights:
 #' With `window`, each row gets its own weights, learned from the `window` outcomes that had most
 #' recently matured: those whose `label_end` is before the row's `time`. Nothing that was unknown
 #' then can change them, so `fitted()` is an honest record of the combined forecast. `predict()`
-#' uses the last window. [combine_nnls()] and [combine_simplex()] update their sums from step to step
-#' and start from the last weights; other combiners are fitted afresh at each step. The model for
-#' gaps is fitted again whenever a tenth of the window is new. [combine_gated()] and
+#' uses the last window. [combine_nnls()] and [combine_simplex()] update their sums from step to
+#' step and start from the last weights; other combiners are fitted afresh at each step. The model
+#' for gaps is fitted again whenever a tenth of the window is new. [combine_gated()] and
 #' [combine_learner()] do not roll.
 #'
-#' @param z The forecasts: a numeric matrix or data frame with a column for each forecaster, and `NA`
-#'   for gaps. For two classes, probabilities of the second. For more, an array of rows x forecasters
-#'   x classes, as [level_one()] gives.
+#' @param z The forecasts: a numeric matrix or data frame with a column for each forecaster, and
+#'   `NA` for gaps. For two classes, probabilities of the second. For more, an array of rows x
+#'   forecasters x classes, as [level_one()] gives.
 #' @param y The outcomes: numbers, or a factor, character or logical vector. `NA` is an outcome that
 #'   is not known.
 #' @param combiner A combiner. `NULL` is [combine_nnls()] for numbers and [combine_logloss()] for
 #'   classes.
 #' @param weights `numeric` case weights, or `NULL`.
-#' @param window `NULL` for one set of weights; a number of rows for rolling weights; or `Inf` for an
-#'   expanding window.
-#' @param time When each forecast was made: numbers, `Date` or `POSIXct`, in any order and with ties.
-#'   `NULL` takes the rows to be in order.
-#' @param label_end When each outcome became known, of the same type as `time`. `NULL` means at `time`
-#'   itself, so that it can be used for any later row.
+#' @param window `NULL` for one set of weights; a number of rows for rolling weights; or `Inf` for
+#'   an expanding window.
+#' @param time When each forecast was made: numbers, `Date` or `POSIXct`, in any order and with
+#'   ties. `NULL` takes the rows to be in order.
+#' @param label_end When each outcome became known, of the same type as `time`. `NULL` means at
+#'   `time` itself, so that it can be used for any later row.
 #' @param horizon `integer(1)`, instead of `label_end`: an outcome can first be used this many
 #'   distinct times (or rows) later.
 #' @param min_rows `integer(1)`: rows with fewer matured outcomes get `NA` weights. `NULL` is
 #'   `window`, or for an expanding window twice the number of forecasters.
 #' @param data A data frame with a row for each forecast, for [combine_gated()].
-#' @return A `stackreg_predictions` object; see [predict.stackreg_predictions()] for its methods, and
-#'   [bootstrap_weights()].
+#' @return A `stackreg_predictions` object; see [predict.stackreg_predictions()] for its methods,
+#'   and [bootstrap_weights()].
 #' @examples
 #' set.seed(1)
 #' y <- rnorm(300, 10)
@@ -78,7 +78,9 @@ stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NU
     fit$history <- utils::tail(fit$history, fit$window)
   }
   fit$held <- fill_gaps(history_of(fit, fit$history))
-  fit$blend <- fit_present(fit$combiner, fit$held, fit$held$available, take_rows(fit$data, fit$held$rows))
+  fit$blend <- fit_present(
+    fit$combiner, fit$held, fit$held$available, take_rows(fit$data, fit$held$rows)
+  )
   fit$blend$fitted <- NULL
   structure(fit, class = "stackreg_predictions")
 }
@@ -117,18 +119,27 @@ as_forecasts <- function(z, name, response) {
   check_sizes(z, rep(names, each = outputs), NULL, FALSE)
   if (!is.null(response$levels) && any(z < 0 | z > 1, na.rm = TRUE)) {
     column <- which(colSums(z < 0 | z > 1, na.rm = TRUE) > 0)[1L]
-    abort("data", "`y` holds classes, so ", quoted(rep(names, each = outputs)[column]), " must hold probabilities.")
+    abort(
+      "data", "`y` holds classes, so ", quoted(rep(names, each = outputs)[column]),
+      " must hold probabilities."
+    )
   }
   list(z = z, names = names, named = !is.null(labels))
 }
 
 flatten_classes <- function(z, name, levels) {
   if (!is.numeric(z) || length(dim(z)) != 3L || dim(z)[3L] != length(levels) || ncol(z) == 0L) {
-    abort("argument", "With ", length(levels), " classes, `", name, "` must be an array of rows x forecasters x classes.")
+    abort(
+      "argument", "With ", length(levels), " classes, `", name,
+      "` must be an array of rows x forecasters x classes."
+    )
   }
   classes <- dimnames(z)[[3L]]
   if (!is.null(classes) && !setequal(classes, levels)) {
-    abort("data", "`", name, "` has the classes ", quoted(classes, "\""), ", but `y` has ", quoted(levels, "\""), ".")
+    abort(
+      "data", "`", name, "` has the classes ", quoted(classes, "\""), ", but `y` has ",
+      quoted(levels, "\""), "."
+    )
   }
   if (!is.null(classes)) z <- z[, , levels, drop = FALSE]
   z <- z + 0 * as.vector(rowSums(z, dims = 2L)) # a forecast is missing if any part of it is
@@ -143,7 +154,10 @@ gate_frame <- function(combiner, data, count) {
     return(NULL)
   }
   if (NROW(data) != count || is.null(data)) {
-    abort("argument", "This combiner reads ", quoted(columns), ", so it needs `data` with ", counted(count, "row"), ".")
+    abort(
+      "argument", "This combiner reads ", quoted(columns), ", so it needs `data` with ",
+      counted(count, "row"), "."
+    )
   }
   table_frame(as_table(data, "data"), columns)
 }
@@ -200,6 +214,8 @@ fit_present <- function(combiner, held, present, data = NULL) {
     return(fit_combiner(combiner, held, data))
   }
   weights <- fit_combiner(combiner, held, data)$weights
-  if (any(weights[!present] != 0)) weights <- present * weights * sum(weights) / sum(weights[present])
+  if (any(weights[!present] != 0)) {
+    weights <- present * weights * sum(weights) / sum(weights[present])
+  }
   if (all(is.finite(weights))) weighted_blend(weights, "fixed weights", held)
 }

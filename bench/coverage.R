@@ -19,7 +19,9 @@ designs <- list(
   "100 rows" = design(100, function(rows) friedman(rows, 10)),
   "300 rows" = design(300, function(rows) friedman(rows, 10)),
   "2,000 rows" = design(2000, function(rows) friedman(rows, 10)),
-  "300 rows, pure noise" = design(300, changed(function(data, rows) transform(data, y = rnorm(rows)))),
+  "300 rows, pure noise" = design(
+    300, changed(function(data, rows) transform(data, y = rnorm(rows)))
+  ),
   "300 rows, uneven heavy tails" = design(300, changed(function(data, rows) {
     transform(data, y = y + 4 * x1 * rt(rows, 3))
   })),
@@ -33,7 +35,9 @@ designs <- list(
   ),
   "1,000 steps, correlated errors" = design(
     1000,
-    changed(function(data, rows) transform(data, y = y + as.numeric(arima.sim(list(ar = 0.8), rows)))),
+    changed(
+      function(data, rows) transform(data, y = y + as.numeric(arima.sim(list(ar = 0.8), rows)))
+    ),
     function(data) stackreg(y ~ ., data, folds = folds_time())
   )
 )

@@ -11,9 +11,9 @@ bootstrap_weights(fit, times = 200L, block = NULL, level = 0.9)
 
 \item{times}{\code{integer(1)}, how many resamples.}
 
-\item{block}{\code{integer(1)}, how many consecutive times (or rows, if there are no times) make a run.
-\code{NULL} is 1 without times; with them it is the cube root of their number, plus the number that a
-typical label spans.}
+\item{block}{\code{integer(1)}, how many consecutive times (or rows, if there are no times) make a
+run. \code{NULL} is 1 without times; with them it is the cube root of their number, plus the number
+that a typical label spans.}
 
 \item{level}{\code{numeric(1)}, the share of the resamples that the range covers.}
 }
@@ -23,15 +23,16 @@ candidate: its \code{name} and \code{weight}; the resamples' \code{sd}, \code{lo
 share in which it was \code{used}. The attribute \code{"draws"} is the matrix of resamples x candidates.
 }
 \description{
-Resamples the rows that the weights were learned from, and learns them again each time. Groups are
-resampled whole, and rows with times in runs of consecutive times that wrap round at the end. Gaps
-in a history are filled again each time. For a rolling fit the rows are those of the last window.
+Resamples the rows that the weights were learned from, and learns them again each time. Groups
+are resampled whole, and rows with times in runs of consecutive times that wrap round at the end.
+Gaps in a history are filled again each time. For a rolling fit the rows are those of the last
+window.
 }
 \details{
-The candidates themselves stay as they are, so this shows the combiner's share of the uncertainty.
-The ranges describe the resamples; they are not confidence intervals, which the bootstrap cannot
-give for a weight at zero. Candidates that are nearly alike trade weight freely without changing
-the predictions much.
+The candidates themselves stay as they are, so this shows the combiner's share of the
+uncertainty. The ranges describe the resamples; they are not confidence intervals, which the
+bootstrap cannot give for a weight at zero. Candidates that are nearly alike trade weight freely
+without changing the predictions much.
 }
 \examples{
 set.seed(1)

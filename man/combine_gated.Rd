@@ -7,8 +7,8 @@
 combine_gated(terms, knots = NULL)
 }
 \arguments{
-\item{terms}{A one-sided \code{formula} in the columns of the data, such as \code{~ temp + weekday}, with at
-most 20 columns. They need not be predictors, but new data must have them.}
+\item{terms}{A one-sided \code{formula} in the columns of the data, such as \code{~ temp + weekday}, with
+at most 20 columns. They need not be predictors, but new data must have them.}
 
 \item{knots}{\code{integer(1)}, knots per numeric column. \code{NULL} gives 3 to 12, more for more rows.}
 }
@@ -22,10 +22,10 @@ trusted where it does well: one in the cold and another in the heat, say.
 \details{
 A numeric column gets knots at its quantiles, closer together in the tails. At each knot the
 default combiner (\code{\link[=combine_nnls]{combine_nnls()}}, or \code{\link[=combine_logloss]{combine_logloss()}} for classes) is fitted to the nearby
-rows, and weights between knots are interpolated linearly; beyond the outer knots they stay level.
-A category gets weights for each of its 50 most frequent levels. Missing values, and the other
-levels, share one more set of weights. Two or three columns also get a joint grid, if it has at
-most 150 cells.
+rows, and weights between knots are interpolated linearly; beyond the outer knots they stay
+level. A category gets weights for each of its 50 most frequent levels. Missing values, and the
+other levels, share one more set of weights. Two or three columns also get a joint grid, if it
+has at most 150 cells.
 
 Each local set of weights is shrunk toward the constant weights, the more so the fewer rows it
 rests on. Columns, degrees of shrinkage and the constant weights themselves are then mixed by

@@ -20,11 +20,11 @@ meta-model's own path of settings is cross-validated on the stack's folds (merge
 there are more, and forward only under time) and stacked with the default combiner.
 }
 \details{
-A meta-model has no weights. \code{coef()} of the fit gives the constant non-negative weights that come
-closest to its predictions, as a summary, and \code{fitted()} gives its cross-validated predictions.
-Every candidate is evaluated at prediction. A flexible meta-model often does worse than plain
-weights, so compare them with \code{\link[=assess]{assess()}}, and consider giving it a few candidates only, through
-\code{\link[=recombine]{recombine()}} or \code{\link[=with_screen]{with_screen()}}.
+A meta-model has no weights. \code{coef()} of the fit gives the constant non-negative weights that
+come closest to its predictions, as a summary, and \code{fitted()} gives its cross-validated
+predictions. Every candidate is evaluated at prediction. A flexible meta-model often does worse
+than plain weights, so compare them with \code{\link[=assess]{assess()}}, and consider giving it a few candidates
+only, through \code{\link[=recombine]{recombine()}} or \code{\link[=with_screen]{with_screen()}}.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_linear()))

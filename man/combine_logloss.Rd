@@ -31,8 +31,9 @@ intercept. Weights that sum to more than one sharpen timid candidates. The penal
 \code{(anchor * (sum(weights) - 1)^2 + lambda * sum(weights^2)) / 2} keeps them finite when the
 classes can be separated, and steady on few rows.
 \item \code{combine_logistic()} is logistic regression: free weights, and an intercept for each class. Its
-penalty is \code{lambda * sum(weights^2) / 2}. With \code{lambda = 0} it agrees with \code{\link[=glm]{glm()}} on the logits;
-on separable classes it then stops at large weights. It takes at most 10,000 candidates.
+penalty is \code{lambda * sum(weights^2) / 2}. With \code{lambda = 0} it agrees with \code{\link[=glm]{glm()}} on the
+logits; on separable classes it then stops at large weights. It takes at most 10,000
+candidates.
 }
 
 A penalty is added to the sum of the rows' losses, so it matters less as rows grow in number.

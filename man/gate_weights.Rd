@@ -22,13 +22,13 @@ plot_gate(fit, column = NULL, by = c("learner", "candidate"), ...)
 \item{...}{Graphical parameters, such as \code{main}.}
 }
 \value{
-\code{gate_weights()} returns a matrix of rows x candidates. \code{plot_gate()} invisibly returns the
-matrix that it drew, with a row for each knot or level.
+\code{gate_weights()} returns a matrix of rows x candidates. \code{plot_gate()} invisibly returns
+the matrix that it drew, with a row for each knot or level.
 }
 \description{
 For a fit made with \code{\link[=combine_gated]{combine_gated()}}, \code{gate_weights()} gives each row's weights, and
-\code{plot_gate()} draws the weights against one of the gate's columns, averaged over the others. Ticks
-mark the knots of a number.
+\code{plot_gate()} draws the weights against one of the gate's columns, averaged over the others.
+Ticks mark the knots of a number.
 }
 \examples{
 set.seed(1)

@@ -30,8 +30,8 @@
 \arguments{
 \item{object, x}{The result of \code{\link[=stack_predictions]{stack_predictions()}}.}
 
-\item{newdata}{New forecasts, in the form of \code{z}; a vector is one row. Columns are matched by name
-if \code{z} had names, and others are ignored. \code{NULL} gives the fitted values.}
+\item{newdata}{New forecasts, in the form of \code{z}; a vector is one row. Columns are matched by
+name if \code{z} had names, and others are ignored. \code{NULL} gives the fitted values.}
 
 \item{type}{\code{character(1)}: \code{"response"} for numbers or probabilities, or \code{"class"}.}
 
@@ -48,11 +48,11 @@ if \code{z} had names, and others are ignored. \code{NULL} gives the fitted valu
 column for each of more than two classes. \code{print()} and \code{plot()} return \code{x} invisibly.
 }
 \description{
-\code{coef()} gives one weight for each forecaster. For a rolling fit it gives a matrix with the weights
-of each row, \code{NA} during the warm-up, unless \code{latest} is set. \code{predict()} combines new forecasts,
-with the last window's weights if they roll. \code{fitted()} and \code{residuals()} are for the rows of \code{z}:
-out of sample if the weights roll, and otherwise optimistic. \code{plot()} draws the weights or their
-paths.
+\code{coef()} gives one weight for each forecaster. For a rolling fit it gives a matrix with the
+weights of each row, \code{NA} during the warm-up, unless \code{latest} is set. \code{predict()} combines new
+forecasts, with the last window's weights if they roll. \code{fitted()} and \code{residuals()} are for the
+rows of \code{z}: out of sample if the weights roll, and otherwise optimistic. \code{plot()} draws the
+weights or their paths.
 }
 \examples{
 set.seed(1)

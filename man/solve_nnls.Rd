@@ -29,8 +29,8 @@ A list of class \code{stackreg_nnls}, with \code{coef()} and \code{print()} meth
 relative to the size of the terms in that entry of the gradient. Rounding alone gives about
 \code{1e-16}.
 \item \code{iterations}: gradient steps, plus the times that a column entered the active set.
-\item \code{converged}: whether the violation is below \code{1e-9}, beyond what the rounding of the data explains.
-If not, there is also a warning.
+\item \code{converged}: whether the violation is below \code{1e-9}, beyond what the rounding of the data
+explains. If not, there is also a warning.
 \item \code{method}.
 }
 }
@@ -39,11 +39,11 @@ Finds the \code{x} that minimises the norm of \verb{A x - b} subject to \code{x 
 }
 \details{
 \code{"lawson-hanson"} is the active-set method. It updates a triangular factor as columns enter and
-leave. It works on the cross-products of the centred, rescaled columns that look promising, checks
-the answer against \code{A} itself, and goes on with orthogonal factors of the columns if the
-cross-products held too few digits. Duplicate or nearly collinear columns, more columns than rows,
-and huge or tiny scales and shifts are all allowed. Where several solutions fit equally well, it
-returns one whose positive entries belong to independent columns.
+leave. It works on the cross-products of the centred, rescaled columns that look promising,
+checks the answer against \code{A} itself, and goes on with orthogonal factors of the columns if the
+cross-products held too few digits. Duplicate or nearly collinear columns, more columns than
+rows, and huge or tiny scales and shifts are all allowed. Where several solutions fit equally
+well, it returns one whose positive entries belong to independent columns.
 
 \code{"projected-gradient"} takes accelerated gradient steps, setting negative entries to zero after
 each. On correlated columns such steps close in too slowly to give every digit, so the answer is

@@ -18,9 +18,9 @@ stack_predictions(
 )
 }
 \arguments{
-\item{z}{The forecasts: a numeric matrix or data frame with a column for each forecaster, and \code{NA}
-for gaps. For two classes, probabilities of the second. For more, an array of rows x forecasters
-x classes, as \code{\link[=level_one]{level_one()}} gives.}
+\item{z}{The forecasts: a numeric matrix or data frame with a column for each forecaster, and
+\code{NA} for gaps. For two classes, probabilities of the second. For more, an array of rows x
+forecasters x classes, as \code{\link[=level_one]{level_one()}} gives.}
 
 \item{y}{The outcomes: numbers, or a factor, character or logical vector. \code{NA} is an outcome that
 is not known.}
@@ -30,14 +30,14 @@ classes.}
 
 \item{weights}{\code{numeric} case weights, or \code{NULL}.}
 
-\item{window}{\code{NULL} for one set of weights; a number of rows for rolling weights; or \code{Inf} for an
-expanding window.}
+\item{window}{\code{NULL} for one set of weights; a number of rows for rolling weights; or \code{Inf} for
+an expanding window.}
 
-\item{time}{When each forecast was made: numbers, \code{Date} or \code{POSIXct}, in any order and with ties.
-\code{NULL} takes the rows to be in order.}
+\item{time}{When each forecast was made: numbers, \code{Date} or \code{POSIXct}, in any order and with
+ties. \code{NULL} takes the rows to be in order.}
 
-\item{label_end}{When each outcome became known, of the same type as \code{time}. \code{NULL} means at \code{time}
-itself, so that it can be used for any later row.}
+\item{label_end}{When each outcome became known, of the same type as \code{time}. \code{NULL} means at
+\code{time} itself, so that it can be used for any later row.}
 
 \item{horizon}{\code{integer(1)}, instead of \code{label_end}: an outcome can first be used this many
 distinct times (or rows) later.}
@@ -48,8 +48,8 @@ distinct times (or rows) later.}
 \item{data}{A data frame with a row for each forecast, for \code{\link[=combine_gated]{combine_gated()}}.}
 }
 \value{
-A \code{stackreg_predictions} object; see \code{\link[=predict.stackreg_predictions]{predict.stackreg_predictions()}} for its methods, and
-\code{\link[=bootstrap_weights]{bootstrap_weights()}}.
+A \code{stackreg_predictions} object; see \code{\link[=predict.stackreg_predictions]{predict.stackreg_predictions()}} for its methods,
+and \code{\link[=bootstrap_weights]{bootstrap_weights()}}.
 }
 \description{
 Learns weights for forecasts made elsewhere, with any combiner. The forecasts must have been made
@@ -58,17 +58,17 @@ without sight of their outcomes; fitted values would hand the weight to whoever 
 \section{Missing forecasts}{
 
 Where some forecasters are missing from a row that is to be predicted, the weights are solved
-again for those present, once for each pattern. Fixed weights are scaled up to the same sum. A row
-with no forecast gets \code{NA}.
+again for those present, once for each pattern. Fixed weights are scaled up to the same sum. A
+row with no forecast gets \code{NA}.
 
 Gaps in the history cost no rows. A multivariate normal model of the outcomes and the forecasts
-(or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of half
-its weight, in which the gaps hold their expectations plus and minus a draw of their errors. So a
-forecaster is judged only on what it did forecast, and gets no credit for the others' consensus.
-The draws are fixed and use none of R's random numbers. This assumes that whether a forecast is
-missing does not depend on the value it would have had. A forecaster with gaps and fewer than ten
-forecasts (or half the rows, if that is less) gets no weight. With gaps there may be at most 2,000
-columns.
+(or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
+half its weight, in which the gaps hold their expectations plus and minus a draw of their errors.
+So a forecaster is judged only on what it did forecast, and gets no credit for the others'
+consensus. The draws are fixed and use none of R's random numbers. This assumes that whether a
+forecast is missing does not depend on the value it would have had. A forecaster with gaps and
+fewer than ten forecasts (or half the rows, if that is less) gets no weight. With gaps there may
+be at most 2,000 columns.
 }
 
 \section{Rolling weights}{
@@ -76,9 +76,9 @@ columns.
 With \code{window}, each row gets its own weights, learned from the \code{window} outcomes that had most
 recently matured: those whose \code{label_end} is before the row's \code{time}. Nothing that was unknown
 then can change them, so \code{fitted()} is an honest record of the combined forecast. \code{predict()}
-uses the last window. \code{\link[=combine_nnls]{combine_nnls()}} and \code{\link[=combine_simplex]{combine_simplex()}} update their sums from step to step
-and start from the last weights; other combiners are fitted afresh at each step. The model for
-gaps is fitted again whenever a tenth of the window is new. \code{\link[=combine_gated]{combine_gated()}} and
+uses the last window. \code{\link[=combine_nnls]{combine_nnls()}} and \code{\link[=combine_simplex]{combine_simplex()}} update their sums from step to
+step and start from the last weights; other combiners are fitted afresh at each step. The model
+for gaps is fitted again whenever a tenth of the window is new. \code{\link[=combine_gated]{combine_gated()}} and
 \code{\link[=combine_learner]{combine_learner()}} do not roll.
 }
 

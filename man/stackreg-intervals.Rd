@@ -4,17 +4,17 @@
 \alias{stackreg-intervals}
 \title{Prediction intervals}
 \description{
-\code{predict(fit, newdata, interval = "prediction", level)} adds to each prediction, and takes from it,
-the \code{level} quantile of the absolute held-out residuals. This is a cross-conformal interval. It
-assumes nothing about the shape of the errors, and has one width for all rows.
+\code{predict(fit, newdata, interval = "prediction", level)} adds to each prediction, and takes from
+it, the \code{level} quantile of the absolute held-out residuals. This is a cross-conformal interval.
+It assumes nothing about the shape of the errors, and has one width for all rows.
 }
 \details{
-The stack's own level-one residuals are too small, because the weights were fitted on them. So the
-weights are fitted again without each fold (or each tenth of the folds), and that fold's residuals
-are taken under those weights. No learner is refitted. This is done whenever an interval is asked
-for; \code{\link[=slim]{slim()}} does it once and keeps the result. With \eqn{n} rows the quantile is the residual of
-rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the interval is
-infinite, with a warning.
+The stack's own level-one residuals are too small, because the weights were fitted on them. So
+the weights are fitted again without each fold (or each tenth of the folds), and that fold's
+residuals are taken under those weights. No learner is refitted. This is done whenever an
+interval is asked for; \code{\link[=slim]{slim()}} does it once and keeps the result. With \eqn{n} rows the quantile
+is the residual of rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the
+interval is infinite, with a warning.
 }
 \section{What holds}{
 
@@ -25,13 +25,13 @@ It is not exact, because the residuals come from models fitted on fewer rows tha
 one, which tends to widen the interval a little.
 \item \strong{Case weights.} The quantile is weighted, so it is the weighted share of new rows that is
 covered, and \eqn{n} is the effective number of rows, \code{sum(w)^2 / sum(w^2)}.
-\item \strong{Groups.} The residuals come from groups that neither the learners nor the weights saw, so the
-interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
+\item \strong{Groups.} The residuals come from groups that neither the learners nor the weights saw, so
+the interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
 cannot support a level of 0.95. Rows of one group tend to be missed together.
-\item \strong{Time.} Each block's residuals come from weights fitted on labels that had ended before it, so
-the first block gives none. Coverage then holds in the long run if future errors are like past
-ones. Nothing guarantees it under drift or changing volatility, and misses come in runs. Check
-it on a later period.
+\item \strong{Time.} Each block's residuals come from weights fitted on labels that had ended before it,
+so the first block gives none. Coverage then holds in the long run if future errors are like
+past ones. Nothing guarantees it under drift or changing volatility, and misses come in runs.
+Check it on a later period.
 }
 
 \code{\link[=combine_gated]{combine_gated()}} and \code{\link[=combine_learner]{combine_learner()}} use the residuals of their own cross-validation.

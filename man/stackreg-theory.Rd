@@ -31,8 +31,8 @@ sum to one without being made to.
 \item \code{can_improve}: whether some mixture has a lower held-out error.
 \item \code{helpful}: a data frame of the candidates that break the condition, with their \code{name},
 \code{correlation} and \code{error_ratio}; the one that helps most comes first.
-\item \code{sum}, \code{lower}, \code{upper}: the sum of the weights and its bounds, which are \code{NA} unless the sum is
-positive.
+\item \code{sum}, \code{lower}, \code{upper}: the sum of the weights and its bounds, which are \code{NA} unless the sum
+is positive.
 }
 }
 

@@ -34,6 +34,7 @@ typedef struct {
   int iterations;
 
   sr_working_set set;
+  int started;          /* how many of them the starting point used */
   sr_quadratic problem; /* on the working set */
   double *cross, *level, *chosen_x;
 
@@ -113,12 +114,12 @@ static void adopt(solver *s, sr_solution solution) {
     check(s, s->measure ? NULL : s->set.is_chosen);
 }
 
-/* A working set that is mostly in use is far too small. */
+/* A working set that is mostly in use is far too small, unless it is just the starting point. */
 static int columns_to_add(const solver *s) {
   int used = 0;
   for (int k = 0; k < s->set.count; k++)
     used += s->chosen_x[k] > 0;
-  const int wanted = 4 * used > 3 * s->set.count ? 3 * used : used;
+  const int wanted = 4 * used > 3 * s->set.count && s->set.count > s->started ? 3 * used : used;
   return wanted > FIRST_COLUMNS ? wanted : FIRST_COLUMNS;
 }
 
@@ -130,6 +131,7 @@ static void choose_first(solver *s) {
     if (s->x[j] > 0) sr_working_set_add(&s->set, j);
     s->slope[j] = system->norm[j] > 0 ? system->cross[j] / system->norm[j] : 0;
   }
+  s->started = s->set.count;
   if (s->set.count == 0) sr_working_set_grow(s->worker, &s->set, s->slope, FIRST_COLUMNS);
   if (s->set.count == 0) sr_working_set_add(&s->set, 0);
 }

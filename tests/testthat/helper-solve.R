@@ -16,7 +16,9 @@ exhaustive_search <- function(a, b, solve_subset = function(a, b) qr.coef(qr(a, 
 
 exhaustive_simplex <- function(a, b) {
   summing_to_one <- function(a, b) {
-    rest <- if (ncol(a) > 1L) qr.coef(qr(a[, -1L, drop = FALSE] - a[, 1L], tol = 1e-11), b - a[, 1L])
+    rest <- if (ncol(a) > 1L) {
+      qr.coef(qr(a[, -1L, drop = FALSE] - a[, 1L], tol = 1e-11), b - a[, 1L])
+    }
     c(1 - sum(rest), rest)
   }
   exhaustive_search(a, b, summing_to_one, Inf)

@@ -2,7 +2,9 @@
 two_regimes <- function(rows) {
   data <- data.frame(temp = runif(rows, -1, 1), other = rnorm(rows), y = rnorm(rows, 3))
   cold <- data$temp < 0
-  z <- data$y + cbind(cold = rnorm(rows, sd = 1 - 0.9 * cold), warm = rnorm(rows, sd = 0.1 + 0.9 * cold))
+  z <- data$y + cbind(
+    cold = rnorm(rows, sd = 1 - 0.9 * cold), warm = rnorm(rows, sd = 0.1 + 0.9 * cold)
+  )
   list(held = as_held(z, data$y), data = data)
 }
 
@@ -27,7 +29,11 @@ test_that("a column that says nothing usually leaves the weights constant", {
   is_constant <- replicate(8L, {
     train <- two_regimes(200)
     blend <- fit_combiner(combine_gated(~other), train$held, train$data)
-    isTRUE(all.equal(weights_by_row(blend, train$data)[1L, ], fit_combiner(combine_nnls(), train$held)$weights))
+    isTRUE(
+      all.equal(
+        weights_by_row(blend, train$data)[1L, ], fit_combiner(combine_nnls(), train$held)$weights
+      )
+    )
   })
   expect_gte(sum(is_constant), 6L)
 })
@@ -41,8 +47,14 @@ test_that("shifts and scales change nothing, and the weights are continuous", {
   }
   plain <- weights(train$held, train$data$temp)
   expect_lt(max(abs(diff(plain))), 0.01)
-  expect_equal(weights(as_held(train$held$z / 1e9, train$held$y / 1e9), train$data$temp + 1e9), plain, tolerance = 1e-5)
-  expect_lt(max(abs(weights(as_held(train$held$z + 1e9, train$held$y + 1e9), train$data$temp) - plain)), 0.03)
+  expect_equal(
+    weights(as_held(train$held$z / 1e9, train$held$y / 1e9), train$data$temp + 1e9), plain,
+    tolerance = 1e-5
+  )
+  expect_lt(
+    max(abs(weights(as_held(train$held$z + 1e9, train$held$y + 1e9), train$data$temp) - plain)),
+    0.03
+  )
 })
 
 test_that("classes are gated on their logits", {
@@ -54,7 +66,8 @@ test_that("classes are gated on their logits", {
   blend <- fit_combiner(combine_gated(~side), held, side)
   weights <- weights_by_row(blend, side)
   expect_true(weights[1L, 2L] > 2 * weights[1L, 1L] && weights[2L, 1L] > 2 * weights[2L, 2L])
-  odds <- pmax(held$z[, 1:3], blend$least)^weights[, 1L] * pmax(held$z[, 4:6], blend$least)^weights[, 2L]
+  z <- pmax(held$z, blend$least)
+  odds <- z[, 1:3]^weights[, 1L] * z[, 4:6]^weights[, 2L]
   expect_equal(blend_values(blend, held, side), odds / rowSums(odds))
 })
 
@@ -63,7 +76,10 @@ test_that("a gated stack predicts, gives intervals, plots and holds no environme
   data <- transform(airquality, Month = factor(Month), flat = 1, empty = NA)
   halve <- function(x) x / 2
   for (terms in c(~ halve(Solar.R) + Month, ~flat, ~ empty + Wind)) {
-    fit <- stackreg(Ozone ~ Wind + Temp, data, list(learn_mean(), learn_tree(1:4)), combiner = combine_gated(terms))
+    fit <- stackreg(
+      Ozone ~ Wind + Temp, data, list(learn_mean(), learn_tree(1:4)),
+      combiner = combine_gated(terms)
+    )
     expected <- rowSums(gate_weights(fit, data) * predict(fit, data, type = "candidates"))
     expect_equal(unname(predict(fit, data, interval = "prediction")[, "fit"]), expected)
     expect_length(predict(fit, data[0L, ]), 0L)
@@ -72,7 +88,10 @@ test_that("a gated stack predicts, gives intervals, plots and holds no environme
   pdf(NULL)
   on.exit(dev.off())
   drawn <- plot_gate(fit, "Wind")
-  expect_equal(unname(rowSums(drawn)[1L]), sum(gate_weights(fit, data[which.min(data$Wind + 0 * data$Ozone), ])))
+  expect_equal(
+    unname(rowSums(drawn)[1L]),
+    sum(gate_weights(fit, data[which.min(data$Wind + 0 * data$Ozone), ]))
+  )
   expect_error(plot_gate(recombine(fit, combine_nnls())), class = "stackreg_error_argument")
   expect_error(combine_gated(~.), class = "stackreg_error_formula")
 })

@@ -10,7 +10,10 @@ test_that("a linear meta-model is a regression on the level-one data, on the sta
   candidates <- cbind(1, predict(fit, mtcars, type = "candidates"))
   expect_equal(predict(fit, mtcars), weight * drop(candidates %*% regress(1:32)))
   expect_equal(coef(fit), coef(solve_nnls(level_one(fit), honest * weight)))
-  expect_identical(predict(slim(fit), mtcars, interval = "prediction"), predict(fit, mtcars, interval = "prediction"))
+  expect_identical(
+    predict(slim(fit), mtcars, interval = "prediction"),
+    predict(fit, mtcars, interval = "prediction")
+  )
 })
 
 test_that("a meta-model gives probabilities, also for a class that no held-out row has", {

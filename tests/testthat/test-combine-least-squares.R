@@ -21,7 +21,10 @@ test_that("the simplex agrees with exhaustive search, with duplicates and shifts
     z <- z + shift - shift
     y <- problem$y + shift - shift
     weights <- fitted_weights(combine_simplex(), z + shift, y + shift)
-    c(sum((y - z %*% weights)^2) - exhaustive_simplex(z, y)$loss, abs(sum(weights) - 1), -min(weights))
+    c(
+      sum((y - z %*% weights)^2) - exhaustive_simplex(z, y)$loss, abs(sum(weights) - 1),
+      -min(weights)
+    )
   })
   expect_lt(max(excess), 1e-10)
 })

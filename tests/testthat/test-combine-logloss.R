@@ -3,7 +3,9 @@ log_loss_slopes <- function(combiner, held, blend) {
   w <- if (is.null(held$weights)) rep(1, nrow(held$y)) else held$weights
   w <- w * sum(w) / sum(w^2)
   logits <- matrix(plain_logits(held$z, held$outputs, blend$least), length(held$y))
-  odds <- exp(matrix(logits %*% blend$weights, nrow(held$y)) + rep(blend$intercepts, each = length(w)))
+  odds <- exp(
+    matrix(logits %*% blend$weights, nrow(held$y)) + rep(blend$intercepts, each = length(w))
+  )
   p <- odds / if (held$outputs == 1L) 1 + odds else rowSums(odds)
   expect_equal(blend_values(blend, held), p, tolerance = 1e-12)
   penalty <- combiner$anchor * (sum(blend$weights) - 1) + combiner$lambda * blend$weights
@@ -72,5 +74,8 @@ test_that("case weights may be rescaled, and the baseline kernels agree", {
 
 test_that("a numeric response is refused", {
   held <- as_held(matrix(1:6 / 7, 3), 1:3)
-  expect_error(fit_combiner(combine_logloss(), held), "needs classes", class = "stackreg_error_argument")
+  expect_error(
+    fit_combiner(combine_logloss(), held), "needs classes",
+    class = "stackreg_error_argument"
+  )
 })

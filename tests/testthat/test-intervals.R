@@ -12,7 +12,10 @@ test_that("the margin is the conformal quantile of cross-fitted residuals", {
   }))
   expect_equal(margin_of(held, 0.9), sort(abs(residuals))[45L])
   expect_equal(margin_of(held, 0.98), max(abs(residuals)))
-  expect_warning(expect_identical(margin_of(held, 0.99), Inf), "above 0.98", class = "stackreg_warning")
+  expect_warning(
+    expect_identical(margin_of(held, 0.99), Inf), "above 0.98",
+    class = "stackreg_warning"
+  )
 })
 
 test_that("intervals cover even when the weights overfit", {
@@ -21,7 +24,10 @@ test_that("intervals cover even when the weights overfit", {
     problem <- forecast_problem(600, 60, own_error = 2)
     held <- as_held(problem$z[1:100, ], problem$y[1:100], folds = 10L)
     errors <- abs(problem$y - problem$z %*% fit_combiner(combine_nnls(), held)$weights)
-    c(mean(errors[-(1:100)] <= margin_of(held, 0.9)), mean(errors[-(1:100)] <= quantile(errors[1:100], 0.9)))
+    c(
+      mean(errors[-(1:100)] <= margin_of(held, 0.9)),
+      mean(errors[-(1:100)] <= quantile(errors[1:100], 0.9))
+    )
   })
   expect_lt(abs(mean(covered[1L, ]) - 0.9), 0.02)
   expect_lt(mean(covered[2L, ]), 0.85)
@@ -29,7 +35,9 @@ test_that("intervals cover even when the weights overfit", {
 
 test_that("case weights, groups and time shape the quantile", {
   held <- as_held(matrix(0, 100, 1), 1:100)
-  margin <- function(level, ...) margin_of(utils::modifyList(held, list(...)), level, combine_mean())
+  margin <- function(level, ...) {
+    margin_of(utils::modifyList(held, list(...)), level, combine_mean())
+  }
   expect_equal(margin(0.5), 51)
   expect_equal(margin(0.5, weights = rep(c(1e-9, 1), each = 50)), 76)
   expect_equal(margin(0.5, group = rep(1:5, 20)), 60)

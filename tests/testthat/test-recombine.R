@@ -26,6 +26,9 @@ test_that("bad arguments are named", {
   expect_error(recombine(fit, "best"), "`combiner`", class = "stackreg_error_argument")
   expect_error(recombine(fit, learners = "ridge"), "\"tree\"", class = "stackreg_error_argument")
   expect_error(recombine(fit, candidates = 9), "`candidates`", class = "stackreg_error_argument")
-  expect_error(recombine(fit, NULL, NULL, 1, "tree"), "no candidate", class = "stackreg_error_argument")
+  expect_error(
+    recombine(fit, NULL, NULL, 1, "tree"), "no candidate",
+    class = "stackreg_error_argument"
+  )
   expect_error(recombine(fit, combine_gated(~wt)), "`data`", class = "stackreg_error_argument")
 })

@@ -5,9 +5,21 @@ awkward_problem <- function() {
   columns <- sample(1:6, 1L)
   a <- matrix(rnorm(rows * columns, sample(c(0, 3), 1L)), rows)
   if (runif(1L) < 0.3) a <- round(a)
-  last <- switch(sample(6L, 1L), a[, 1L], -a[, 1L], 0, 2, rowSums(a), a[, 1L] + 1e-7 * rnorm(rows))
+  last <- switch(sample(6L, 1L),
+    a[, 1L],
+    -a[, 1L],
+    0,
+    2,
+    rowSums(a),
+    a[, 1L] + 1e-7 * rnorm(rows)
+  )
   a <- cbind(a, last)[, sample(columns + 1L), drop = FALSE]
-  b <- switch(sample(4L, 1L), rnorm(rows), rnorm(rows, 3), a %*% runif(ncol(a)), rep(1, rows))
+  b <- switch(sample(4L, 1L),
+    rnorm(rows),
+    rnorm(rows, 3),
+    a %*% runif(ncol(a)),
+    rep(1, rows)
+  )
   list(a = unname(a), b = drop(b))
 }
 
@@ -30,7 +42,11 @@ test_that("awkward small problems agree with exhaustive search", {
     vapply(both_methods, function(method) {
       fit <- solve_nnls(problem$a, problem$b, method)
       loss <- sum((problem$b - problem$a %*% fit$x)^2)
-      if (!fit$converged || any(fit$x < 0)) Inf else max(loss - best, abs(fit$residual_norm^2 - loss))
+      if (!fit$converged || any(fit$x < 0)) {
+        Inf
+      } else {
+        max(loss - best, abs(fit$residual_norm^2 - loss))
+      }
     }, 0)
   })
   expect_lt(max(worst), 1e-7)
@@ -96,7 +112,10 @@ test_that("columns that differ in the ninth digit are told apart", {
 })
 
 test_that("a solution past the range of doubles is not called a success", {
-  expect_warning(fit <- solve_nnls(c(1e-200, 2e-200), c(1e200, 2e200)), class = "stackreg_warning_solver")
+  expect_warning(
+    fit <- solve_nnls(c(1e-200, 2e-200), c(1e200, 2e200)),
+    class = "stackreg_warning_solver"
+  )
   expect_false(fit$converged)
 })
 

@@ -1,5 +1,6 @@
 # Each row's weights from scratch, on the last outcomes that had matured.
-plain_rolling <- function(z, y, combiner, window, time = seq_along(y), label_end = time, weights = NULL, min_rows = window) {
+plain_rolling <- function(z, y, combiner, window, time = seq_along(y), label_end = time,
+                          weights = NULL, min_rows = window) {
   t(vapply(time, function(now) {
     rows <- which(label_end < now & !is.na(y))
     if (length(rows) < min_rows) {
@@ -19,7 +20,10 @@ test_that("rolling weights equal those fitted afresh on matured outcomes", {
   weights <- rexp(150)
   for (combiner in list(combine_nnls(), combine_simplex(), combine_mean(2))) {
     for (window in c(25, Inf)) {
-      fit <- stack_predictions(past$z, past$y, combiner, weights, window, time, label_end, min_rows = 10)
+      fit <- stack_predictions(
+        past$z, past$y, combiner, weights, window, time, label_end,
+        min_rows = 10
+      )
       expected <- plain_rolling(past$z, past$y, combiner, window, time, label_end, weights, 10)
       expect_equal(unname(coef(fit)), expected, tolerance = 1e-10)
       expect_equal(fitted(fit), rowSums(expected * past$z))
@@ -27,7 +31,9 @@ test_that("rolling weights equal those fitted afresh on matured outcomes", {
   }
   fit <- stack_predictions(past$z, past$y, window = 30, horizon = 3)
   expect_equal(unname(coef(fit)), plain_rolling(past$z, past$y, combine_nnls(), 30, 1:150, 3:152))
-  expect_equal(unname(coef(fit, latest = TRUE)), coef(solve_nnls(past$z[120:149, ], past$y[120:149])))
+  expect_equal(
+    unname(coef(fit, latest = TRUE)), coef(solve_nnls(past$z[120:149, ], past$y[120:149]))
+  )
   expect_output(print(fit), "last 30 matured.*out of sample")
 })
 
@@ -43,7 +49,10 @@ test_that("shifts, scales, outliers, flat stretches and short windows leave no t
       y <- past$y * units[2L] + units[1L]
       path <- unname(coef(stack_predictions(z, y, combiner, weights, window = 15)))
       unique <- -c(105:150)
-      expect_equal(path[unique, ], plain_rolling(z, y, combiner, 15, weights = weights)[unique, ], tolerance = 1e-6)
+      expect_equal(
+        path[unique, ], plain_rolling(z, y, combiner, 15, weights = weights)[unique, ],
+        tolerance = 1e-6
+      )
       expect_equal(rowSums(path[120:140, ]), rep(1, 21))
     }
   }
@@ -104,7 +113,10 @@ test_that("class probabilities roll", {
 test_that("bad times are named", {
   z <- cbind(1:5, 5:1)
   roll <- function(...) stack_predictions(z, 1:5, ...)
-  expect_error(roll(window = 2, time = c(1:4, NA)), "missing in row 5", class = "stackreg_error_folds")
+  expect_error(
+    roll(window = 2, time = c(1:4, NA)), "missing in row 5",
+    class = "stackreg_error_folds"
+  )
   expect_error(roll(window = 2, label_end = 0:4), "row 1 ends", class = "stackreg_error_folds")
   expect_error(roll(window = 9), "the most is 4", class = "stackreg_error_folds")
   expect_error(roll(window = 2, label_end = 1:5, horizon = 2), "not both", class = "stackreg_error")

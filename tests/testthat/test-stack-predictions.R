@@ -1,6 +1,8 @@
 named_forecasts <- function(rows, errors) {
   y <- rnorm(rows, 5, 2)
-  z <- y + rnorm(rows, sd = 0.3) + matrix(rnorm(rows * length(errors), sd = rep(errors, each = rows)), rows)
+  z <- y + rnorm(rows, sd = 0.3) + matrix(
+    rnorm(rows * length(errors), sd = rep(errors, each = rows)), rows
+  )
   list(z = `colnames<-`(z, letters[seq_along(errors)]), y = y)
 }
 
@@ -49,7 +51,9 @@ test_that("a history in which hardly a row is complete still gives the right wei
   expect_lt(sum(complete.cases(gappy)), 6L)
   expect_lt(max(abs(weights - coef(stack_predictions(past$z, past$y)))), 0.04)
   expect_equal(coef(stack_predictions(gappy * 1e-9, past$y * 1e-9)), weights)
-  simplex <- function(shift) coef(stack_predictions(gappy + shift, past$y + shift, combine_simplex()))
+  simplex <- function(shift) {
+    coef(stack_predictions(gappy + shift, past$y + shift, combine_simplex()))
+  }
   expect_equal(simplex(1e9), simplex(0), tolerance = 1e-5)
 })
 
@@ -60,7 +64,10 @@ test_that("a forecaster that is rarely seen, a duplicate and a constant do no ha
   z[5:9, c("a", "flat")] <- NA
   fit <- stack_predictions(z, past$y)
   expect_identical(unname(coef(fit)[3:4]), c(0, 0))
-  expect_equal(sum(coef(fit)[c("a", "copy")]), coef(stack_predictions(z[, c("copy", "b")], past$y))[[1L]], tolerance = 0.15)
+  expect_equal(
+    sum(coef(fit)[c("a", "copy")]), coef(stack_predictions(z[, c("copy", "b")], past$y))[[1L]],
+    tolerance = 0.15
+  )
   expect_true(all(is.finite(fitted(fit))))
   expect_output(print(fit), "Too few forecasts to judge: `lucky`, `never`")
 })
@@ -78,7 +85,10 @@ test_that("classes are combined from probabilities, with gaps too", {
     expect_lt(max(abs(coef(fit) - expected)), 0.1)
     expect_gt(mean(predict(fit, type = "class") == case[[3L]]), 0.6)
   }
-  expect_error(stack_predictions(two$z + 1, two$y == 1), "probabilities", class = "stackreg_error_data")
+  expect_error(
+    stack_predictions(two$z + 1, two$y == 1), "probabilities",
+    class = "stackreg_error_data"
+  )
   expect_error(stack_predictions(two$z, classes), "array", class = "stackreg_error_argument")
 })
 
@@ -91,15 +101,26 @@ test_that("gated weights and meta-models combine existing forecasts", {
   gated <- stack_predictions(past$z, past$y, combine_gated(~side), data = data)
   expect_equal(predict(gated, cbind(past$z, data)), fitted(gated))
   expect_lt(mean(residuals(gated)^2), 0.3 * mean(residuals(stack_predictions(past$z, past$y))^2))
-  expect_gt(cor(fitted(stack_predictions(past$z, past$y, combine_learner(learn_tree()))), past$y), 0.8)
-  expect_error(stack_predictions(past$z, past$y, combine_gated(~side)), "`data`", class = "stackreg_error")
+  expect_gt(
+    cor(fitted(stack_predictions(past$z, past$y, combine_learner(learn_tree()))), past$y), 0.8
+  )
+  expect_error(
+    stack_predictions(past$z, past$y, combine_gated(~side)), "`data`",
+    class = "stackreg_error"
+  )
 })
 
 test_that("bad input is named", {
   z <- cbind(a = 1:4, b = c(1, Inf, 2, 3))
   expect_error(stack_predictions(z, 1:4), "`b` is Inf in row 2", class = "stackreg_error_data")
-  expect_error(stack_predictions(z[, 1L], 1:3), "3 values for 4 rows", class = "stackreg_error_data")
-  expect_error(stack_predictions(z[, 1L], rep(NA_real_, 4)), "No row", class = "stackreg_error_data")
+  expect_error(
+    stack_predictions(z[, 1L], 1:3), "3 values for 4 rows",
+    class = "stackreg_error_data"
+  )
+  expect_error(
+    stack_predictions(z[, 1L], rep(NA_real_, 4)), "No row",
+    class = "stackreg_error_data"
+  )
   expect_error(stack_predictions(z[, 1L], 1:4, weights = -(1:4)), class = "stackreg_error_argument")
 })
 
