@@ -151,7 +151,8 @@ bool sr_linear_leave_one_out(sr_linear_fit *fit, const sr_normal *normal, sr_cho
                              const double *penalty, sr_output held_out) {
   sr_task *task = fit->task;
   const sr_rows rows = sr_training_rows(task);
-  if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH) return false;
+  if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH)
+    return false;
   sr_normal with_rows = *normal;
   with_rows.x = sr_linear_regressors(fit);
   const sr_matrix residuals = sr_matrix_new(task->worker, rows.count, task->model.candidates);

@@ -131,9 +131,8 @@ static void solve_in_pieces(sr_worker *worker, bool left, sr_matrix l, sr_form f
 void sr_trsm_left(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b) {
   if (b.columns == 1 && b.rows > 0) /* dtrsm would pack all of l for one vector */
     F77_CALL(dtrsv)
-    ("L", letter(form), "N", &l.rows, l.values, &l.stride, b.values, &ONE FCONE FCONE FCONE);
-  else
-    solve_in_pieces(worker, true, l, form, b);
+  ("L", letter(form), "N", &l.rows, l.values, &l.stride, b.values, &ONE FCONE FCONE FCONE);
+  else solve_in_pieces(worker, true, l, form, b);
 }
 
 void sr_trsm_right(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b) {

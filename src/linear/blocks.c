@@ -103,8 +103,8 @@ static const sr_moments *sum_of(const blocks *b, sr_parts parts) {
  * turns on a slab of neighbouring rows, long enough that its moments are smaller than its data. */
 static void find_moments(const blocks *b, const layer *l) {
   const sr_predictors *x = &b->data->predictors;
-  const double slab_rows =
-      fmax(SLAB_BYTES / 8 / (x->columns + 1), 4.0 * l->count * b->block_bytes / 8 / (x->columns + 1));
+  const double slab_rows = fmax(SLAB_BYTES / 8 / (x->columns + 1),
+                                4.0 * l->count * b->block_bytes / 8 / (x->columns + 1));
   const int slabs = x->x ? (int)(x->rows / slab_rows) : 0;
   if (slabs <= 1) {
     for (int k = 0; k < l->count; k++)

@@ -9,7 +9,7 @@
 typedef struct {
   const sr_regressors *x;
   sr_choice features;
-  int *listed; /* holds `features` */
+  int *listed;    /* holds `features` */
   double *weight; /* per row: the loss's second derivative, for the caller to fill */
   double total;
   double *mean, *diagonal;

@@ -18,7 +18,7 @@ static const double TOLERATED_TOGETHER = 8;
 
 static const double CROSS_CELLS = 1 << 23; /* over all classes */
 static const double INNER_TOLERANCE = 1e-3;
-static const double SUSPECT = 0.8; /* features this near the penalty are checked before the rest */
+static const double SUSPECT = 0.8;  /* features this near the penalty are checked before the rest */
 static const double CERTAIN = 1000; /* a score whose probability rounds to 0 or 1 */
 
 struct sr_descent {
@@ -246,7 +246,7 @@ void sr_descent_solve(sr_descent *d, sr_penalty penalty, double tolerance) {
   if (penalty.l1 > 0) guess_working_set(d, penalty.l1);
   converge(d, penalty, tolerance * d->null_loss);
   while (penalty.l1 > 0 && (steepest_among(d, SUSPECT * penalty.l1) > penalty.l1 ||
- sr_descent_steepest(d) > penalty.l1)) {
+                            sr_descent_steepest(d) > penalty.l1)) {
     admit_steeper_than(d, penalty.l1);
     converge(d, penalty, tolerance * d->null_loss);
   }

@@ -12,7 +12,8 @@ enum { MOST_ROUNDS = 200, MOST_DIRECT_RIDGE = 128 };
  * slope reaches zero. */
 static const double JITTER = 1e-12;
 
-/* A copy of a feature in use is pulled exactly as hard as the penalty; rounding must not let it in. */
+/* A copy of a feature in use is pulled exactly as hard as the penalty; rounding must not let it in.
+ */
 static const double ENTRY_MARGIN = 1e-9;
 
 sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross) {

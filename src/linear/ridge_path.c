@@ -138,9 +138,11 @@ sr_matrix sr_ridge_path(sr_worker *worker, const sr_normal *normal, const double
   const int width = normal->width;
   if (width == 0 || normal->most_rank == 0) return sr_matrix_zeros(worker, width, count);
   const bool can_reflect = normal->cross.values && width <= MOST_REFLECTED;
-  if (can_reflect && width <= ALWAYS_REFLECTED) return by_reflections(worker, normal, penalty, count);
+  if (can_reflect && width <= ALWAYS_REFLECTED)
+    return by_reflections(worker, normal, penalty, count);
   /* Past a quarter of the width, reflections are quicker. */
-  const double affordable = can_reflect ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
+  const double affordable =
+      can_reflect ? width / 4.0 : fmax((double)BASIS_CELLS / width, FEWEST_STEPS);
   const sr_matrix slopes = sr_matrix_zeros(worker, width, count);
   const bool converged =
       by_lanczos(worker, normal, penalty, (int)fmin(affordable, normal->most_rank + 1), slopes);
