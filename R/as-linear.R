@@ -18,8 +18,8 @@
 #' @param digits `integer(1)`, significant digits to show.
 #' @param ... Must be empty.
 #' @return `as_linear()` gives a `stackreg_linear_model`, which predicts what the stack does.
-#'   `coef()` gives its named coefficients, zeros included: for two classes on the scale of the second
-#'   one's log odds, and for more a matrix with a column for each class.
+#'   `coef()` gives its named coefficients, zeros included: for two classes on the scale of the
+#'   second one's log odds, and for more a matrix with a column for each class.
 #' @examples
 #' fit <- stackreg(medv ~ . - black, MASS::Boston, learners = list(learn_subsets(), learn_ridge()))
 #' model <- as_linear(fit)
@@ -83,7 +83,9 @@ intercept_term <- function(value) list(key = "", name = "(Intercept)", value = t
 
 bind_terms <- function(terms) {
   part <- function(name) lapply(terms, `[[`, name)
-  list(key = unlist(part("key")), name = unlist(part("name")), value = do.call(rbind, part("value")))
+  list(
+    key = unlist(part("key")), name = unlist(part("name")), value = do.call(rbind, part("value"))
+  )
 }
 
 zero_terms <- function(columns, fit) {
@@ -134,7 +136,10 @@ number_terms <- function(features, model, slopes, names) {
   new_terms(
     names[c(column, model$feature_column[imputed]) + 1L],
     c(ifelse(is_missing, NA, ""), rep(NA, length(imputed))),
-    rbind(slopes[features, , drop = FALSE], slopes[imputed, , drop = FALSE] * model$feature_mean[imputed])
+    rbind(
+      slopes[features, , drop = FALSE],
+      slopes[imputed, , drop = FALSE] * model$feature_mean[imputed]
+    )
   )
 }
 
@@ -149,7 +154,9 @@ category_terms <- function(column, model, slopes, columns) {
   effect[pooled[2L, pooled[1L, ] == column - 1L], ] <- 0
   effect[codes[codes > 0L], ] <- slopes[codes > 0L, ]
   contrasts <- sweep(effect[-1L, , drop = FALSE], 2L, effect[1L, ])
-  bind_terms(list(intercept_term(effect[1L, ]), new_terms(columns$name[column], levels[-1L], contrasts)))
+  bind_terms(
+    list(intercept_term(effect[1L, ]), new_terms(columns$name[column], levels[-1L], contrasts))
+  )
 }
 
 #' @rdname as_linear
@@ -178,7 +185,8 @@ print.stackreg_linear_model <- function(x, digits = 4L, ...) {
     if (!is.null(stack$offsets)) ", plus an offset", "\n",
     sep = ""
   )
-  print(signif(if (ncol(values) > 1L) values[shown, , drop = FALSE] else x$coefficients[shown], check_count(digits, 1, 22)))
+  values <- if (ncol(values) > 1L) values[shown, , drop = FALSE] else x$coefficients[shown]
+  print(noquote(formatC(values, digits = check_count(digits, 1, 22), format = "g")), right = TRUE)
   if (!all(shown)) cat("and ", counted(sum(!shown), "zero coefficient"), "\n", sep = "")
   invisible(x)
 }

@@ -54,7 +54,8 @@ check_factor_size <- function(learner, shape, most) {
   if (width * held > 1e8) {
     abort(
       "limit", "Learner `", learner$label, "` would fit ", counted(held, "feature"), " among ",
-      sprintf("%.0f", width), ", and the limit on their product is 100 million. Use learn_ridge(), ",
+      sprintf("%.0f", width),
+      ", and the limit on their product is 100 million. Use learn_ridge(), ",
       "learn_lasso(), with_screen(), or forward selection of small subsets."
     )
   }

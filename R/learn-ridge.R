@@ -38,7 +38,8 @@ plan_learner.stackreg_ridge <- function(learner, shape) {
   settings$relative <- is.null(settings$lambda)
   if (settings$relative) {
     # Only nearly collinear features tell the smallest penalties apart, so those are fewer.
-    settings$lambda <- 10^-(if (shape$classification) 1:12 / 2 else c(-1:9 / 2, 4.5 + 1:9 * 13 / 18))
+    decades <- if (shape$classification) 1:12 / 2 else c(-1:9 / 2, 4.5 + 1:9 * 13 / 18)
+    settings$lambda <- 10^-decades
   }
   penalty_plan("ridge", settings, shape)
 }
@@ -46,7 +47,7 @@ plan_learner.stackreg_ridge <- function(learner, shape) {
 #' @param settings `list` with `lambda`, and whether it is `relative` to each fit's scale.
 #' @noRd
 penalty_plan <- function(engine, settings, shape) {
-  words <- sprintf(if (settings$relative) "relative penalty %.2g" else "penalty %.3g", settings$lambda)
+  words <- sprintf("%spenalty %.3g", if (settings$relative) "relative " else "", settings$lambda)
   new_plan(
     engine, settings,
     ids = seq_along(words), words = words, cost = linear_cost(shape, length(words)), sparse = TRUE

@@ -12,11 +12,11 @@
 #' @inheritSection learn_linear Features
 #' @inheritSection learn_linear Limits
 #' @param sizes `integer`, the numbers of features; a size past those available gives them all. The
-#'   default is every size up to 40, then up to 20 larger ones. When features outnumber rows it stops
-#'   at 40 or half the rows.
-#' @param direction `"backward"`, `"forward"`, or `"auto"`, which is backward when a fold has more rows
-#'   than coefficients. With fewer, `"backward"` starts from the first features that fit the rows
-#'   exactly.
+#'   default is every size up to 40, then up to 20 larger ones. When features outnumber rows it
+#'   stops at 40 or half the rows.
+#' @param direction `"backward"`, `"forward"`, or `"auto"`, which is backward when a fold has more
+#'   rows than coefficients. With fewer, `"backward"` starts from the first features that fit the
+#'   rows exactly.
 #' @inheritParams learn_linear
 #' @return A learner for [stackreg()], with a candidate for each size.
 #' @family learners

@@ -18,8 +18,8 @@
 #' @param design The result of `breiman_design()`.
 #' @param estimates `numeric`: 40 coefficients, or a matrix of 40 rows with a column for each model.
 #' @return `breiman_design()` gives a `list` of `coefficients`, `covariance` and `rows`.
-#'   `breiman_sample()` gives a random data frame of `x1` to `x40` and `y`. `model_error()` gives one
-#'   number for each model.
+#'   `breiman_sample()` gives a random data frame of `x1` to `x40` and `y`. `model_error()` gives
+#'   one number for each model.
 #' @references Breiman, L. (1996). Stacked regressions. *Machine Learning*, 24, 49-64.
 #'   \doi{10.1007/BF00117832}
 #' @seealso [breiman_simulation()] runs the whole study.
@@ -31,7 +31,9 @@
 #' model_error(coef(lm(y ~ . - 1, data)), design)
 #' @export
 breiman_design <- function(r, h, rows = 60L) {
-  if (abs(check_number(r, -1, 1)) == 1) abort("argument", "`r` must be between -1 and 1, not ", r, ".")
+  if (abs(check_number(r, -1, 1)) == 1) {
+    abort("argument", "`r` must be between -1 and 1, not ", r, ".")
+  }
   names <- paste0("x", 1:40)
   covariance <- r^abs(outer(1:40, 1:40, "-"))
   dimnames(covariance) <- list(names, names)
@@ -48,7 +50,9 @@ breiman_design <- function(r, h, rows = 60L) {
 
 check_design <- function(design) {
   if (!inherits(design, "stackreg_design")) {
-    abort("argument", "`design` must come from `breiman_design()`, not be ", describe_value(design), ".")
+    abort(
+      "argument", "`design` must come from `breiman_design()`, not be ", describe_value(design), "."
+    )
   }
   design
 }

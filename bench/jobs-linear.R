@@ -98,7 +98,8 @@ local({
   }
   linear_job(
     "40 subsets + 40 ridges, 60 x 40", function() breiman_sample(breiman_design(0.7, 3)),
-    list(learn_subsets(1:40), learn_ridge(lambda)), list(`leaps + svd` = path_peer(both)), "main", 20
+    list(learn_subsets(1:40), learn_ridge(lambda)), list(`leaps + svd` = path_peer(both)), "main",
+    20
   )
 })
 
@@ -106,7 +107,9 @@ glmnet_peer <- function(alpha, columns = predictors) {
   list(cv.glmnet = function(data) glmnet_stack(columns(data), data$y, alpha))
 }
 
-linear_job("lasso, 100,000 x 100", function() friedman(1e5, 100), learn_lasso(), glmnet_peer(1), "main", 15)
+linear_job(
+  "lasso, 100,000 x 100", function() friedman(1e5, 100), learn_lasso(), glmnet_peer(1), "main", 15
+)
 
 regression_jobs <- function(shape, rows, columns) {
   data <- function() friedman(rows, columns)
@@ -119,7 +122,9 @@ regression_jobs <- function(shape, rows, columns) {
   linear_job(paste("ridge,", shape), data, learn_ridge(), c(glmnet_peer(0), svd = path_peer(ridge)))
   linear_job(paste("subsets,", shape), data, learn_subsets(), list(leaps = path_peer(subsets)))
   if (rows > columns) {
-    linear_job(paste("linear,", shape), data, learn_linear(), list(.lm.fit = path_peer(least_squares)))
+    linear_job(
+      paste("linear,", shape), data, learn_linear(), list(.lm.fit = path_peer(least_squares))
+    )
   }
 }
 
@@ -143,8 +148,14 @@ penalised_jobs(
   sparse_predictors
 )
 
-linear_job("logistic, 1,000 x 10", function() in_classes(friedman(1000, 10), 2), learn_linear(), list(glm.fit = glm_peer))
-linear_job("logistic, 100,000 x 20", function() in_classes(friedman(1e5, 20), 2), learn_linear(), list(glm.fit = glm_peer))
+linear_job(
+  "logistic, 1,000 x 10", function() in_classes(friedman(1000, 10), 2), learn_linear(),
+  list(glm.fit = glm_peer)
+)
+linear_job(
+  "logistic, 100,000 x 20", function() in_classes(friedman(1e5, 20), 2), learn_linear(),
+  list(glm.fit = glm_peer)
+)
 
 job("lasso, sparse 20,000 x 20,000",
   set = "shapes", data = sparse_counts, error = level_one_error,

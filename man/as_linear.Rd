@@ -31,8 +31,8 @@ class.}
 }
 \value{
 \code{as_linear()} gives a \code{stackreg_linear_model}, which predicts what the stack does.
-\code{coef()} gives its named coefficients, zeros included: for two classes on the scale of the second
-one's log odds, and for more a matrix with a column for each class.
+\code{coef()} gives its named coefficients, zeros included: for two classes on the scale of the
+second one's log odds, and for more a matrix with a column for each class.
 }
 \description{
 A weighted sum of linear models is linear, with the weighted sum of their coefficients. Only

@@ -27,8 +27,8 @@ from 3 to 27 coefficients that are not zero.}
 }
 \value{
 \code{breiman_design()} gives a \code{list} of \code{coefficients}, \code{covariance} and \code{rows}.
-\code{breiman_sample()} gives a random data frame of \code{x1} to \code{x40} and \code{y}. \code{model_error()} gives one
-number for each model.
+\code{breiman_sample()} gives a random data frame of \code{x1} to \code{x40} and \code{y}. \code{model_error()} gives
+one number for each model.
 }
 \description{
 Forty normal predictors have the covariances \eqn{G_{km} = r^{|k - m|}}{G[k, m] = r^|k - m|}. The

@@ -31,7 +31,7 @@ A learner for \code{\link[=stackreg]{stackreg()}}, with a candidate for each pen
 }
 \description{
 Minimises half the weighted mean squared error, or for classes the weighted mean log loss, plus
-\deqn{\lambda \sum_j \left(\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)\right),}{lambda * sum(alpha * |b| + (1 - alpha) * b^2 / (2 s)),}
+\deqn{\lambda \sum_j (\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)),}
 where \eqn{s} is the standard deviation of a numeric response, and 1 for classes. That is the
 scale of \code{glmnet::glmnet()}.
 }

@@ -12,12 +12,12 @@ learn_subsets(
 }
 \arguments{
 \item{sizes}{\code{integer}, the numbers of features; a size past those available gives them all. The
-default is every size up to 40, then up to 20 larger ones. When features outnumber rows it stops
-at 40 or half the rows.}
+default is every size up to 40, then up to 20 larger ones. When features outnumber rows it
+stops at 40 or half the rows.}
 
-\item{direction}{\code{"backward"}, \code{"forward"}, or \code{"auto"}, which is backward when a fold has more rows
-than coefficients. With fewer, \code{"backward"} starts from the first features that fit the rows
-exactly.}
+\item{direction}{\code{"backward"}, \code{"forward"}, or \code{"auto"}, which is backward when a fold has more
+rows than coefficients. With fewer, \code{"backward"} starts from the first features that fit the
+rows exactly.}
 
 \item{intercept}{\code{logical(1)}, whether to fit an intercept.}
 }

@@ -37,16 +37,14 @@ typedef struct {
 SR_KERNEL(add_strip, (const double *x, int rows, int width, const double *slopes, double *out),
           (x, rows, width, slopes, out)) {
   const double *column[STRIP + 3];
-  double slope[STRIP + 3];
+  double slope[STRIP + 3] = {0};
+  for (int j = 0; j < STRIP + 3; j++)
+    column[j] = x;
   int count = 0;
   for (int j = 0; j < width; j++) {
     column[count] = x + (size_t)rows * (size_t)j;
     slope[count] = slopes[j];
     count += slopes[j] != 0;
-  }
-  for (int spare = count; spare < count + 3; spare++) {
-    column[spare] = x;
-    slope[spare] = 0;
   }
   for (int j = 0; j < count; j += 4) {
     const double *xa = column[j], *xb = column[j + 1], *xc = column[j + 2], *xd = column[j + 3];

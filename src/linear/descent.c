@@ -157,9 +157,12 @@ static void converge(sr_descent *d, sr_penalty penalty, double tolerance) {
     update_curvature(d);
     const double promise = propose(d, penalty, tolerance * INNER_TOLERANCE);
     if (promise <= tolerance) return;
-    if (d->age++ > 0 && promise > slow_ratio * last_promise) d->is_slow = true;
+    const bool is_fresh = d->age++ == 0;
+    if (!is_fresh && promise > slow_ratio * last_promise) d->is_slow = true;
     last_promise = promise;
-    if (!advance(d, penalty)) break;
+    if (advance(d, penalty)) continue;
+    if (is_fresh || !d->likelihood.logistic) break;
+    d->age = MOST_STEPS; /* older than any patience */
   }
   d->set_changed = true;
   memcpy(d->target, d->point, sizeof(double) * place_of(d, d->count));

@@ -34,7 +34,9 @@ test_that("unused columns are zeros, which print leaves out", {
 
   nothing <- as_linear(recombine(fit, combine_fixed(0)))
   expect_true(all(coef(nothing) == 0))
-  constant <- stackreg(mpg ~ ., mtcars, learners = learn_lasso(lambda = 99), combiner = combine_best())
+  constant <- stackreg(
+    mpg ~ ., mtcars, learners = learn_lasso(lambda = 99), combiner = combine_best()
+  )
   expect_equal(unname(coef(as_linear(constant))), c(mean(mtcars$mpg), numeric(10)))
 })
 
@@ -47,12 +49,19 @@ test_that("one logistic candidate gives its scores", {
   odds <- exp(model.matrix(Species ~ ., iris) %*% coef(model))
   expect_equal(odds / rowSums(odds), predict(model, iris), ignore_attr = TRUE)
   expect_identical(predict(model, iris, "class"), predict(fit, iris, "class"))
-  expect_error(as_linear(recombine(fit, combine_mean())), "combine_best", class = "stackreg_error_argument")
+  expect_error(
+    as_linear(recombine(fit, combine_mean())), "combine_best", class = "stackreg_error_argument"
+  )
 })
 
 test_that("other stacks are refused with the reason", {
-  fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_ridge(1), learn_tree(3)), combiner = combine_mean())
+  fit <- stackreg(
+    mpg ~ ., mtcars, learners = list(learn_ridge(1), learn_tree(3)), combiner = combine_mean()
+  )
   expect_error(as_linear(fit), "weight to `tree`", class = "stackreg_error_argument")
   expect_error(as_linear(mtcars), class = "stackreg_error_argument")
-  expect_error(predict(as_linear(recombine(fit, combine_fixed(1:0)))), "newdata", class = "stackreg_error_argument")
+  expect_error(
+    predict(as_linear(recombine(fit, combine_fixed(1:0)))), "newdata",
+    class = "stackreg_error_argument"
+  )
 })

@@ -2,18 +2,22 @@ test_that("the elastic net is glmnet's", {
   skip_if_not_installed("glmnet")
   set.seed(1)
   lambda <- c(0.5, 0.1, 0.02)
+  variants <- list(list(), list(alpha = 0.4, standardize = FALSE), list(intercept = FALSE))
   for (shape in list(c(60, 10), c(400, 10), c(50, 400))) {
     x <- 3 * random_matrix(shape[1L], shape[2L], 0.4) + 1
     y <- x[, 1L] - x[, 2L] + 2 * rnorm(shape[1L])
     w <- rexp(shape[1L])
     fold <- rep_len(1:4, shape[1L])
-    for (settings in list(list(alpha = 1), list(alpha = 0.4, standardize = FALSE), list(intercept = FALSE))) {
+    for (settings in variants) {
       peer <- function(x, y, w, new) {
         fit <- do.call(converged_glmnet, c(list(x, y, weights = w, lambda = lambda), settings))
         predict(fit, new)
       }
       learner <- do.call(learn_lasso, c(list(lambda = lambda), settings))
-      expect_equal(held_out(x, y, learner, fold, weights = w), plain_level_one(x, y, fold, peer, w), tolerance = 1e-3)
+      expect_equal(
+        held_out(x, y, learner, fold, weights = w), plain_level_one(x, y, fold, peer, w),
+        tolerance = 1e-3
+      )
     }
   }
 })
@@ -32,7 +36,9 @@ test_that("the logistic and multinomial forms are glmnet's", {
       peer <- converged_glmnet(x, y, family, w, alpha = alpha, lambda = lambda)
       expected <- unname(predict(peer, x, type = "response"))
       if (classes > 2L) expected <- aperm(expected, c(1L, 3L, 2L))
-      expect_equal(fitted_candidates(x, y, learn_lasso(alpha, lambda), weights = w), expected, tolerance = 1e-3)
+      expect_equal(
+        fitted_candidates(x, y, learn_lasso(alpha, lambda), weights = w), expected, tolerance = 1e-3
+      )
     }
   }
 })

@@ -51,7 +51,9 @@ test_that("shared blocks serve repeats and overlapping training sets", {
   test <- unname(c(split(1:600, d$fold), split(1:600, sample(d$fold))))
   train <- lapply(test, function(rows) setdiff(1:600, rows))
   expected <- tapply(unlist(Map(refit, train, test)), unlist(test), mean)
-  expect_equal(drop(held_out(d$x, d$y, learn_linear(), folds_manual(train, test))), c(unname(expected)))
+  expect_equal(
+    drop(held_out(d$x, d$y, learn_linear(), folds_manual(train, test))), c(unname(expected))
+  )
 })
 
 test_that("logistic and multinomial fits are the maximum likelihood ones", {
@@ -60,7 +62,9 @@ test_that("logistic and multinomial fits are the maximum likelihood ones", {
   w <- sample(3, 300, TRUE)
   y <- random_classes(x, 2)
   expected <- fitted(glm(y ~ x, family = binomial, weights = w))
-  expect_equal(drop(fitted_candidates(x, y, learn_linear(), weights = w)), unname(expected), tolerance = 1e-6)
+  expect_equal(
+    drop(fitted_candidates(x, y, learn_linear(), weights = w)), unname(expected), tolerance = 1e-6
+  )
 
   y <- random_classes(x, 4)
   p <- fitted_candidates(x, y, learn_linear(), weights = w)[, 1L, ]
@@ -89,8 +93,14 @@ test_that("shifts, scales and the size of the weights change nothing", {
     d <- messy_linear_data(rows)
     z <- held_out(d$x, d$y, linear_learners(), d$fold, weights = d$w)
     moved <- transform(d$x, a = a * 1e-9, b = b + 1e9, c = c * 1e9)
-    expect_equal(held_out(moved, d$y + 1e9, linear_learners(), d$fold, weights = d$w) - 1e9, z, tolerance = 1e-6)
-    expect_equal(held_out(d$x, d$y * 1e-9, linear_learners(), d$fold, weights = d$w * 1e9) * 1e9, z, tolerance = 1e-7)
+    expect_equal(
+      held_out(moved, d$y + 1e9, linear_learners(), d$fold, weights = d$w) - 1e9, z,
+      tolerance = 1e-6
+    )
+    expect_equal(
+      held_out(d$x, d$y * 1e-9, linear_learners(), d$fold, weights = d$w * 1e9) * 1e9, z,
+      tolerance = 1e-7
+    )
   }
 })
 
@@ -104,7 +114,9 @@ test_that("nothing else in a row's fold reaches its held-out values, even by rou
     x$f <- factor(replace(as.character(x$f), others[1:3], "aa"))
     for (y in list(d$y, factor(d$y > 7), cut(rank(d$y), 3))) {
       first_row <- function(x, y) {
-        z <- held_out(x, y, list(learn_linear(), learn_subsets(1:8), learn_ridge(), learn_lasso()), d$fold)
+        z <- held_out(
+          x, y, list(learn_linear(), learn_subsets(1:8), learn_ridge(), learn_lasso()), d$fold
+        )
         z[slice.index(z, 1L) == 1L]
       }
       expect_identical(first_row(x, replace(y, d$fold == 1L, y[2L])), first_row(d$x, y))
@@ -178,5 +190,7 @@ test_that("blocks summed slab by slab give the same fit", {
   x[, 2L] <- sort(x[, 2L])
   y <- x[, 2L] + rnorm(3e4)
   fold <- c(rep(1:2, 1e4), rep(3, 1e4))
-  expect_equal(held_out(x, y, learn_linear(), fold), plain_level_one(x, y, fold, plain_least_squares))
+  expect_equal(
+    held_out(x, y, learn_linear(), fold), plain_level_one(x, y, fold, plain_least_squares)
+  )
 })

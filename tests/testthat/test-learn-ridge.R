@@ -38,7 +38,9 @@ test_that("unstandardised columns of very different sizes all count", {
   y <- rowSums(x) + rnorm(50)
   size <- c(1, 1e9, 1)
   expected <- x %*% solve(crossprod(x) + diag(2 / size^2), crossprod(x, y))
-  expect_equal(fitted_candidates(x * rep(size, each = 50), y, learn_ridge(2, FALSE, FALSE)), expected)
+  expect_equal(
+    fitted_candidates(x * rep(size, each = 50), y, learn_ridge(2, FALSE, FALSE)), expected
+  )
 })
 
 test_that("leave-one-out agrees with refits", {

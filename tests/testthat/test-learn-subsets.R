@@ -49,7 +49,9 @@ test_that("a copied column does not count towards a size", {
   x <- cbind(mtcars[-1], again = mtcars$wt)
   for (direction in c("backward", "forward")) {
     learner <- learn_subsets(1:10, direction)
-    expect_equal(fitted_candidates(x, mtcars$mpg, learner), fitted_candidates(x[1:10], mtcars$mpg, learner))
+    expect_equal(
+      fitted_candidates(x, mtcars$mpg, learner), fitted_candidates(x[1:10], mtcars$mpg, learner)
+    )
   }
 })
 
