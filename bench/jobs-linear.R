@@ -53,10 +53,31 @@ glmnet_stack <- function(x, y, alpha = 1) {
   if (is.factor(y)) min(cv$cvm) / 2 else nnls::nnls(cv$fit.preval, y)$deviance / length(y)
 }
 
-leaps_path <- function(x, y, new, most, method) {
-  found <- leaps::regsubsets(x, y, nvmax = most, method = method, really.big = TRUE)
+leaps_path <- function(x, y, new, most) {
+  found <- leaps::regsubsets(x, y, nvmax = most, method = "backward")
   new <- cbind(`(Intercept)` = 1, new)
   vapply(coef(found, seq_len(most)), function(b) drop(new[, names(b)] %*% b), new[, 1])
+}
+
+# For thousands of columns, where leaps takes minutes.
+forward_path <- function(x, y, new, most) {
+  new <- sweep(new, 2, colMeans(x))
+  x <- sweep(x, 2, colMeans(x))
+  own <- colSums(x^2)
+  toward <- drop(crossprod(x, y))
+  basis <- matrix(0, nrow(x), 0)
+  chosen <- integer()
+  for (k in seq_len(most)) {
+    chosen[k] <- which.max(replace(toward^2 / own, chosen, 0))
+    step <- drop(x[, chosen[k]] - basis %*% crossprod(basis, x[, chosen[k]])) / sqrt(own[chosen[k]])
+    along <- drop(crossprod(x, step))
+    own <- own - along^2
+    toward <- toward - along * sum(step * y)
+    basis <- cbind(basis, step)
+  }
+  triangle <- crossprod(basis, x[, chosen])
+  projections <- drop(crossprod(basis, y)) * upper.tri(triangle, diag = TRUE)
+  mean(y) + new[, chosen] %*% backsolve(triangle, projections)
 }
 
 svd_path <- function(x, y, new, lambda) {
@@ -94,7 +115,7 @@ linear_job <- function(name, data, learner, peers, set = "shapes", reach = 2) {
 local({
   lambda <- 0.1 * (1:40)^2
   both <- function(x, y, new) {
-    cbind(leaps_path(x, y, new, 40, "backward"), svd_path(x, y, new, lambda))
+    cbind(leaps_path(x, y, new, 40), svd_path(x, y, new, lambda))
   }
   linear_job(
     "40 subsets + 40 ridges, 60 x 40", function() breiman_sample(breiman_design(0.7, 3)),
@@ -114,13 +135,16 @@ linear_job(
 regression_jobs <- function(shape, rows, columns) {
   data <- function() friedman(rows, columns)
   most <- min(columns, 40)
-  method <- if (columns > rows) "forward" else "backward"
   ridge <- function(x, y, new) svd_path(x, y, new, length(x) * 10^seq(0.5, -9, length.out = 20))
-  subsets <- function(x, y, new) leaps_path(x, y, new, most, method)
+  subsets <- if (columns > rows) {
+    list(`plain R` = path_peer(function(x, y, new) forward_path(x, y, new, most)))
+  } else {
+    list(leaps = path_peer(function(x, y, new) leaps_path(x, y, new, most)))
+  }
   least_squares <- function(x, y, new) cbind(1, new) %*% .lm.fit(cbind(1, x), y)$coefficients
   linear_job(paste("lasso,", shape), data, learn_lasso(), glmnet_peer(1))
   linear_job(paste("ridge,", shape), data, learn_ridge(), c(glmnet_peer(0), svd = path_peer(ridge)))
-  linear_job(paste("subsets,", shape), data, learn_subsets(), list(leaps = path_peer(subsets)))
+  linear_job(paste("subsets,", shape), data, learn_subsets(), subsets)
   if (rows > columns) {
     linear_job(
       paste("linear,", shape), data, learn_linear(), list(.lm.fit = path_peer(least_squares))
