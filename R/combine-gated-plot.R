@@ -77,7 +77,8 @@ heaviest_series <- function(weights, most = 8L) {
     return(weights)
   }
   shown <- seq_len(most - 1L)
-  cbind(weights[, shown, drop = FALSE], others = rowSums(weights[, -shown, drop = FALSE]))
+  others <- rowSums(weights[, -shown, drop = FALSE], na.rm = TRUE)
+  cbind(weights[, shown, drop = FALSE], others)
 }
 
 #' Lines of weights, under a legend

@@ -195,6 +195,8 @@ plot.stackreg_predictions <- function(x, ...) {
   rows <- order(x$all$time)
   rows <- rows[!is.na(weights[rows, 1L])]
   if (length(rows) == 0L) abort("data", "No row has weights to draw.")
+  # A line breaks where its forecaster is absent, instead of diving to zero.
+  weights[!is_present(x$all$z, x$all$outputs)] <- NA
   draw_weights(
     as_clock(x$all$time[rows], x$clock), heaviest_series(weights[rows, , drop = FALSE]), list(...),
     type = "l", xlab = "Time"
