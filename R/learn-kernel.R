@@ -13,8 +13,8 @@
 #' * `"plain"`: the Euclidean distance.
 #' * `"scaled"`: a weight for each feature, by the marginal likelihood of a Gaussian process. It
 #'   drops features that do not matter.
-#' * `"rotated"`: a stretch along the directions in which a first fit changes most. It suits
-#'   correlated columns, such as spectra.
+#' * `"rotated"`: a stretch along the directions in which a first fit changes most, among the
+#'   features that `"scaled"` keeps and those correlated with them. It suits spectra and the like.
 #'
 #' The last two use the 64 features that matter most to a first fit on all of them.
 #'

@@ -8,12 +8,33 @@ default_learners()
 }
 \value{
 A \code{list} of learners for \code{\link[=stackreg]{stackreg()}}, which is settled once the data's shape is known.
+Add to it with \code{\link[=c]{c()}}.
 }
 \description{
-The default library
+The learners that \code{\link[=stackreg]{stackreg()}} uses unless it is given others. They are chosen from the numbers
+of rows, columns and classes, never from the values, and differ in kind, since a stack gains from
+variety.
+}
+\details{
+\tabular{lll}{
+   Learner \tab When \tab Why \cr
+   \code{\link[=learn_mean]{learn_mean()}} \tab always \tab a fallback when the predictors say nothing \cr
+   \code{\link[=learn_lasso]{learn_lasso()}} \tab always \tab linear signal, and many columns of which few matter \cr
+   \code{\link[=learn_ridge]{learn_ridge()}} \tab up to 3,000 rows \tab many correlated columns \cr
+   \code{\link[=learn_mars]{learn_mars()}} \tab from 30 rows \tab sharp bends and products of a few columns \cr
+   \code{\link[=learn_boost]{learn_boost()}} \tab always \tab steps and interactions; the trees deepen with the rows \cr
+   \code{\link[=learn_forest]{learn_forest()}}, random splits \tab up to 100,000 rows \tab steady on noisy data and rare classes \cr
+   \code{\link[=learn_kernel]{learn_kernel()}} \tab up to 3,000 rows; fewer with many classes \tab smooth functions \cr
+   \code{\link[=learn_net]{learn_net()}} \tab in place of the kernel on more rows \tab smooth functions, at a linear cost \cr
+   \code{\link[=learn_knn]{learn_knn()}} \tab with the network, for classes, up to 15,000 rows \tab local clusters \cr
+}
+
+
+With more than 300 columns, all but the linear learners see the 300 that \code{\link[=with_screen]{with_screen()}} picks in
+each fold. Sparse predictors get the mean and the lasso, which do not make them dense.
 }
 \examples{
-stackreg(mpg ~ ., mtcars, learners = default_learners())
+stackreg(mpg ~ ., mtcars, learners = c(default_learners(), list(learn_tree())))
 }
 \seealso{
 Other learners:

@@ -51,8 +51,8 @@ training rows:
 \item \code{"plain"}: the Euclidean distance.
 \item \code{"scaled"}: a weight for each feature, by the marginal likelihood of a Gaussian process. It
 drops features that do not matter.
-\item \code{"rotated"}: a stretch along the directions in which a first fit changes most. It suits
-correlated columns, such as spectra.
+\item \code{"rotated"}: a stretch along the directions in which a first fit changes most, among the
+features that \code{"scaled"} keeps and those correlated with them. It suits spectra and the like.
 }
 
 The last two use the 64 features that matter most to a first fit on all of them.

@@ -12,6 +12,12 @@ enum { MOST_FEATURES = 64, GRADIENT_ROWS = 192 };
 /* A coordinate with a smaller share of the squared distance costs time and changes little. */
 #define LEAST_SHARE 2e-4
 
+/* Shares of the features' typical scale, and of their mean importance. */
+#define LEAST_SCALE 0.15
+#define LEAST_IMPORTANCE 0.01
+
+#define STRONG_CORRELATION 0.7
+
 double *sr_coordinates(sr_worker *worker, const sr_metric *metric, const double *features,
                        int rows) {
   const size_t n = (size_t)rows, taps = (size_t)metric->taps;
@@ -37,6 +43,25 @@ static sr_matrix mapped(const sr_evidence *evidence, const sr_metric *metric) {
   return x;
 }
 
+/* Times the roots of the weights. */
+static sr_matrix weighted_rows(const sr_evidence *evidence, const sr_metric *metric) {
+  const sr_matrix x = mapped(evidence, metric);
+  for (int i = 0; i < x.rows; i++) {
+    const double root = sqrt(evidence->sample.w[i]);
+    for (int d = 0; d < x.columns; d++)
+      *sr_at(x, i, d) *= root;
+  }
+  return x;
+}
+
+static double variance_of(const sr_evidence *evidence, sr_matrix x, int column) {
+  const double *v = sr_at(x, 0, column);
+  double squares = 0;
+  for (int i = 0; i < x.rows; i++)
+    squares += evidence->sample.w[i] * v[i] * v[i];
+  return squares / x.rows;
+}
+
 /* Drops the coordinates with less than `least_share`, and scales the rest. */
 static sr_metric normalised(const sr_evidence *evidence, sr_metric metric, double least_share) {
   sr_worker *worker = evidence->worker;
@@ -47,8 +72,7 @@ static sr_metric normalised(const sr_evidence *evidence, sr_metric metric, doubl
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix x = mapped(evidence, &metric);
   for (int d = 0; d < x.columns; d++) {
-    for (int i = 0; i < x.rows; i++)
-      variance[d] += evidence->sample.w[i] * *sr_at(x, i, d) * *sr_at(x, i, d) / x.rows;
+    variance[d] = variance_of(evidence, x, d);
     total += variance[d];
   }
   sr_arena_release(&worker->scratch, mark);
@@ -111,34 +135,76 @@ static sr_matrix pilot_gradients(const sr_evidence *evidence, sr_matrix x, doubl
   return gradients;
 }
 
-/* Learning a distance costs up to the cube of the features, so it keeps those along which a fit on
- * all of them changes most. */
-static void make_shortlist(sr_evidence *evidence) {
-  sr_worker *worker = evidence->worker;
-  const sr_metric plain = plain_metric(evidence);
-  evidence->shortlist = plain.feature;
-  evidence->shortlisted = plain.dimensions;
-  if (plain.dimensions <= MOST_FEATURES) return;
-  const sr_matrix gradients = pilot_gradients(evidence, mapped(evidence, &plain), 0.03, 15);
-  double *flatness = SR_NEW(worker, double, plain.dimensions);
-  int *index = SR_NEW(worker, int, plain.dimensions);
-  for (int j = 0; j < plain.dimensions; j++) {
-    const double *g = sr_at(gradients, 0, j);
-    flatness[j] = -sr_dot(g, g, (size_t)gradients.rows);
-    index[j] = j;
+/* For each coordinate, its variance times the mean squared gradient along it of a quick fit. */
+static double *importances(const sr_evidence *evidence, const sr_metric *metric) {
+  const sr_matrix x = mapped(evidence, metric), gradients = pilot_gradients(evidence, x, 0.03, 15);
+  double *importance = SR_NEW(evidence->worker, double, x.columns);
+  for (int d = 0; d < x.columns; d++) {
+    const double *g = sr_at(gradients, 0, d);
+    importance[d] = sr_dot(g, g, (size_t)gradients.rows) * variance_of(evidence, x, d);
   }
-  sr_select(flatness, index, plain.dimensions, MOST_FEATURES - 1);
-  /* The margin treats copies of a column alike, whatever the rounding. */
-  const double cut = flatness[index[MOST_FEATURES]] * (1 + 1e-9);
-  evidence->shortlist = index;
-  evidence->shortlisted = 0;
-  for (int j = 0; j < plain.dimensions; j++)
-    if (flatness[j] < cut) index[evidence->shortlisted++] = j;
+  return importance;
 }
 
-static sr_metric scaled_metric(const sr_evidence *evidence, sr_metric start) {
-  double *scales = sr_likeliest_scales(evidence, mapped(evidence, &start));
-  return normalised(evidence, (sr_metric){start.dimensions, 1, start.feature, scales}, LEAST_SHARE);
+/* Of a metric of single taps, the coordinates whose importance exceeds `cut`. */
+static sr_metric above(const sr_evidence *evidence, sr_metric metric, const double *importance,
+                       double cut) {
+  double *weight = SR_NEW(evidence->worker, double, metric.dimensions);
+  for (int d = 0; d < metric.dimensions; d++)
+    weight[d] = importance[d] > cut ? metric.weight[d] : 0;
+  metric.weight = weight;
+  return normalised(evidence, metric, 1e-100);
+}
+
+/* Learning a distance costs up to the cube of the features, so it starts from the most important.
+ */
+static sr_metric shortlist(const sr_evidence *evidence) {
+  const sr_metric plain = plain_metric(evidence);
+  if (plain.dimensions <= MOST_FEATURES) return plain;
+  const double *importance = importances(evidence, &plain);
+  int *index = SR_NEW(evidence->worker, int, plain.dimensions);
+  for (int j = 0; j < plain.dimensions; j++)
+    index[j] = j;
+  const int rank = plain.dimensions - MOST_FEATURES - 1;
+  sr_select(importance, index, plain.dimensions, rank);
+  /* The margin treats copies of a column alike, whatever the rounding. */
+  return above(evidence, plain, importance, importance[index[rank]] * (1 + 1e-9));
+}
+
+/* A small scale may belong to a useless feature or to a nearly linear one. So no scale falls below
+ * a floor, and a fit on them all tells the two apart. */
+static sr_metric scaled_metric(const sr_evidence *evidence) {
+  sr_metric metric = evidence->shortlist;
+  const int q = metric.dimensions;
+  if (q < 2) return metric;
+  double *scales = sr_likeliest_scales(evidence, mapped(evidence, &metric));
+  const double least = LEAST_SCALE * sqrt(sr_dot(scales, scales, (size_t)q) / q);
+  for (int d = 0; d < q; d++)
+    scales[d] = hypot(scales[d], least);
+  metric = normalised(evidence, (sr_metric){q, 1, metric.feature, scales}, 0);
+  const double *importance = importances(evidence, &metric);
+  double total = 0;
+  for (int d = 0; d < metric.dimensions; d++)
+    total += importance[d];
+  return above(evidence, metric, importance, LEAST_IMPORTANCE * total / q);
+}
+
+/* The scaled distance's features, and those strongly correlated with one of them, whose contrasts
+ * may matter although they do not; in equal weights. */
+static sr_metric with_correlates(const sr_evidence *evidence) {
+  const sr_metric all = evidence->shortlist;
+  const sr_matrix x = weighted_rows(evidence, &all),
+                  kept = weighted_rows(evidence, &evidence->scaled);
+  const size_t n = (size_t)x.rows;
+  double *correlation = SR_ZEROS(evidence->worker, double, x.columns);
+  for (int d = 0; d < x.columns; d++)
+    sr_scale(1 / sqrt(sr_dot(sr_at(x, 0, d), sr_at(x, 0, d), n) + 1e-300), sr_at(x, 0, d), n);
+  for (int k = 0; k < kept.columns; k++) {
+    const double *v = sr_at(kept, 0, k), norm = sqrt(sr_dot(v, v, n));
+    for (int d = 0; d < x.columns; d++)
+      correlation[d] = fmax(correlation[d], fabs(sr_dot(sr_at(x, 0, d), v, n)) / norm);
+  }
+  return above(evidence, all, correlation, STRONG_CORRELATION);
 }
 
 /* Turns the metric to the principal axes of the rows of `a`, which has a column for each of its
@@ -179,22 +245,17 @@ static sr_metric stretched(const sr_evidence *evidence, const sr_metric *metric,
 /* Partial whitening lets a pilot see the faint directions of correlated columns; the directions
  * along which it then changes are stretched, twice. Partial steps withstand noise. */
 static sr_metric rotated_metric(const sr_evidence *evidence, sr_metric start) {
-  const sr_matrix x = mapped(evidence, &start);
-  for (int i = 0; i < x.rows; i++) {
-    const double root = sqrt(evidence->sample.w[i]);
-    for (int d = 0; d < x.columns; d++)
-      *sr_at(x, i, d) *= root;
-  }
-  const sr_metric white = turned(evidence, &start, x, -0.25, 1e-12);
+  const sr_metric white = turned(evidence, &start, weighted_rows(evidence, &start), -0.25, 1e-12);
   const sr_metric first = stretched(evidence, &white, 0.2, 1e-9);
   return stretched(evidence, &first, 0.15, LEAST_SHARE);
 }
 
 sr_metric sr_metric_learn(sr_evidence *evidence, sr_distance distance) {
   if (distance == SR_PLAIN_DISTANCE) return plain_metric(evidence);
-  if (!evidence->shortlist) make_shortlist(evidence);
-  const sr_metric start = equal_weights(evidence, evidence->shortlist, evidence->shortlisted);
-  if (start.dimensions < 2) return start;
-  return distance == SR_SCALED_DISTANCE ? scaled_metric(evidence, start)
-                                        : rotated_metric(evidence, start);
+  if (!evidence->shortlist.feature) {
+    evidence->shortlist = shortlist(evidence);
+    evidence->scaled = scaled_metric(evidence);
+  }
+  if (distance == SR_SCALED_DISTANCE || evidence->scaled.dimensions == 0) return evidence->scaled;
+  return rotated_metric(evidence, with_correlates(evidence));
 }

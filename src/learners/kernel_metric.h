@@ -22,9 +22,8 @@ typedef struct {
   sr_worker *worker;
   sr_random *random;
   sr_sample sample;
-  sr_matrix features;   /* of the sample */
-  const int *shortlist; /* the features that a learned distance may use; NULL until needed */
-  int shortlisted;
+  sr_matrix features;          /* of the sample */
+  sr_metric shortlist, scaled; /* all zeros until they are needed */
 } sr_evidence;
 
 /* In scratch memory, and scaled so that the mean squared distance between rows is one. */

@@ -1,7 +1,6 @@
 /* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
  * of the ascent sees one random block of rows, so the cost does not grow with the data. */
 #include <math.h>
-#include <string.h>
 
 #include "core/predict.h"
 #include "learners/kernel_metric.h"
@@ -9,7 +8,7 @@
 #include "linalg/vector.h"
 
 enum { BLOCK_ROWS = 96, STEPS = 30 };
-#define RATE 0.3
+#define RATE 0.45
 #define LEAST_NOISE 1e-4 /* above the rounding of the kernel values */
 #define PRIOR 0.3        /* the precision with which log scales are drawn to their mean */
 
@@ -118,8 +117,9 @@ double *sr_likeliest_scales(const sr_evidence *evidence, sr_matrix x) {
   double *gradient = SR_NEW(worker, double, length), *momentum = SR_ZEROS(worker, double, length);
   double *squares = SR_ZEROS(worker, double, length);
   const sr_rows all = {sr_sequence(worker, &worker->scratch, x.rows), x.rows};
+  /* From long scales, a feature with no trend, only a curve, would look useless and stay so. */
   for (int d = 0; d < length; d++)
-    a.log_scale[d] = log(d < x.columns ? 0.5 : 0.1);
+    a.log_scale[d] = log(d < x.columns ? 1.5 : 0.1);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int step = 1; step <= STEPS; step++) {
     sr_arena_release(&worker->scratch, mark);

@@ -39,7 +39,8 @@ SR_KERNEL_FMA(mix, (mixture m, size_t hidden, double *out), (m, hidden, out)) {
         a0 += a * v[0], a1 += a * v[1], a2 += a * v[2], a3 += a * v[3];
         b0 += b * v[0], b1 += b * v[1], b2 += b * v[2], b3 += b * v[3];
       }
-      sr_doubles *a = (sr_doubles *)(out + r * hidden + h), *b = (sr_doubles *)(out + next * hidden + h);
+      sr_doubles *a = (sr_doubles *)(out + r * hidden + h),
+                 *b = (sr_doubles *)(out + next * hidden + h);
       a[0] = a0, a[1] = a1, a[2] = a2, a[3] = a3, b[0] = b0, b[1] = b1, b[2] = b2, b[3] = b3;
     }
   }
@@ -65,7 +66,8 @@ SR_KERNEL_FMA(read_out, (sr_net net, const double *weights, const sr_batch *batc
     for (size_t i = 0; i < n; i++) {
       sr_doubles sum = {0};
       for (size_t h = 0; h < hidden; h += 4)
-        sum += *(const sr_doubles *)(weights + h) * *(const sr_doubles *)(batch->activity + hidden * i + h);
+        sum += *(const sr_doubles *)(weights + h) *
+               *(const sr_doubles *)(batch->activity + hidden * i + h);
       batch->scores[n * o + i] = weights[hidden] + SR_TOTAL(sum);
     }
 }
