@@ -209,6 +209,8 @@ static void predict(const sr_request *request) {
                   (sr_output){sum.values + sum.stride * (t % outputs), 0});
     respond(model, model->field[SR_GROVE_BASE].reals, sum, rows,
             (sr_output){sr_output_column(request, k, 0), request->output.stride});
+    for (int output = 0; output < outputs; output++)
+      sr_grove_check_sums(request->worker, sr_output_column(request, k, output), rows);
   }
 }
 

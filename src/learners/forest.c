@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "linalg/vector.h"
 #include "tree/forest_grow.h"
 #include "tree/order.h"
 
@@ -56,10 +57,10 @@ static void predict(const sr_request *request) {
   for (int column = 0; column < columns; column++) {
     const double base = model->field[SR_GROVE_BASE].reals[column % outputs];
     double *out = sr_output_column(request, column / outputs, column % outputs);
-    for (int i = 0; i < rows; i++) {
-      const double mean = base + sum.values[sum.stride * column + i] / trees;
-      out[i] = model->classification ? fmin(fmax(mean, 0), 1) : mean;
-    }
+    for (int i = 0; i < rows; i++)
+      out[i] = base + sum.values[sum.stride * column + i] / trees;
+    sr_grove_check_sums(request->worker, out, rows);
+    if (model->classification) sr_clamp(0, 1, out, (size_t)rows);
   }
 }
 

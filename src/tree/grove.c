@@ -122,7 +122,7 @@ static bool divides(sr_array starts, size_t total, int shortest, int longest) {
   return valid && (size_t)starts.ints[starts.length - 1] == total;
 }
 
-/* Every prediction checks every node, so these two loops are vectorised. */
+/* Every prediction checks every node, so this loop is vectorised. */
 SR_KERNEL(find_highest, (sr_array array, unsigned *highest), (array, highest)) {
   unsigned top = 0;
   SR_SIMD(reduction(max : top))
@@ -131,16 +131,8 @@ SR_KERNEL(find_highest, (sr_array array, unsigned *highest), (array, highest)) {
   *highest = top;
 }
 
-/* No sum of values that pass can overflow. */
-SR_KERNEL(count_wild, (sr_array array, int64_t *wild), (array, wild)) {
-  int64_t count = 0;
-  SR_SIMD(reduction(+ : count))
-  for (size_t i = 0; i < array.length; i++)
-    count += !(fabs(array.reals[i]) < 1e200);
-  *wild += count;
-}
-
-/* The shapes of the trees need no check, since traversal keeps within each whatever they are. */
+/* The shapes of the trees need no check, since traversal keeps within each whatever they are.
+ * Their values are checked in the predictions, which are far fewer. */
 bool sr_grove_is_valid(const sr_model *model, const sr_predictors *predictors, size_t width) {
   const sr_array *field = model->field;
   const size_t features = field[SR_GROVE_COLUMN].length, splits = field[SR_GROVE_RULE].length;
@@ -156,13 +148,17 @@ bool sr_grove_is_valid(const sr_model *model, const sr_predictors *predictors, s
       field[SR_GROVE_LEFT_LEAVES].length != splits)
     return false;
   unsigned column, rule;
-  int64_t wild = 0;
   find_highest(field[SR_GROVE_COLUMN], &column);
   find_highest(field[SR_GROVE_RULE], &rule);
-  count_wild(field[SR_GROVE_VALUE], &wild);
-  count_wild(field[SR_GROVE_BASE], &wild);
-  return wild == 0 && (features == 0 || column < (unsigned)predictors->columns) &&
+  return (features == 0 || column < (unsigned)predictors->columns) &&
          (splits == 0 || (rule <= INT_MAX && (size_t)sr_rule_feature((int)rule) < features));
+}
+
+void sr_grove_check_sums(sr_worker *worker, const double *sum, int count) {
+  bool finite = true;
+  for (int i = 0; i < count; i++)
+    finite &= fabs(sum[i]) < 1e300;
+  if (!finite) sr_fail(worker, "The fit is damaged: its trees hold values that are not finite.");
 }
 
 sr_codes sr_grove_encode(const sr_request *request) {

@@ -93,6 +93,9 @@ void sr_grove_pack(sr_task *task, const sr_bins *bins, const sr_tree *trees, int
 
 bool sr_grove_is_valid(const sr_model *model, const sr_predictors *predictors, size_t width);
 
+/* Fails unless a model's base plus its leaves are finite, as only damage can prevent. */
+void sr_grove_check_sums(sr_worker *worker, const double *sum, int count);
+
 static inline int sr_grove_size(const sr_model *model) {
   return (int)model->field[SR_GROVE_TREE_START].length - 1;
 }

@@ -1,38 +1,49 @@
-/* Sending rows down a tree, in two ways, neither with a branch that depends on a row. A small tree
- * is swept: every split is tested on all rows, 32 to an instruction. Down a large one the rows are
- * divided at each split that they reach. */
+/* Sending rows down a tree with no branch that depends on a row. The top of the tree, or all of a
+ * small one, is swept: each split is tested on all rows, 32 to an instruction. Below that, where a
+ * split concerns few rows, those still on their way take a step each in turn. */
 #include <string.h>
 
 #include "core/simd.h"
 #include "tree/grove.h"
 
-enum { MOST_SWEPT_LEAVES = 256, SWEPT_ROWS = 2048, FEWEST_SWEPT_ROWS = 8 };
+enum { ROWS_AT_ONCE = 2048, FEWEST_SWEPT_ROWS = 8, MOST_FORKS = 1 << 16, FORKS_PER_ROW = 16 };
 
-/* A subtree and the rows that reached it. */
+/* A byte names the part of the tree that a row has reached. A tree too large to sweep whole is swept
+ * down to parts with this fraction of its leaves. */
+enum { MOST_PARTS = 256, PART_FRACTION = 64 };
+
+/* A split, unpacked. A child is a fork's number, or the complement of a leaf's. */
 typedef struct {
-  int split, first_leaf, leaves;
-  int begin, count, side;
-} branch;
+  const uint8_t *code;
+  int child[2];
+  int first_leaf, leaves;
+  uint8_t flag, limit;
+} fork_node;
 
 struct sr_walker {
   sr_worker *worker;
   sr_codes codes;
-  int rows, unpolled;
-  int *list[2];    /* the rows of the branches; a split moves them from one list to the other */
-  int *leaf;       /* per row */
-  branch *pending; /* each holds a row */
+  int rows, most_forks, unpolled;
+  fork_node *fork;
+  int part[MOST_PARTS], parts; /* each as a child */
+
+  /* For the rows at hand. */
+  uint8_t *part_of;
+  int *at;     /* as a child */
+  int *moving; /* those not yet at a leaf */
 };
 
 sr_walker *sr_walker_new(sr_worker *worker, sr_codes codes, int rows) {
-  const int room = rows < SR_PREDICT_ROWS ? rows : SR_PREDICT_ROWS;
+  const int forks = rows < MOST_FORKS / FORKS_PER_ROW ? rows * FORKS_PER_ROW : MOST_FORKS;
   sr_walker *walker = SR_NEW(worker, sr_walker, 1);
-  *walker = (sr_walker){worker,
-                        codes,
-                        rows,
-                        0,
-                        {SR_NEW(worker, int, room), SR_NEW(worker, int, room)},
-                        SR_NEW(worker, int, room),
-                        SR_NEW(worker, branch, room)};
+  *walker = (sr_walker){.worker = worker,
+                        .codes = codes,
+                        .rows = rows,
+                        .most_forks = rows < FEWEST_SWEPT_ROWS ? 0 : forks,
+                        .fork = SR_NEW(worker, fork_node, forks + 1),
+                        .part_of = SR_NEW(worker, uint8_t, ROWS_AT_ONCE),
+                        .at = SR_NEW(worker, int, ROWS_AT_ONCE),
+                        .moving = SR_NEW(worker, int, ROWS_AT_ONCE)};
   return walker;
 }
 
@@ -42,117 +53,134 @@ static inline int leaves_on_left(const sr_tree *tree, int split, int leaves) {
   return stated - 1 < (unsigned)leaves - 1 ? (int)stated : 1;
 }
 
-/* ---- Sweeping ---- */
+/* For rows too few to repay unpacking the tree. */
+static int leaf_of_row(const sr_tree *tree, sr_codes codes, int row) {
+  int leaf = 0;
+  for (int split = 0, leaves = tree->leaves; leaves > 1;) {
+    const int rule = tree->rule[split], left = leaves_on_left(tree, split, leaves);
+    const int right = -sr_goes_right(rule, codes.code[codes.stride * sr_rule_feature(rule) + row]);
+    split += 1 + ((left - 1) & right);
+    leaf += left & right;
+    leaves = left + ((leaves - left - left) & right);
+  }
+  return leaf;
+}
 
-/* Moves the rows at leaf `from` that go right on by `distance`. Adding 128 to both sides of the
+static void unpack(sr_walker *walker, const sr_tree *tree) {
+  fork_node *fork = walker->fork;
+  fork[0].first_leaf = 0;
+  fork[0].leaves = tree->leaves;
+  for (int split = 0; split < tree->leaves - 1; split++) {
+    fork_node *own = &fork[split];
+    const int rule = tree->rule[split], left = leaves_on_left(tree, split, own->leaves);
+    own->code = walker->codes.code + walker->codes.stride * sr_rule_feature(rule);
+    own->flag = sr_rule_flag(rule);
+    own->limit = sr_rule_limit(rule);
+    for (int side = 0; side < 2; side++) {
+      const int leaves = side ? own->leaves - left : left, first = own->first_leaf + side * left;
+      const int next = split + (side ? left : 1), is_fork = -(leaves > 1);
+      own->child[side] = (next & is_fork) | (~first & ~is_fork);
+      /* What is said of a leaf goes to the spare fork at the end. */
+      fork_node *child = &fork[(next & is_fork) | (tree->leaves & ~is_fork)];
+      child->first_leaf = first;
+      child->leaves = leaves;
+    }
+  }
+}
+
+/* Moves the rows in part `from` that go right on by `distance`. Adding 128 to both sides of the
  * rule makes it the signed comparison that processors have. */
-SR_INLINE void sweep_split(uint8_t *restrict leaf, const uint8_t *restrict code, int count,
-                           int rule, uint8_t from, uint8_t distance) {
-  const uint8_t bias = 128 - sr_rule_flag(rule);
-  const int8_t limit = (int8_t)(sr_rule_limit(rule) - 128);
-  for (int start = 0; start < count; start += SR_CODE_BLOCK)
-    for (int half = 0; half < SR_CODE_BLOCK; half += 32) {
-      uint8_t *at = leaf + start + half;
-      const uint8_t *x = code + start + half;
+SR_INLINE void sweep_split(uint8_t *restrict part, const uint8_t *restrict code, int count,
+                           const fork_node *fork, uint8_t from, uint8_t distance) {
+  enum { VECTOR = 32 };
+  const uint8_t bias = 128 - fork->flag;
+  const int8_t limit = (int8_t)(fork->limit - 128);
+  for (size_t block = 0; block < (size_t)count; block += SR_CODE_BLOCK)
+#pragma GCC unroll 2
+    for (size_t start = 0; start < SR_CODE_BLOCK; start += VECTOR) {
+      uint8_t *at = part + block + start;
+      const uint8_t *x = code + block + start;
       SR_SIMD()
-      for (int i = 0; i < 32; i++) {
+      for (int i = 0; i < VECTOR; i++) {
         const uint8_t right = (int8_t)(uint8_t)(x[i] + bias) > limit ? distance : 0;
         at[i] += at[i] == from ? right : 0;
       }
     }
 }
 
-/* Each row holds the first leaf of the subtree that it has reached. */
-SR_KERNEL(sweep, (const sr_tree *tree, sr_codes codes, int count, uint8_t *leaf),
-          (tree, codes, count, leaf)) {
-  int end[MOST_SWEPT_LEAVES + 1], depth = 0, first = 0;
-  end[0] = tree->leaves;
-  memset(leaf, 0, (size_t)(count + SR_CODE_BLOCK - 1) / SR_CODE_BLOCK * SR_CODE_BLOCK);
-  for (int split = 0; split < tree->leaves - 1; split++) {
-    for (; end[depth] - first == 1; depth--)
-      first++;
-    const int rule = tree->rule[split], left = leaves_on_left(tree, split, end[depth] - first);
-    sweep_split(leaf, codes.code + codes.stride * sr_rule_feature(rule), count, rule,
-                (uint8_t)first, (uint8_t)left);
-    end[++depth] = first + left;
-  }
-}
-
-/* ---- Dividing ---- */
-
-/* Rows that go left fill `to` from the front, the others from the back. Returns the former. */
-static inline int divide(const int *restrict from, int *restrict to, int count,
-                         const uint8_t *restrict code, int rule) {
-  size_t right = 0;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < (size_t)count; i++) {
-    const int row = from[i];
-    to[i - right] = to[count - 1 - right] = row;
-    right += sr_goes_right(rule, code[row]);
-  }
-  return count - (int)right;
-}
-
-static inline int leaf_of_row(const sr_tree *tree, sr_codes codes, branch at, int row) {
-  while (at.leaves > 1) {
-    const int rule = tree->rule[at.split], left = leaves_on_left(tree, at.split, at.leaves);
-    const int right = -sr_goes_right(rule, codes.code[codes.stride * sr_rule_feature(rule) + row]);
-    at.split += 1 + ((left - 1) & right);
-    at.first_leaf += left & right;
-    at.leaves = left + ((at.leaves - left - left) & right);
-  }
-  return at.first_leaf;
-}
-
-static void descend(sr_walker *walker, const sr_tree *tree, sr_codes codes, int count) {
-  for (int i = 0; i < count; i++)
-    walker->list[0][i] = i;
-  walker->pending[0] = (branch){.leaves = tree->leaves, .count = count};
-  for (int waiting = 1; waiting > 0;) {
-    const branch at = walker->pending[--waiting];
-    const int *rows = walker->list[at.side] + at.begin;
-    if (at.leaves == 1 || at.count <= 4) {
-      for (int i = 0; i < at.count; i++)
-        walker->leaf[rows[i]] = leaf_of_row(tree, codes, at, rows[i]);
-      continue;
+/* A split leaves its left side in the same part and opens a new one for its right. */
+SR_KERNEL(sweep, (sr_walker * walker, int leaves, int start, int count),
+          (walker, leaves, start, count)) {
+  const int largest = leaves <= MOST_PARTS ? 1 : leaves / PART_FRACTION;
+  int *part = walker->part, parts = 1;
+  part[0] = leaves > 1 ? 0 : ~0;
+  memset(walker->part_of, 0, (size_t)(count + SR_CODE_BLOCK - 1) / SR_CODE_BLOCK * SR_CODE_BLOCK);
+  for (int id = 0; id < parts; id++)
+    while (part[id] >= 0 && walker->fork[part[id]].leaves > largest && parts < MOST_PARTS) {
+      const fork_node *fork = &walker->fork[part[id]];
+      sweep_split(walker->part_of, fork->code + start, count, fork, (uint8_t)id,
+                  (uint8_t)(parts - id));
+      part[id] = fork->child[0];
+      part[parts++] = fork->child[1];
     }
-    const int rule = tree->rule[at.split], leaves = leaves_on_left(tree, at.split, at.leaves);
-    const int left = divide(rows, walker->list[!at.side] + at.begin, at.count,
-                            codes.code + codes.stride * sr_rule_feature(rule), rule);
-    if (left < at.count)
-      walker->pending[waiting++] =
-          (branch){at.split + leaves, at.first_leaf + leaves, at.leaves - leaves,
-                   at.begin + left,   at.count - left,        !at.side};
-    if (left > 0)
-      walker->pending[waiting++] =
-          (branch){at.split + 1, at.first_leaf, leaves, at.begin, left, !at.side};
+  walker->parts = parts;
+}
+
+static void step_to_leaves(sr_walker *walker, int start, int count) {
+  int *restrict at = walker->at, *restrict moving = walker->moving;
+  const fork_node *forks = walker->fork;
+  size_t active = 0;
+  for (int row = 0; row < count; row++) {
+    at[row] = walker->part[walker->part_of[row]];
+    moving[active] = row;
+    active += at[row] >= 0;
   }
+  for (size_t still = 0; active > 0; active = still, still = 0)
+    for (size_t i = 0; i < active; i++) {
+      const size_t row = (size_t)(moving[still] = moving[i]);
+      const fork_node *fork = &forks[at[row]];
+      at[row] = fork->child[(uint8_t)(fork->code[start + row] - fork->flag) > fork->limit];
+      still += at[row] >= 0;
+    }
+}
+
+static void add_by_part(const sr_walker *walker, const double *value, size_t width, int count,
+                        double *restrict out) {
+  double of_part[MOST_PARTS];
+  for (int id = 0; id < walker->parts; id++)
+    of_part[id] = value[width * ~walker->part[id]];
+  const uint8_t *part_of = walker->part_of;
+#pragma GCC unroll 4
+  for (int i = 0; i < count; i++)
+    out[i] += of_part[part_of[i]];
+}
+
+static void add_by_leaf(const int *at, const double *value, size_t width, int count,
+                        double *restrict out) {
+  for (int i = 0; i < count; i++)
+    out[i] += value[width * ~at[i]];
 }
 
 void sr_add_tree(sr_walker *walker, sr_tree tree, int width, const int *pick, int columns,
                  sr_output sum) {
-  const bool swept = tree.leaves <= MOST_SWEPT_LEAVES && walker->rows >= FEWEST_SWEPT_ROWS;
-  const int most = swept ? SWEPT_ROWS : SR_PREDICT_ROWS;
-  _Alignas(SR_CODE_BLOCK) uint8_t small_leaf[SWEPT_ROWS];
+  const bool swept = tree.leaves <= walker->most_forks;
+  const bool whole = swept && tree.leaves <= MOST_PARTS;
+  if (swept) unpack(walker, &tree);
   for (int start = 0, count = 0; start < walker->rows; start += count) {
-    count = walker->rows - start < most ? walker->rows - start : most;
-    const sr_codes codes = {walker->codes.code + start, walker->codes.stride};
-    if (swept)
-      sweep(&tree, codes, count, small_leaf);
-    else
-      descend(walker, &tree, codes, count);
+    count = walker->rows - start < ROWS_AT_ONCE ? walker->rows - start : ROWS_AT_ONCE;
+    if (swept) sweep(walker, tree.leaves, start, count);
+    if (swept && !whole) step_to_leaves(walker, start, count);
+    for (int i = 0; !swept && i < count; i++)
+      walker->at[i] = ~leaf_of_row(&tree, walker->codes, start + i);
     for (int column = 0; column < columns; column++) {
       double *out = sum.values + sum.stride * column + start;
-      const double *value = tree.value + pick[column];
-      if (swept)
-        for (int i = 0; i < count; i++)
-          out[i] += value[(size_t)small_leaf[i] * width];
+      if (whole)
+        add_by_part(walker, tree.value + pick[column], (size_t)width, count, out);
       else
-        for (int i = 0; i < count; i++)
-          out[i] += value[(size_t)walker->leaf[i] * width];
+        add_by_leaf(walker->at, tree.value + pick[column], (size_t)width, count, out);
     }
     walker->unpolled += count;
-    if (walker->unpolled < SWEPT_ROWS) continue;
+    if (walker->unpolled < ROWS_AT_ONCE) continue;
     walker->unpolled = 0;
     sr_poll(walker->worker);
   }

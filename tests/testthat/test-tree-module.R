@@ -125,7 +125,7 @@ test_that("a damaged model gives a prediction or an error", {
     rows <- seq_len(sample(c(1, 100), 1))
     result <- tryCatch(
       predict(damaged, data[rows, ], type = sample(c("response", "candidates"), 1)),
-      stackreg_error_damaged = function(error) 0
+      stackreg_error = function(error) 0
     )
     if (!all(is.finite(result))) break
   }
