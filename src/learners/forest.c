@@ -64,18 +64,6 @@ static void predict(const sr_request *request) {
   }
 }
 
-static void collapse(sr_task *task, const sr_model *model, const double *weights) {
-  const size_t candidates = (size_t)model->candidates;
-  const sr_array each = model->field[SR_GROVE_VALUE];
-  double *value = sr_model_reals(task, SR_GROVE_VALUE, each.length / candidates), total = 0;
-  for (size_t k = 0; k < candidates; k++) {
-    total += weights[k];
-    for (size_t leaf = 0; weights[k] != 0 && leaf < each.length / candidates; leaf++)
-      value[leaf] += weights[k] * each.reals[leaf * candidates + k];
-  }
-  *sr_model_reals(task, SR_GROVE_BASE, 1) = total * model->field[SR_GROVE_BASE].reals[0];
-}
-
 const sr_learner sr_learner_forest = {
     .name = "forest",
     .fields = fields,
@@ -84,5 +72,4 @@ const sr_learner sr_learner_forest = {
     .fit = fit,
     .is_valid = is_valid,
     .predict = predict,
-    .collapse = collapse,
 };

@@ -8,9 +8,9 @@
 
 enum { ROWS_AT_ONCE = 2048, FEWEST_SWEPT_ROWS = 8, MOST_FORKS = 1 << 16, FORKS_PER_ROW = 16 };
 
-/* A byte names the part of the tree that a row has reached. A tree too large to sweep whole is swept
- * down to parts with this fraction of its leaves. */
-enum { MOST_PARTS = 256, PART_FRACTION = 64 };
+/* A byte names the part of the tree that a row has reached. A tree too large to sweep whole is
+ * swept down to parts with this fraction of its leaves. */
+enum { MOST_PARTS = 256, PART_FRACTION = 128 };
 
 /* A split, unpacked. A child is a fork's number, or the complement of a leaf's. */
 typedef struct {
