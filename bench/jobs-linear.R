@@ -27,7 +27,7 @@ in_classes <- function(data, classes) {
   data
 }
 
-sparse_counts <- function(rows = 2e4, columns = 2e4) {
+sparse_counts <- function(rows = 1e4, columns = 2e4) {
   x <- Matrix::rsparsematrix(rows, columns, nnz = 50 * rows, rand.x = function(n) rpois(n, 1) + 1)
   list(x = x, y = as.vector(x[, 1:500] %*% rnorm(500)) + rnorm(rows))
 }
@@ -143,7 +143,8 @@ regression_jobs <- function(shape, rows, columns) {
   }
   least_squares <- function(x, y, new) cbind(1, new) %*% .lm.fit(cbind(1, x), y)$coefficients
   linear_job(paste("lasso,", shape), data, learn_lasso(), glmnet_peer(1))
-  linear_job(paste("ridge,", shape), data, learn_ridge(), c(glmnet_peer(0), svd = path_peer(ridge)))
+  by_svd <- if (rows < 1e5) list(svd = path_peer(ridge))
+  linear_job(paste("ridge,", shape), data, learn_ridge(), c(glmnet_peer(0), by_svd))
   linear_job(paste("subsets,", shape), data, learn_subsets(), subsets)
   if (rows > columns) {
     linear_job(
@@ -165,10 +166,10 @@ penalised_jobs <- function(shape, data, columns = predictors) {
 penalised_jobs("50,000 with gaps and 1,000 levels", gappy_with_levels, sparse_predictors)
 penalised_jobs("two classes, 1,000 x 10", function() in_classes(friedman(1000, 10), 2))
 penalised_jobs("two classes, 200 x 5,000", function() in_classes(friedman(200, 5000), 2))
-penalised_jobs("two classes, 50,000 x 20", function() in_classes(friedman(5e4, 20), 2))
-penalised_jobs("ten classes, 5,000 x 20", function() in_classes(friedman(5000, 20), 10))
+penalised_jobs("ten classes, 2,000 x 20", function() in_classes(friedman(2000, 20), 10))
 penalised_jobs(
-  "two classes, 50,000 with gaps and 1,000 levels", function() in_classes(gappy_with_levels(), 2),
+  "two classes, 10,000 with gaps and 1,000 levels",
+  function() in_classes(gappy_with_levels(1e4), 2),
   sparse_predictors
 )
 
@@ -177,11 +178,11 @@ linear_job(
   list(glm.fit = glm_peer)
 )
 linear_job(
-  "logistic, 100,000 x 20", function() in_classes(friedman(1e5, 20), 2), learn_linear(),
+  "logistic, 50,000 x 20", function() in_classes(friedman(5e4, 20), 2), learn_linear(),
   list(glm.fit = glm_peer)
 )
 
-job("lasso, sparse 20,000 x 20,000",
+job("lasso, sparse 10,000 x 20,000",
   set = "shapes", data = sparse_counts, error = level_one_error,
   ours = function(data, threads) {
     stackreg(data$x, data$y, learners = learn_lasso(), folds = fold_ids(data$x), threads = threads)
@@ -193,6 +194,10 @@ job("linear, leave-one-out, 10,000 x 20",
   set = "shapes", data = function() friedman(1e4, 20), error = level_one_error,
   ours = function(data, threads) {
     stackreg(y ~ ., data, learners = learn_linear(), folds = folds_loo(), threads = threads)
+  },
+  xy = function(data, threads) {
+    x <- data[names(data) != "y"]
+    stackreg(x, data$y, learners = learn_linear(), folds = folds_loo(), threads = threads)
   },
   peers = list(`lm + hatvalues` = function(data) {
     model <- lm(y ~ ., data)
@@ -212,6 +217,10 @@ job("ridge, leave-one-out, 1,000 x 10",
   set = "shapes", data = function() friedman(1000, 10), error = level_one_error,
   ours = function(data, threads) {
     stackreg(y ~ ., data, learners = learn_ridge(), folds = folds_loo(), threads = threads)
+  },
+  xy = function(data, threads) {
+    x <- data[names(data) != "y"]
+    stackreg(x, data$y, learners = learn_ridge(), folds = folds_loo(), threads = threads)
   },
   peers = list(svd = function(data) {
     x <- predictors(data)

@@ -135,10 +135,6 @@ void sr_trsm_left(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b) {
   else solve_in_pieces(worker, true, l, form, b);
 }
 
-void sr_trsm_right(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b) {
-  solve_in_pieces(worker, false, l, form, b);
-}
-
 /* ---- Cholesky ---- */
 
 bool sr_potrf(sr_worker *worker, sr_matrix a) {
@@ -149,7 +145,7 @@ bool sr_potrf(sr_worker *worker, sr_matrix a) {
     int info = 0;
     F77_CALL(dpotrf)("L", &size, corner.values, &a.stride, &info FCONE);
     if (info != 0) return false;
-    sr_trsm_right(worker, corner, SR_TRANSPOSED, below);
+    solve_in_pieces(worker, false, corner, SR_TRANSPOSED, below);
     sr_syrk(worker, -1, below, SR_PLAIN, 1, sr_part(a, next, next, below.rows, below.rows));
   }
   return true;
@@ -219,53 +215,7 @@ sr_tridiagonal sr_sytrd(sr_worker *worker, sr_matrix a) {
   return t;
 }
 
-void sr_ormtr(sr_worker *worker, const sr_tridiagonal *t, sr_form form, sr_matrix b) {
-  const int size = b.rows - 1; /* q leaves the first row alone, and is dgeqrf's q below it */
-  if (size > 0)
-    sr_ormqr(worker, sr_part(t->reflectors, 1, 0, size, size), t->tau, form,
-             sr_part(b, 1, 0, size, b.columns));
-}
-
-bool sr_ptsv(sr_worker *worker, const sr_tridiagonal *t, double shift, sr_matrix b) {
-  if (b.rows == 0 || b.columns == 0) return true;
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  double *diagonal = SR_NEW(worker, double, b.rows), *off = SR_NEW(worker, double, b.rows);
-  for (int i = 0; i < b.rows; i++) {
-    diagonal[i] = t->diagonal[i] + shift;
-    off[i] = t->off_diagonal[i];
-  }
-  int info = 0;
-  F77_CALL(dptsv)(&b.rows, &b.columns, diagonal, off, b.values, &b.stride, &info);
-  sr_arena_release(&worker->scratch, mark);
-  return info == 0;
-}
-
-void sr_syevr(sr_worker *worker, sr_matrix a, double *values, sr_matrix vectors) {
-  if (a.rows == 0) return;
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const double zero = 0;
-  int size = work_size(a.rows), int_size = 10 * a.rows, found = 0, info = 0;
-  int *support = SR_NEW(worker, int, 2 * (size_t)a.rows), *int_work = SR_NEW(worker, int, int_size);
-  F77_CALL(dsyevr)
-  ("V", "A", "L", &a.rows, a.values, &a.stride, &zero, &zero, &ONE, &ONE, &zero, &found, values,
-   vectors.values, &vectors.stride, support, SR_NEW(worker, double, size), &size, int_work,
-   &int_size, &info FCONE FCONE FCONE);
-  if (info != 0) sr_fail(worker, "LAPACK found no eigenvalues.");
-  sr_arena_release(&worker->scratch, mark);
-  sr_poll(worker);
-}
-
-void sr_geqrf(sr_worker *worker, sr_matrix a, double *tau) {
-  if (a.rows == 0 || a.columns == 0) return;
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  int size = work_size(a.columns), info = 0;
-  F77_CALL(dgeqrf)
-  (&a.rows, &a.columns, a.values, &a.stride, tau, SR_NEW(worker, double, size), &size, &info);
-  sr_arena_release(&worker->scratch, mark);
-  sr_poll(worker);
-}
-
-void sr_ormqr(sr_worker *worker, sr_matrix qr, const double *tau, sr_form form, sr_matrix b) {
+static void reflect(sr_worker *worker, sr_matrix qr, const double *tau, sr_form form, sr_matrix b) {
   const int reflectors = smaller(qr.rows, qr.columns);
   if (reflectors == 0 || b.columns == 0) return;
   const sr_mark mark = sr_arena_mark(&worker->scratch);
@@ -281,4 +231,26 @@ void sr_ormqr(sr_worker *worker, sr_matrix qr, const double *tau, sr_form form, 
     sr_poll(worker);
   }
   sr_arena_release(&worker->scratch, mark);
+}
+
+void sr_ormtr(sr_worker *worker, const sr_tridiagonal *t, sr_form form, sr_matrix b) {
+  const int size = b.rows - 1; /* q leaves the first row alone, and is a QR factor below it */
+  if (size > 0)
+    reflect(worker, sr_part(t->reflectors, 1, 0, size, size), t->tau, form,
+            sr_part(b, 1, 0, size, b.columns));
+}
+
+void sr_syevr(sr_worker *worker, sr_matrix a, double *values, sr_matrix vectors) {
+  if (a.rows == 0) return;
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const double zero = 0;
+  int size = work_size(a.rows), int_size = 10 * a.rows, found = 0, info = 0;
+  int *support = SR_NEW(worker, int, 2 * (size_t)a.rows), *int_work = SR_NEW(worker, int, int_size);
+  F77_CALL(dsyevr)
+  ("V", "A", "L", &a.rows, a.values, &a.stride, &zero, &zero, &ONE, &ONE, &zero, &found, values,
+   vectors.values, &vectors.stride, support, SR_NEW(worker, double, size), &size, int_work,
+   &int_size, &info FCONE FCONE FCONE);
+  if (info != 0) sr_fail(worker, "LAPACK found no eigenvalues.");
+  sr_arena_release(&worker->scratch, mark);
+  sr_poll(worker);
 }

@@ -53,9 +53,8 @@ void sr_syrk(sr_worker *worker, double alpha, sr_matrix a, sr_form form, double 
 void sr_gemv(double alpha, sr_matrix a, sr_form form, const double *x, double beta, double *y);
 void sr_symv(double alpha, sr_matrix a, const double *x, double beta, double *y);
 
-/* b = l^-1 b and b = b l^-1, for a lower triangular l in its form (dtrsm). */
+/* b = l^-1 b, for a lower triangular l in its form (dtrsm). */
 void sr_trsm_left(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b);
-void sr_trsm_right(sr_worker *worker, sr_matrix l, sr_form form, sr_matrix b);
 
 /* Overwrites a with l, where a = l l' (dpotrf). False unless a is positive definite. */
 bool sr_potrf(sr_worker *worker, sr_matrix a);
@@ -81,17 +80,7 @@ sr_tridiagonal sr_sytrd(sr_worker *worker, sr_matrix a);
 /* b = q b, with q in its form (dormtr). */
 void sr_ormtr(sr_worker *worker, const sr_tridiagonal *t, sr_form form, sr_matrix b);
 
-/* b = (t + shift I)^-1 b (dptsv). False, with b unchanged, unless that is positive definite. */
-bool sr_ptsv(sr_worker *worker, const sr_tridiagonal *t, double shift, sr_matrix b);
-
 /* Ascending eigenvalues and their vectors; a is destroyed (dsyevr). */
 void sr_syevr(sr_worker *worker, sr_matrix a, double *values, sr_matrix vectors);
-
-/* Overwrites a with r, above the reflectors of q, where a = q r (dgeqrf). `tau` takes
- * min(rows, columns) values. */
-void sr_geqrf(sr_worker *worker, sr_matrix a, double *tau);
-
-/* b = q b, with q in its form (dormqr). */
-void sr_ormqr(sr_worker *worker, sr_matrix qr, const double *tau, sr_form form, sr_matrix b);
 
 #endif
