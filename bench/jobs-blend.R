@@ -9,6 +9,7 @@ forecasts <- function(rows, columns) {
 
 # The same as probabilities of two classes.
 class_forecasts <- function(rows, columns) {
+  loadNamespace("glmnet") # so that loading is not timed
   data <- forecasts(rows, columns)
   list(z = plogis(data$z), y = data$y > 0)
 }

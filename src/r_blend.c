@@ -1,6 +1,7 @@
 /* Predicting from a blend. A row's value does not depend on the rows that come with it. */
 #include <limits.h>
 
+#include "linalg/softmax.h"
 #include "r_bridge.h"
 #include "solve/logits.h"
 #include "solve/vectors.h"
@@ -40,8 +41,7 @@ static void run_blend(sr_worker *worker, void *context) {
     const size_t rows = n - first < SR_LOGIT_ROWS ? n - first : SR_LOGIT_ROWS;
     for (int output = 0; output < b->outputs; output++)
       add_output(b, first, rows, output);
-    if (b->intercepts)
-      sr_to_probabilities(b->result + first, (int)rows, b->outputs, n, b->result + first, NULL);
+    if (b->intercepts) sr_softmax(b->result + first, n, (int)rows, b->outputs);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/simd.h"
 #include "linalg/blas.h"
+#include "linalg/softmax.h"
 #include "solve/logits.h"
 #include "solve/quadratic.h"
 #include "solve/vectors.h"
@@ -25,9 +26,10 @@ typedef struct {
   const sr_classes *problem;
   size_t cells;
   sr_working_set set;
-  double **logits;                      /* per column, or NULL */
-  double *x, *slope;                    /* per column; the slope is downhill */
-  double *sum, *probability, *residual; /* per cell, at x; residuals are weighted */
+  double **logits;          /* per column, or NULL */
+  double *x, *slope;        /* per column; the slope is downhill */
+  double *sum, *derivative; /* per cell, at x: the added logits, and the loss's slope in them */
+  double *probability;      /* per cell, for the Hessian */
   double objective;
 } solver;
 
@@ -62,19 +64,6 @@ static double penalty(const solver *s) {
   return (problem->ridge * square + problem->anchor * over * over) / 2;
 }
 
-/* One output of a block of rows. Returns its part of the weighted loss. */
-static double evaluate_output(solver *s, size_t first, size_t at, size_t rows) {
-  const double *weights = s->problem->weights + first;
-  double *residual = s->residual + at;
-  sr_offset_scale(s->problem->y + at, 0, 1, weights, rows, residual);
-  const double part = -sr_offset_dot(s->sum + at, 0, residual, rows);
-  const double *probability = s->probability + at;
-  SR_SIMD()
-  for (size_t i = 0; i < rows; i++)
-    residual[i] -= weights[i] * probability[i];
-  return part;
-}
-
 static void evaluate(solver *s) {
   const sr_classes *problem = s->problem;
   const size_t n = (size_t)problem->rows;
@@ -88,28 +77,24 @@ static void evaluate(solver *s) {
         const int j = s->set.chosen[k];
         if (s->x[j] != 0) sr_offset_add(s->logits[j] + at, 0, s->x[j], rows, s->sum + at);
       }
+      memcpy(s->derivative + at, s->sum + at, rows * sizeof(double));
     }
-    double log_total[SR_LOGIT_ROWS];
-    sr_to_probabilities(s->sum + first, (int)rows, problem->outputs, n, s->probability + first,
-                        log_total);
-    double loss = sr_offset_dot(log_total, 0, problem->weights + first, rows);
-    for (size_t at = first; at < s->cells; at += n)
-      loss += evaluate_output(s, first, at, rows);
-    s->objective += loss;
+    s->objective += sr_softmax_loss(s->derivative + first, problem->y + first,
+                                    problem->weights + first, n, (int)rows, problem->outputs);
   }
 }
 
-static double product_with_residuals(solver *s, int column) {
+static double loss_derivative(solver *s, int column) {
   const sr_classes *problem = s->problem;
   sr_poll(s->worker);
   if (s->set.is_chosen[column] || s->cells * (size_t)problem->candidates <= CACHED_CELLS)
-    return sr_offset_dot(logits_of(s, column), 0, s->residual, s->cells);
+    return sr_offset_dot(logits_of(s, column), 0, s->derivative, s->cells);
   double product = 0, logits[PIECE];
   for (size_t at = 0; at < s->cells; at += PIECE) {
     const size_t count = s->cells - at < PIECE ? s->cells - at : PIECE;
     sr_to_logits(problem->z + s->cells * (size_t)column + at, count, problem->outputs,
                  problem->least, logits);
-    product += sr_offset_dot(logits, 0, s->residual + at, count);
+    product += sr_offset_dot(logits, 0, s->derivative + at, count);
   }
   return product;
 }
@@ -125,7 +110,7 @@ static double find_slopes(solver *s, bool chosen) {
   double violation = 0;
   for (int j = 0; j < s->set.columns; j++) {
     if (s->set.is_chosen[j] != chosen) continue;
-    s->slope[j] = product_with_residuals(s, j);
+    s->slope[j] = -loss_derivative(s, j);
     if (j < problem->candidates) s->slope[j] -= problem->ridge * s->x[j] + pull;
     if (!isfinite(s->slope[j])) sr_fail(s->worker, "A probability is not finite.");
     if (can_move(s, j)) violation = fmax(violation, fabs(s->slope[j]));
@@ -165,6 +150,9 @@ static sr_matrix hessian_of(const solver *s, const int *columns, int count) {
   double *values = SR_NEW(s->worker, double, height *outputs *(size_t)count);
   for (size_t first = 0; first < n; first += height) {
     const size_t rows = n - first < height ? n - first : height;
+    for (size_t at = first; at < s->cells; at += n)
+      memcpy(s->probability + at, s->sum + at, rows * sizeof(double));
+    sr_softmax(s->probability + first, n, (int)rows, problem->outputs);
     for (size_t output = 0; output < outputs; output++) {
       const double *p = s->probability + first + n * output;
       for (size_t i = 0; i < rows; i++)
@@ -271,7 +259,7 @@ double sr_minimise_log_loss(sr_worker *worker, const sr_classes *problem, double
               .slope = SR_NEW(worker, double, columns),
               .sum = SR_NEW(worker, double, cells),
               .probability = SR_NEW(worker, double, cells),
-              .residual = SR_NEW(worker, double, cells)};
+              .derivative = SR_NEW(worker, double, cells)};
   for (int j = 0; j < columns; j++)
     x[j] = 0;
   evaluate(&s);
