@@ -1,7 +1,7 @@
 /* The network's loss and gradient, so that they can be checked against numerical derivatives. */
 #include <string.h>
 
-#include "learners/net.h"
+#include "network/passes.h"
 #include "r_bridge.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "learners/calibrate.h"
-#include "learners/kernel_model.h"
-#include "learners/kernel_solve.h"
+#include "kernel/calibrate.h"
+#include "kernel/model.h"
+#include "kernel/solve.h"
 #include "linalg/vector.h"
 
 enum { EVIDENCE_ROWS = 1000, CALIBRATION_ROWS = 4000, BLOCK_ROWS = 512, MOST_PROBES = 8 };

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "core/vector_math.h"
-#include "learners/knn_tree.h"
-#include "learners/sample.h"
 #include "linalg/design.h"
+#include "linalg/sample.h"
 #include "linalg/vector.h"
+#include "neighbours/kd_tree.h"
 
 enum {
   SCALE = SR_DESIGN_FIELD_COUNT,

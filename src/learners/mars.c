@@ -1,11 +1,9 @@
 /* The spline learner's model: its basis, and coefficients for each size. */
-#include "learners/mars.h"
-
 #include <string.h>
 
-#include "core/simd.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
+#include "splines/basis.h"
 
 enum {
   LOWEST = SR_DESIGN_FIELD_COUNT,
@@ -31,34 +29,6 @@ enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
 
 #define RESPONSE_MARGIN 0.25 /* how far past the responses' range, as a share of it */
 #define MOST_LOGIT 30.0
-
-SR_KERNEL(times_hinge,
-          (const double *parent, const double *x, sr_hinge hinge, size_t n, double *out),
-          (parent, x, hinge, n, out)) {
-  SR_SIMD()
-  for (size_t i = 0; i < n; i++) {
-    const double height = hinge.slope * (x[i] - hinge.knot);
-    out[i] = parent[i] * (0.5 * (height + fabs(height)));
-  }
-}
-
-double *sr_basis_values(sr_worker *worker, const sr_basis *basis, const sr_predictors *predictors,
-                        sr_rows rows) {
-  const size_t n = (size_t)rows.count, width = (size_t)basis->design.width;
-  double *values = SR_NEW(worker, double, n *(size_t)basis->count);
-  double *x = SR_NEW(worker, double, n *width);
-  sr_design_fill(worker, &basis->design, predictors, rows, x);
-  for (size_t j = 0; j < width; j++)
-    sr_clamp(basis->lowest[j], basis->highest[j], x + n * j, n);
-  for (size_t i = 0; i < n; i++)
-    values[i] = 1;
-  for (size_t k = 1; k < (size_t)basis->count; k++) {
-    const sr_hinge hinge = basis->term[k];
-    times_hinge(values + n * (size_t)hinge.parent, x + n * (size_t)hinge.feature, hinge, n,
-                values + n * k);
-  }
-  return values;
-}
 
 static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
   const sr_array *field = model->field;

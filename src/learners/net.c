@@ -1,16 +1,15 @@
 /* Trains the network by Adamax on small batches. A checkpoint is the mean of the parameters over
  * its later steps, which cancels their noise without a schedule that must know where training ends.
  */
-#include "learners/net.h"
-
 #include <string.h>
 
 #include "core/predict.h"
 #include "core/vector_math.h"
-#include "learners/features.h"
-#include "learners/sample.h"
+#include "linalg/features.h"
+#include "linalg/sample.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
+#include "network/passes.h"
 
 enum {
   HIDDEN = SR_FEATURE_FIELD_COUNT,

@@ -1,11 +1,11 @@
 /* Backward deletion, and the coefficients of each size, by sweeping the terms' cross-products. */
 #include <string.h>
 
-#include "learners/mars.h"
 #include "linalg/blas.h"
 #include "linalg/minimise.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
+#include "splines/basis.h"
 
 enum { BLOCK_ROWS = 512, LOGISTIC_CELLS = 200000, LEAST_LOGISTIC_ROWS = 20000 };
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "core/predict.h"
-#include "learners/mars_search.h"
 #include "linalg/vector.h"
+#include "splines/search.h"
 
 enum { MOST_PARTNERS = 32, END_ROWS = 8 };
 

@@ -1,7 +1,7 @@
 /* Knots at quantiles of a sample's features. */
 #include <string.h>
 
-#include "learners/mars_search.h"
+#include "splines/search.h"
 #include "tree/order.h"
 
 enum { LEAST_BIN_ROWS = 3, GROUP = 8 };

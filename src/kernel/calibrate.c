@@ -1,4 +1,4 @@
-#include "learners/calibrate.h"
+#include "kernel/calibrate.h"
 
 #include <math.h>
 

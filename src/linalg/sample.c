@@ -1,4 +1,4 @@
-#include "learners/sample.h"
+#include "linalg/sample.h"
 
 #include <math.h>
 

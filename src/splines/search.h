@@ -1,12 +1,12 @@
 /* The search for the next pair of hinges. For every parent, feature and knot it keeps what the
  * hinge has outside the model's span, and brings that up to date with one pass over the parent's
  * rows for each two new columns. Sums within the bins between knots serve all knots at once. */
-#ifndef SR_MARS_SEARCH_H
-#define SR_MARS_SEARCH_H
+#ifndef SR_SPLINE_SEARCH_H
+#define SR_SPLINE_SEARCH_H
 
 #include <stdint.h>
 
-#include "learners/mars.h"
+#include "splines/basis.h"
 
 enum { SR_MOST_KNOTS = 32 };
 

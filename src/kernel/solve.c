@@ -1,10 +1,10 @@
-#include "learners/kernel_solve.h"
+#include "kernel/solve.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "core/lanes.h"
 #include "core/simd.h"
-#include "learners/lanes.h"
 #include "linalg/blas.h"
 #include "linalg/vector.h"
 

@@ -2,10 +2,10 @@
  * rounded alike wherever it stands in a batch. */
 #include <string.h>
 
+#include "core/lanes.h"
 #include "core/vector_math.h"
-#include "learners/lanes.h"
-#include "learners/net.h"
 #include "linalg/softmax.h"
+#include "network/passes.h"
 
 sr_batch sr_batch_new(sr_worker *worker, sr_net net, int rows) {
   const size_t n = (size_t)rows;

@@ -1,10 +1,10 @@
-#include "learners/knn_tree.h"
+#include "neighbours/kd_tree.h"
 
 #include <math.h>
 #include <string.h>
 
+#include "core/lanes.h"
 #include "core/simd.h"
-#include "learners/lanes.h"
 #include "linalg/vector.h"
 
 /* Leaves from `first` up to `end`. */

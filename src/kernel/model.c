@@ -1,8 +1,8 @@
-#include "learners/kernel_model.h"
+#include "kernel/model.h"
 
 #include <string.h>
 
-#include "learners/kernel_values.h"
+#include "kernel/values.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
 

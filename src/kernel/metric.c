@@ -1,10 +1,10 @@
-#include "learners/kernel_metric.h"
+#include "kernel/metric.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/predict.h"
-#include "learners/kernel_solve.h"
+#include "kernel/solve.h"
 #include "linalg/vector.h"
 
 enum { MOST_FEATURES = 64, GRADIENT_ROWS = 192 };

@@ -1,10 +1,10 @@
 /* Multivariate adaptive regression splines: a forward pass proposes products of hinges, and
  * backward deletion gives the model of each size. */
-#ifndef SR_MARS_H
-#define SR_MARS_H
+#ifndef SR_BASIS_H
+#define SR_BASIS_H
 
-#include "learners/sample.h"
 #include "linalg/design.h"
+#include "linalg/sample.h"
 
 /* Term 0 is the constant. Any other is an earlier term times max(0, slope * (x - knot)), where x is
  * a feature of the design. A linear factor has its knot at the feature's lower bound. */

@@ -2,7 +2,7 @@
 #ifndef SR_CALIBRATE_H
 #define SR_CALIBRATE_H
 
-#include "learners/sample.h"
+#include "linalg/sample.h"
 
 /* `scores`, rows x outputs, should be as honest as held-out ones. Writes an intercept for each
  * output, and returns the slope that they share, which is never negative. */

@@ -1,7 +1,7 @@
-#include "learners/mars_search.h"
+#include "splines/search.h"
 
+#include "core/lanes.h"
 #include "core/simd.h"
-#include "learners/lanes.h"
 
 /* The share of a hinge's squared norm that must lie outside the span. */
 #define LEAST_NOVELTY 1e-9

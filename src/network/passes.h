@@ -1,6 +1,6 @@
 /* A network with one hidden layer of smooth rectifiers. */
-#ifndef SR_NET_H
-#define SR_NET_H
+#ifndef SR_PASSES_H
+#define SR_PASSES_H
 
 #include "core/worker.h"
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "core/predict.h"
-#include "learners/kernel_metric.h"
-#include "learners/kernel_values.h"
+#include "kernel/metric.h"
+#include "kernel/values.h"
 #include "linalg/vector.h"
 
 enum { BLOCK_ROWS = 96, STEPS = 30 };

@@ -1,8 +1,8 @@
-#include "learners/features.h"
+#include "linalg/features.h"
 
 #include <math.h>
 
-#include "learners/sample.h"
+#include "linalg/sample.h"
 #include "linalg/vector.h"
 
 enum { TRANSFORM = SR_DESIGN_FIELD_COUNT, MOST_LEVELS = 64, SAMPLE_ROWS = 4096 };

@@ -2,7 +2,7 @@
 #ifndef SR_KERNEL_SOLVE_H
 #define SR_KERNEL_SOLVE_H
 
-#include "learners/kernel_values.h"
+#include "kernel/values.h"
 
 typedef struct {
   const double *w; /* per row, with mean one */

@@ -1,10 +1,10 @@
-#include "learners/kernel_values.h"
+#include "kernel/values.h"
 
 #include <stdint.h>
 #include <string.h>
 
+#include "core/lanes.h"
 #include "core/simd.h"
-#include "learners/lanes.h"
 
 enum { TILE = 256 };
 
