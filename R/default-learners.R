@@ -41,7 +41,7 @@ default_library <- function(shape) {
     if (rows >= 30) default_mars(rows),
     default_boost(shape),
     if (rows <= 1e5) default_forest(shape),
-    if (small) learn_kernel(bandwidth = 2, steps = 40) else learn_net(),
+    if (small) learn_kernel(bandwidth = 2, steps = 40) else default_net(rows),
     if (!small && shape$classification && rows <= 15000) learn_knn(c(1, 4, 16))
   )
   flexible <- flexible[lengths(flexible) > 0L]
@@ -57,15 +57,18 @@ default_screen <- 300
 # A large model differs from fold to fold, so a few modest sizes stack better than a whole path.
 default_mars <- function(rows) learn_mars(2, ceiling(min(48, sqrt(rows)) / c(4, 2, 1)))
 
+default_net <- function(rows) learn_net(epochs = signif(5000 / sqrt(rows) / 3^(3:0), 2L))
+
+# More rows support deeper trees, and pay for them with fewer, longer steps.
 default_boost <- function(shape) {
   rows <- shape$rows
+  rounds <- if (rows <= 3000) 800 else ceiling(500 * min(1, 1e5 / rows)^0.4)
   learn_boost(
-    rounds = if (rows <= 3000) 800 else 500,
+    rounds = rounds, rate = min(0.2, 40 / rounds),
     depth = min(8, max(4, round(log2(rows) / 1.5 - 2.5))),
-    rate = if (rows <= 3000) 0.05 else 0.08,
     min_leaf = if (rows <= 3000) 3 else 5,
     sample_rows = 0.6, sample_columns = if (shape$columns > 5) 0.4 else 0.7, max_rows = 1e5,
-    penalty = 3, checkpoints = 10
+    penalty = 3, checkpoints = if (rows <= 1e5) 10 else 6
   )
 }
 
