@@ -30,8 +30,9 @@ with_level_one <- function(fit, z, target) {
 #' @noRd
 first_fold <- function(splits, count) {
   fold <- integer(count)
-  test <- splits$test
-  for (s in seq.int(length(test), 1L)) fold[test[[s]]] <- s
+  last_first <- seq.int(length(splits$test), 1L)
+  test <- splits$test[last_first]
+  fold[unlist(test)] <- rep.int(last_first, lengths(test))
   fold
 }
 

@@ -67,11 +67,10 @@ sr_data r_data(SEXP encoded, SEXP target) {
   return self;
 }
 
-sr_rows r_rows(SEXP numbers, int limit, const char *what) {
+sr_rows r_rows_into(SEXP numbers, int limit, const char *what, int *index) {
   const int *given = r_ints(numbers, -1, what);
   r_require(XLENGTH(numbers) <= limit, what);
   const int count = (int)XLENGTH(numbers);
-  int *index = (int *)R_alloc((size_t)count + 1, sizeof(int));
   bool ascending = true;
   for (int i = 0; i < count; i++)
     ascending &= given[i] > (i > 0 ? given[i - 1] : 0) && given[i] <= limit;
@@ -79,6 +78,11 @@ sr_rows r_rows(SEXP numbers, int limit, const char *what) {
   for (int i = 0; i < count; i++)
     index[i] = given[i] - 1;
   return (sr_rows){index, count};
+}
+
+sr_rows r_rows(SEXP numbers, int limit, const char *what) {
+  int *index = (int *)R_alloc((size_t)Rf_xlength(numbers) + 1, sizeof(int));
+  return r_rows_into(numbers, limit, what, index);
 }
 
 const sr_learner *r_engine(SEXP list, const sr_predictors *predictors) {

@@ -14,6 +14,7 @@ sr_data r_data(SEXP encoded, SEXP target);
 
 /* Ascending numbers from 1 to `limit`, as numbers from 0. */
 sr_rows r_rows(SEXP numbers, int limit, const char *what);
+sr_rows r_rows_into(SEXP numbers, int limit, const char *what, int *index);
 
 /* The learner that a plan or member names as its `engine`, able to read these predictors. */
 const sr_learner *r_engine(SEXP list, const sr_predictors *predictors);

@@ -18,8 +18,14 @@ static sr_splits read_splits(SEXP splits, const sr_data *data) {
   const int count = r_list_length(test, "test");
   r_require(train == R_NilValue || r_list_length(train, "train") == count, "train");
   sr_split *split = (sr_split *)R_alloc((size_t)count + 1, sizeof(sr_split));
+  size_t held = 0;
+  for (int s = 0; s < count; s++)
+    held += (size_t)Rf_xlength(VECTOR_ELT(test, s));
+  int *index = (int *)R_alloc(held + 1, sizeof(int)); /* one piece: there may be a split a row */
   for (int s = 0; s < count; s++) {
-    split[s] = (sr_split){.test = r_rows(VECTOR_ELT(test, s), data->predictors.rows, "test")};
+    split[s] =
+        (sr_split){.test = r_rows_into(VECTOR_ELT(test, s), data->predictors.rows, "test", index)};
+    index += split[s].test.count;
     if (train != R_NilValue) split[s].train = training_rows(VECTOR_ELT(train, s), data);
   }
   return (sr_splits){training_rows(r_element(splits, "pool"), data), split, count};
@@ -73,7 +79,8 @@ static void free_run(void *run) {
   sr_level_one_free(run);
 }
 
-/* `splits` has `pool`, `test`, perhaps `train` and `share`; or `pool`, no tests and `refit_test`. */
+/* `splits` has `pool`, `test`, perhaps `train` and `share`; or `pool`, no tests and `refit_test`.
+ */
 SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP threads, SEXP progress) {
   fitting self = {.threads = r_int(threads, 1, INT_MAX, "threads"), .progress = progress};
   sr_level_one *run = &self.run;
