@@ -103,3 +103,12 @@ command_line <- function() {
 save_results <- function(results) {
   if (length(command_line()$csv)) write.csv(results, command_line()$csv, row.names = FALSE)
 }
+
+# Loading a package must not count as its time.
+load_peers <- function() {
+  peers <- c(
+    "earth", "FNN", "glmnet", "kernlab", "leaps", "lightgbm", "Matrix", "nnet", "nnls", "quadprog",
+    "ranger", "rpart", "SuperLearner", "xgboost"
+  )
+  invisible(suppressMessages(lapply(peers, loadNamespace)))
+}

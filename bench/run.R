@@ -9,6 +9,7 @@ options(width = 200)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "harness.R"))
 source(file.path(here, "superlearner.R"))
+load_peers()
 for (file in list.files(here, "^jobs-.*[.]R$", full.names = TRUE)) source(file)
 
 flags <- command_line()$flags

@@ -55,6 +55,7 @@ score <- function(data, fit_predict) {
   c(test_loss(data$y, predicted), seconds)
 }
 
+load_peers()
 results <- NULL
 for (name in grep(command_line()$pattern, names(suite), value = TRUE)) {
   set.seed(1)
