@@ -44,9 +44,12 @@ rpart_stack <- function(cp, pick, surrogates = 0) {
 }
 
 ranger_stack <- function(trees, mtry, min_leaf, ...) {
+  force(trees)
   force(mtry)
   function(data) {
     x <- data[names(data) != "y"]
+    # ranger is far slower with missing values, so it is given a value below all others for them.
+    x[is.na(x)] <- -1
     if (!any(vapply(x, is.factor, NA))) x <- as.matrix(x)
     tree_peer_stack(data$y, function(train, test) {
       forest <- ranger::ranger(
@@ -60,6 +63,7 @@ ranger_stack <- function(trees, mtry, min_leaf, ...) {
 }
 
 lightgbm_stack <- function(rounds, depth) {
+  force(rounds)
   function(data) {
     x <- data.matrix(data[names(data) != "y"])
     categories <- which(vapply(data[names(data) != "y"], is.factor, NA, USE.NAMES = FALSE))
@@ -135,9 +139,9 @@ tree_job("boosting, 100,000 x 20", function() friedman(1e5, 20), full_boost(200,
   peers = list(lightgbm = lightgbm_stack(200, 6))
 )
 
-tree_job("randomised trees, 10,000 x 20",
-  set = "shapes", function() friedman(1e4, 20), learn_forest(50, 8, 2, "random"),
-  list(ranger = ranger_stack(50, 8, 2, splitrule = "extratrees", replace = FALSE,
+tree_job("10 randomised trees, 10,000 x 20",
+  set = "shapes", function() friedman(1e4, 20), learn_forest(10, 8, 2, "random"),
+  list(ranger = ranger_stack(10, 8, 2, splitrule = "extratrees", replace = FALSE,
     sample.fraction = 1
   ))
 )
@@ -162,18 +166,22 @@ tree_shapes <- list(
   }
 )
 
+# The peers are slow on the larger shapes, which therefore get fewer trees.
 for (shape in names(tree_shapes)) {
+  is_small <- shape %in% c("50 x 5", "1,000 x 10")
   mtry <- switch(shape, "50 x 5" = 2, "200 x 5,000" = 500, 4)
+  trees <- if (is_small) 50 else 5
+  rounds <- if (is_small) 50 else 10
   tree_job(paste("subtrees,", shape),
     set = "shapes", tree_shapes[[shape]], learn_tree(),
     list(rpart = rpart_stack(1e-3, function(leaves) leaves <= 50))
   )
-  tree_job(paste("forest,", shape),
-    set = "shapes", tree_shapes[[shape]], learn_forest(50, mtry, 5),
-    list(ranger = ranger_stack(50, mtry, 5))
+  tree_job(paste0("forest of ", trees, ", ", shape),
+    set = "shapes", tree_shapes[[shape]], learn_forest(trees, mtry, 5),
+    list(ranger = ranger_stack(trees, mtry, 5))
   )
-  tree_job(paste("boosting,", shape),
-    set = "shapes", tree_shapes[[shape]], full_boost(50, 4, if (shape == "50 x 5") 5 else 20),
-    list(lightgbm = lightgbm_stack(50, 4))
+  tree_job(paste0("boosting, ", rounds, " rounds, ", shape),
+    set = "shapes", tree_shapes[[shape]], full_boost(rounds, 4, if (shape == "50 x 5") 5 else 20),
+    list(lightgbm = lightgbm_stack(rounds, 4))
   )
 }

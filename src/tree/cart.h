@@ -68,7 +68,8 @@ typedef struct {
   double *weight;   /* per place, averaging 1; NULL for ones */
   double *residual; /* outputs x places: weighted, about the mean of the place's node */
   double *sum;      /* room for a value per output */
-  int *spare;       /* room for a value per place */
+  double *factor;   /* room for a value per place */
+  int *spare;       /* the same */
 } sr_cart_sample;
 
 /* Sets the ceilings of the columns, and returns the highest that is finite. */

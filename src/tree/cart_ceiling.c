@@ -8,9 +8,20 @@
 
 enum { LANES = 4 };
 
+/* Without weights all columns divide by the same numbers, so that is done once. */
+SR_KERNEL(set_factors, (const sr_cart_sample *sample, int count), (sample, count)) {
+  double *factor = sample->factor;
+  const double weighted = sample->weight != NULL;
+  SR_SIMD()
+  for (int i = 0; i < count - 1; i++)
+    factor[i] = 1 / (weighted + (1 - weighted) * (i + 1) * (count - 1 - i));
+  for (int i = 0; i < sample->min_leaf - 1; i++)
+    factor[i] = 0;
+}
+
 SR_INLINE void scan_lanes(const sr_cart_sample *sample, const sr_cart_node *node,
                           sr_cart_column *const *column, const double *weight) {
-  const double *residual = sample->residual, total = node->weight;
+  const double *residual = sample->residual, *factor = sample->factor, total = node->weight;
   const int *a = column[0]->sorted + node->begin, *b = column[1]->sorted + node->begin;
   const int *c = column[2]->sorted + node->begin, *d = column[3]->sorted + node->begin;
   const double least = SR_CART_LEAST_SHARE / 2 * total;
@@ -19,13 +30,12 @@ SR_INLINE void scan_lanes(const sr_cart_sample *sample, const sr_cart_node *node
     const double next[LANES] = {residual[a[i]], residual[b[i]], residual[c[i]], residual[d[i]]};
     const double added[LANES] = {weight ? weight[a[i]] : 1, weight ? weight[b[i]] : 1,
                                  weight ? weight[c[i]] : 1, weight ? weight[d[i]] : 1};
-    const double counted = i + 1 < sample->min_leaf ? 0 : 1;
     SR_SIMD()
     for (int lane = 0; lane < LANES; lane++) {
       sum[lane] += next[lane];
       left[lane] += added[lane];
-      const double rest = total - left[lane], right = !weight || rest > least ? rest : least;
-      const double score = sum[lane] * sum[lane] * counted / (left[lane] * right);
+      const double rest = total - left[lane], scaled = sum[lane] * sum[lane] * factor[i];
+      const double score = weight ? scaled / (left[lane] * (rest > least ? rest : least)) : scaled;
       top[lane] = score > top[lane] ? score : top[lane];
     }
   }
@@ -55,6 +65,7 @@ double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *no
   const int columns = sample->data->predictors.columns;
   sr_cart_column *batch[LANES];
   double highest = 0;
+  set_factors(sample, node->count);
   for (int number = 0, count = 0; number < columns; number++) {
     sample->column[number].ceiling = INFINITY;
     if (has_one_order(sample, node, number)) batch[count++] = &sample->column[number];

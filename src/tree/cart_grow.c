@@ -63,6 +63,7 @@ static sr_cart_sample new_sample(sr_task *task, sr_rows train, int min_leaf) {
       .weight = sr_relative_weights(task, &worker->scratch),
       .residual = SR_NEW(worker, double, (size_t)train.count * data->outputs),
       .sum = SR_NEW(worker, double, data->outputs),
+      .factor = SR_NEW(worker, double, train.count),
       .spare = SR_NEW(worker, int, train.count)};
   const bool *flags = sr_training_flags(task);
   int *place_of = SR_NEW(worker, int, data->predictors.rows);
