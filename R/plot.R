@@ -66,13 +66,14 @@ dot_plot <- function(values, labels, reach, axis_title, ...) {
   ), ...)
   graphics::abline(v = 0, col = accent)
   graphics::segments(ends[, 1L], lines, ends[, 2L])
-  graphics::axis(2L, lines, labels, las = 1L, tick = FALSE, gap.axis = -1)
+  room <- (graphics::par("mai")[2L] - 0.25) / max(graphics::strwidth(labels, "inches"), 0.1)
+  graphics::axis(2L, lines, labels, las = 1L, tick = FALSE, gap.axis = -1, cex.axis = min(room, 1))
 }
 
 plot_weights <- function(fit, ...) {
   weights <- coef(fit)
   shown <- utils::head(order(-abs(weights)), min(max(sum(weights != 0), 1L), 15L))
-  dot_plot(weights[shown], fit$candidates$words[shown], NULL, "Weight", ...)
+  dot_plot(weights[shown], names(weights)[shown], NULL, "Weight", ...)
 }
 
 plot_paths <- function(fit, ...) {
@@ -83,7 +84,7 @@ plot_paths <- function(fit, ...) {
   # Poor candidates would squeeze the ones that matter into a line.
   bests <- vapply(paths, function(path) min(losses[path]), 0)
   bottom <- min(scores$stack, losses)
-  top <- min(max(losses), max(2 * bottom, 1.25 * stats::median(bests)))
+  top <- min(max(losses), max(2 * bottom, 1.1 * sort(bests)[ceiling(0.75 * length(bests))]))
   new_plot(list(
     x = 0:1, y = c(bottom, top + 0.3 * (top - bottom)), type = "n", xaxt = "n",
     xlab = "Along the path",

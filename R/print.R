@@ -78,11 +78,16 @@ describe_weights <- function(weights, words, most) {
 
 describe_losses <- function(fit, scores, digits) {
   best <- which.min(scores$candidates)
+  single <- c("best single candidate:", fit$candidates$words[best])
+  if (nchar(single[2L]) < 40L) single <- paste(single, collapse = " ")
   figures <- format(c(scores$stack, scores$candidates[best]), digits = digits)
   c(
     paste0("Level-one ", loss_name(!is.null(fit$response$levels)), ":"),
     paste0("  ", figures[1L], "  stack (optimistic: see assess() for an honest figure)"),
-    paste0("  ", figures[2L], "  best single candidate: ", fit$candidates$words[best])
+    paste0(
+      c(paste0("  ", figures[2L], "  "), strrep(" ", nchar(figures[2L]) + 6L))[seq_along(single)],
+      single
+    )
   )
 }
 
@@ -112,7 +117,7 @@ summary.stackreg <- function(object, ...) {
   learners <- data.frame(
     learner = best$learner, candidates = tabulate(member),
     weight = as.vector(rowsum(candidates$weight, member)),
-    loss = best$loss, best = best$description
+    loss = best$loss, best = best$name
   )
   structure(class = "summary.stackreg", list(
     heading = describe_fit(object), candidates = candidates, learners = learners,
