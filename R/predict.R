@@ -179,17 +179,3 @@ as_candidates <- function(z, fit, row_names) {
   )
   aperm(by_class, c(1L, 3L, 2L))
 }
-
-#' A member whose one candidate predicts the weighted sum of its candidates
-#'
-#' @param weights `double`, one for each of the member's candidates.
-#' @param blueprint The member's blueprint.
-#' @noRd
-collapse_member <- function(member, weights, blueprint) {
-  no_rows <- with_kinds(matrix(0, 0L, length(blueprint$columns$name)), blueprint$columns)
-  member$model <- .Call(
-    C_collapse_member, member, select_columns(no_rows, member$columns), as.double(weights)
-  )
-  member$candidates <- member$candidates[1L]
-  member
-}

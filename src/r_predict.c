@@ -1,4 +1,4 @@
-/* Entry points that use fitted members. */
+/* The entry point that predicts from fitted members. */
 #include "core/predict.h"
 #include "r_data.h"
 
@@ -77,26 +77,4 @@ SEXP C_predict_members(SEXP members, SEXP inputs, SEXP weights, SEXP summed, SEX
   if (output.stride > 0) R_ExecWithCleanup(run_predictions, &self, free_predictions, &self);
   UNPROTECT(1);
   return z;
-}
-
-static void collapse(sr_worker *worker, void *context) {
-  sr_prediction *self = context;
-  self->model = sr_collapse(worker, &self->arena, self->learner, &self->model, self->weights);
-}
-
-static SEXP collapse_and_copy(void *context) {
-  const sr_prediction *self = context;
-  r_run(collapse, context);
-  return r_from_model(self->learner, &self->model);
-}
-
-/* `encoded` gives the columns' kinds, and need have no rows. */
-SEXP C_collapse_member(SEXP member, SEXP encoded, SEXP weights) {
-  const sr_predictors predictors = r_predictors(encoded);
-  sr_prediction prediction = {.learner = r_engine(member, &predictors)};
-  r_require(prediction.learner->collapse != NULL, "engine");
-  prediction.model = r_model(member, prediction.learner, &predictors, 1, false);
-  prediction.weights = r_reals(weights, prediction.model.candidates, "weights");
-  predicting self = {.predictions = &prediction, .count = 1};
-  return R_ExecWithCleanup(collapse_and_copy, &prediction, free_predictions, &self);
 }

@@ -29,8 +29,9 @@ const int *sr_sequence(sr_worker *worker, sr_arena *arena, int count) {
   return sequence_from(worker, arena, 0, count);
 }
 
-sr_model sr_collapse(sr_worker *worker, sr_arena *arena, const sr_learner *learner,
-                     const sr_model *model, const double *weights) {
+/* The one-candidate model that predicts a weighted sum; its new arrays are in `arena`. */
+static sr_model collapse(sr_worker *worker, sr_arena *arena, const sr_learner *learner,
+                         const sr_model *model, const double *weights) {
   sr_task task = {.worker = worker, .kept = arena, .model = *model};
   task.model.candidates = 1;
   learner->collapse(&task, model, weights);
@@ -43,7 +44,7 @@ static int start_prediction(sr_worker *worker, sr_job *job) {
   if (job->round > 0) return 0;
   if (self->weights && self->wanted_count > 1 && self->learner->collapse &&
       !self->model.classification) {
-    self->model = sr_collapse(worker, &self->arena, self->learner, &self->model, self->weights);
+    self->model = collapse(worker, &self->arena, self->learner, &self->model, self->weights);
     self->wanted = &only_candidate;
     self->wanted_count = 1;
     self->weights = NULL;

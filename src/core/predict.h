@@ -11,10 +11,6 @@ void sr_predict(const sr_learner *learner, sr_request request);
 /* 0, 1, ..., count - 1. */
 const int *sr_sequence(sr_worker *worker, sr_arena *arena, int count);
 
-/* The one-candidate model that predicts a weighted sum; its new arrays are in `arena`. */
-sr_model sr_collapse(sr_worker *worker, sr_arena *arena, const sr_learner *learner,
-                     const sr_model *model, const double *weights);
-
 /* One member's part in predicting every row of some predictors. */
 typedef struct {
   const sr_learner *learner;
