@@ -35,13 +35,12 @@ default_library <- function(shape) {
     return(list(learn_mean(), learn_lasso()))
   }
   rows <- shape$rows
-  # The exact kernel's cost grows with the square of the rows, for each output.
-  small <- rows <= 3000 / sqrt(max(1, shape$outputs / 3))
+  small <- kernel_is_cheap(shape)
   flexible <- list(
     if (rows >= 30) default_mars(rows),
     default_boost(shape),
     if (rows <= 1e5) default_forest(shape),
-    if (small) learn_kernel(bandwidth = 2, steps = 40) else default_net(rows),
+    if (small) learn_kernel() else default_net(rows),
     if (!small && shape$classification && rows <= 15000) learn_knn(c(1, 4, 16))
   )
   flexible <- flexible[lengths(flexible) > 0L]

@@ -28,28 +28,28 @@
 #' scores, turns them into probabilities.
 #'
 #' @param bandwidth `numeric`, length scales as multiples of the root mean squared distance between
-#'   rows.
+#'   rows. `NULL` gives 1 for the plain distance and 2 for the learned ones.
 #' @param lambda `numeric`, penalties, for a kernel that is 1 at distance 0 and weights that average
 #'   1. `NULL` gives a path from 3 down to `3e-5`, or to `3e-3` for classes.
 #' @param distance `character`, any of `"plain"`, `"scaled"` and `"rotated"`.
 #' @param shape `character(1)`, the kernel at `r` bandwidths: `"matern"`,
 #'   `(1 + sqrt(3) r) exp(-sqrt(3) r)`; `"gaussian"`, `exp(-r^2 / 2)`; or `"laplace"`, `exp(-r)`.
 #' @param landmarks `integer(1)`, the most centres, up to 20,000. `NULL` uses every row when there
-#'   are at most 3,000, and 400 landmarks beyond.
+#'   are at most 3,000 (past two classes, over the root of their number), and else 400 landmarks.
 #' @param steps `integer(1)`, the most Lanczos steps. A small penalty whose solution needs more is
 #'   fitted a little more smoothly than it asks.
 #' @return A learner for [stackreg()].
 #' @family learners
 #' @examples
-#' stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel(bandwidth = 2))
+#' stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel())
 #' @export
-learn_kernel <- function(bandwidth = c(1, 3), lambda = NULL,
+learn_kernel <- function(bandwidth = NULL, lambda = NULL,
                          distance = c("plain", "scaled", "rotated"),
                          shape = c("matern", "gaussian", "laplace"), landmarks = NULL,
-                         steps = 60) {
+                         steps = 50) {
   if (length(distance) == 0L) check_choice(distance, kernel_distances)
   new_learner("kernel", list(
-    bandwidth = sort(unique(check_numbers(bandwidth, 1e-3, 1e3))),
+    bandwidth = if (!is.null(bandwidth)) sort(unique(check_numbers(bandwidth, 1e-3, 1e3))),
     lambda = if (!is.null(lambda)) sort(unique(check_numbers(lambda, 1e-8, 1e8)), TRUE),
     distance = unique(vapply(distance, check_choice, "", kernel_distances, "distance")),
     shape = check_choice(shape, kernel_shapes),
@@ -62,16 +62,22 @@ learn_kernel <- function(bandwidth = c(1, 3), lambda = NULL,
 kernel_distances <- c("plain", "scaled", "rotated")
 kernel_shapes <- c("matern", "gaussian", "laplace")
 
+# With every row as a centre, the cost grows with the square of the rows, for each output.
+kernel_is_cheap <- function(shape) shape$rows <= 3000 / sqrt(shape$outputs)
+
 #' @export
 plan_learner.stackreg_kernel <- function(learner, shape) {
   settings <- learner$settings
   lambda <- settings$lambda
   if (is.null(lambda)) lambda <- 3 / 10^(if (shape$classification) 0:3 else 0:5)
   centres <- settings$landmarks
-  if (is.null(centres)) centres <- if (shape$rows <= 3000) 3000 else 400
-  kernels <- length(settings$distance) * length(settings$bandwidth)
-  distance <- rep(settings$distance, each = length(settings$bandwidth) * length(lambda))
-  bandwidth <- rep_len(rep(settings$bandwidth, each = length(lambda)), length(distance))
+  if (is.null(centres)) centres <- if (kernel_is_cheap(shape)) 3000 else 400
+  bandwidth <- settings$bandwidth
+  distance <- rep(settings$distance, each = max(length(bandwidth), 1L))
+  if (is.null(bandwidth)) bandwidth <- ifelse(distance == "plain", 1, 2)
+  kernels <- length(distance)
+  distance <- rep(distance, each = length(lambda))
+  bandwidth <- rep(rep_len(bandwidth, kernels), each = length(lambda))
   lambda <- rep(lambda, kernels)
   passes <- if (centres < shape$rows) centres / 2 else settings$steps * shape$outputs
   pairs <- as.double(shape$rows) * min(centres, shape$rows)
@@ -83,6 +89,6 @@ plan_learner.stackreg_kernel <- function(learner, shape) {
     ),
     ids = sprintf("%s_%g_%g", distance, bandwidth, lambda),
     words = sprintf("%s distance, bandwidth %.3g, penalty %.3g", distance, bandwidth, lambda),
-    cost = 2e-3 + 6e-11 * kernels * pairs * (passes + shape$width / 4)
+    cost = 2e-5 * min(shape$rows, 500) + 6e-11 * kernels * pairs * (passes + shape$width / 4)
   )
 }

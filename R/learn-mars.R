@@ -13,7 +13,7 @@
 #' all.
 #'
 #' Predictions cannot run away: a number is held within 5% of its range beyond the values that the
-#' terms were chosen on, and a prediction within 25% of the responses' range beyond the responses.
+#' terms were chosen on, and a prediction within 10% of the responses' range beyond the responses.
 #'
 #' For classes, terms are chosen by least squares on zeros and ones, and each size is refitted as a
 #' lightly penalised logistic or multinomial regression, on at most 220,000 rows.

@@ -9,11 +9,12 @@
 #'
 #' @param hidden `integer(1)`, the hidden units, up to 1,024. Multiples of 16 waste no time.
 #' @param epochs `numeric`, the passes over the training rows at each checkpoint; fractions are
-#'   allowed. `NULL` gives seven checkpoints, which end at 400 passes for small data and at 6 for a
-#'   million rows.
+#'   allowed. `NULL` gives seven checkpoints, which end at 400 passes for small data, at 6 for a
+#'   million rows and at 4 for 5,000 columns.
 #' @param decay `numeric(1)`, the penalty on half the sum of the squared parameters, against the sum
 #'   of the rows' half squared errors or log losses.
-#' @param rate `numeric(1)`, the most that a step changes a parameter.
+#' @param rate `numeric(1)`, about the most that a step changes a parameter. Past 50 inputs it is
+#'   lowered in proportion.
 #' @param patience `integer(1)`: training stops after this many checkpoints in a row that fail to
 #'   lower the level-one loss; 0 never stops early.
 #' @return A learner for [stackreg()].
@@ -34,7 +35,8 @@ learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, pati
 plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
   if (is.null(settings$epochs)) {
-    settings$epochs <- signif(min(400, 6000 / sqrt(shape$rows)) / 2^(6:0), 2L)
+    last <- min(400, 2e4 / shape$columns, 6000 / sqrt(shape$rows))
+    settings$epochs <- signif(max(last, 2) / 2^(6:0), 2L)
   }
   epochs <- settings$epochs
   new_plan(

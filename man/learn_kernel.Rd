@@ -5,17 +5,17 @@
 \title{Kernel ridge regression}
 \usage{
 learn_kernel(
-  bandwidth = c(1, 3),
+  bandwidth = NULL,
   lambda = NULL,
   distance = c("plain", "scaled", "rotated"),
   shape = c("matern", "gaussian", "laplace"),
   landmarks = NULL,
-  steps = 60
+  steps = 50
 )
 }
 \arguments{
 \item{bandwidth}{\code{numeric}, length scales as multiples of the root mean squared distance between
-rows.}
+rows. \code{NULL} gives 1 for the plain distance and 2 for the learned ones.}
 
 \item{lambda}{\code{numeric}, penalties, for a kernel that is 1 at distance 0 and weights that average
 \enumerate{
@@ -28,7 +28,7 @@ rows.}
 \verb{(1 + sqrt(3) r) exp(-sqrt(3) r)}; \code{"gaussian"}, \code{exp(-r^2 / 2)}; or \code{"laplace"}, \code{exp(-r)}.}
 
 \item{landmarks}{\code{integer(1)}, the most centres, up to 20,000. \code{NULL} uses every row when there
-are at most 3,000, and 400 landmarks beyond.}
+are at most 3,000 (past two classes, over the root of their number), and else 400 landmarks.}
 
 \item{steps}{\code{integer(1)}, the most Lanczos steps. A small penalty whose solution needs more is
 fitted a little more smoothly than it asks.}
@@ -70,7 +70,7 @@ scores, turns them into probabilities.
 }
 
 \examples{
-stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel(bandwidth = 2))
+stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel())
 }
 \seealso{
 Other learners:

@@ -27,7 +27,7 @@ enum { MOST_LEVELS = 64, BLOCK_ROWS = 512 };
 /* Terms are chosen on a sample of at most this size, and fitted on all rows. */
 enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
 
-#define RESPONSE_MARGIN 0.25 /* how far past the responses' range, as a share of it */
+#define RESPONSE_MARGIN 0.1 /* how far past the responses' range, as a share of it */
 #define MOST_LOGIT 30.0
 
 static sr_basis basis_of(sr_worker *worker, const sr_model *model) {

@@ -226,7 +226,8 @@ static void train(sr_task *task, state *s, double epochs, double *checkpoint) {
   examples e = examples_of(task, s->net);
   const int rows = (int)fmin(e.count, fmin(256, 16 + sqrt(e.count) / 2));
   const sr_batch batch = sr_batch_new(worker, s->net, rows);
-  const double rate = sr_setting_real(task, "rate", 0, 1);
+  /* Many inputs that each move a little move a unit a lot. */
+  const double rate = sr_setting_real(task, "rate", 0, 1) * fmin(1, 50 / (s->net.inputs + 1.0));
   const double decay = sr_setting_real(task, "decay", 0, 1e6) / e.count;
   const size_t steps = (size_t)fmax(1, ceil(epochs * e.count / rows));
   double *gradient = SR_NEW(worker, double, size), averaged = 0;

@@ -31,7 +31,7 @@ static double two_valued_gap(const double *v, int n) {
   return fabs(other - v[0]);
 }
 
-/* Within a few rounding errors of asinh() in absolute terms, and three times as quick. */
+/* Within a few rounding errors of asinh() in absolute terms, and quicker. */
 static double bent(double v, const double *transform) {
   const double u = transform[BEND] * (v - transform[ORIGIN]), size = fabs(u);
   return copysign(log(size < 1e8 ? size + sqrt(size * size + 1) : 2 * fmin(size, 1e300)), u);
@@ -43,6 +43,18 @@ static double deviation_of(const double *v, const double *w, int n, double *mean
   for (int i = 0; i < n; i++)
     squares += w[i] * (v[i] - *mean) * (v[i] - *mean);
   return sqrt(squares / n);
+}
+
+/* By skewness and kurtosis, which cost far less than a median. `v` is centred. */
+static bool is_plainly_light(const double *v, const double *w, int n, double sd) {
+  const double scale = 1 / sd;
+  double third = 0, fourth = 0;
+  for (int i = 0; i < n; i++) {
+    const double z = v[i] * scale, cube = w[i] * z * z * z;
+    third += cube;
+    fourth += cube * z;
+  }
+  return fabs(third) < 0.4 * n && fourth < 3.5 * n;
 }
 
 /* Overwrites `v`. */
@@ -83,7 +95,8 @@ int sr_features_learn(sr_task *task, sr_random *random) {
     if (design.level[j] != SR_FEATURE_VALUE) continue;
     const double gap = two_valued_gap(v, rows.count);
     transform[SCALE] = gap > 0 ? TWO_VALUED_SIZE / fmax(gap, design.sd[j]) : 1 / design.sd[j];
-    if (gap == 0) bend_tails(v, sample.w, rows.count, index, transform);
+    if (gap == 0 && !is_plainly_light(v, sample.w, rows.count, design.sd[j]))
+      bend_tails(v, sample.w, rows.count, index, transform);
     sr_poll(worker);
   }
   sr_arena_release(&worker->scratch, mark);

@@ -81,7 +81,7 @@ test_that("probabilities are calibrated, also where the fit nearly interpolates"
 
 test_that("the collapsed model is the weighted sum of the candidates", {
   data <- even_table(120)
-  fit <- seeded_stack(y ~ ., data, learn_kernel(lambda = c(1, 0.01)), folds = 3)
+  fit <- seeded_stack(y ~ ., data, learn_kernel(c(1, 3), c(1, 0.01)), folds = 3)
   weights <- c(0.1, 0.2, 0, 0, 0, 0, 0.3, 0, 0.1, 0.1, 0, 0.2)
   fit <- recombine(fit, combine_fixed(weights))
   expected <- drop(candidates_on(fit, data) %*% weights)

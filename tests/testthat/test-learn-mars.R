@@ -73,7 +73,7 @@ test_that("predictions far from the data stay near the responses", {
   data <- even_table(200)
   far <- expand.grid(x1 = c(-1e6, 1e6), x2 = c(-1e6, 1e6), x3 = c(-1e6, 1e6))
   predicted <- candidates_on(smooth_fit(data, learn_mars(3)), far)
-  expect_true(all(abs(predicted - mean(range(data$y))) <= 0.7501 * diff(range(data$y))))
+  expect_true(all(abs(predicted - mean(range(data$y))) <= 0.6001 * diff(range(data$y))))
 })
 
 test_that("the baseline instructions give the same model", {
