@@ -85,13 +85,15 @@ without_dropped <- function(blueprint) {
 }
 
 describe_columns <- function(blueprint) {
-  names <- c(blueprint$bare, vapply(blueprint$variables, term_label, ""))
-  if (all(lengths(blueprint$coders) == 0L) && is.null(blueprint$terms)) {
+  names <- blueprint$bare
+  if (is.null(blueprint$terms) && all(lengths(blueprint$coders) == 0L)) {
     return(
       list(name = names, levels = vector("list", length(names)), ordered = logical(length(names)))
     )
   }
-  blocks <- Map(describe_variable, blueprint$coders, names)
+  blocks <- Map(
+    describe_variable, blueprint$coders, c(names, vapply(blueprint$variables, term_label, ""))
+  )
   bare <- length(blueprint$bare)
   products <- lapply(blueprint$terms, function(term) describe_product(blocks[bare + term]))
   blocks <- c(blocks[seq_len(bare)], products)

@@ -42,7 +42,7 @@ quoted <- function(x, mark = "`", most = 5L) {
 #' @param one,many `character(1)`.
 #' @noRd
 counted <- function(n, one, many = paste0(one, "s")) {
-  paste(sprintf("%.0f", n), c(many, one)[1L + (n == 1)])
+  sprintf(if (is.integer(n)) "%d %s" else "%.0f %s", n, c(many, one)[1L + (n == 1)])
 }
 
 #' Errors and warnings

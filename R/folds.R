@@ -7,10 +7,11 @@
 #   words   a description
 
 new_folds <- function(kind, settings = list(), variables = list()) {
-  variables <- variables[!vapply(variables, is.null, NA)]
   for (name in names(variables)) {
     variable <- variables[[name]]
-    if (inherits(variable, "formula")) {
+    if (is.null(variable)) {
+      variables[[name]] <- NULL
+    } else if (inherits(variable, "formula")) {
       check_one_sided(variable, name)
     } else if (length(variable) < 2L || !(is.atomic(variable) || inherits(variable, "POSIXlt"))) {
       abort(
@@ -128,8 +129,9 @@ rows_by_fold <- function(fold, count) .Call(C_rows_by_fold, fold, count)
 #' @export
 split_rows.stackreg_folds_ids <- function(scheme, cases) {
   id <- as.vector(unclass(cases$id))
-  ids <- sort(unique(id), method = "radix")
-  if (length(unique(id[cases$usable])) < 2L) {
+  ids <- unique(id)
+  if (is.character(ids) || is.unsorted(ids)) ids <- sort(ids, method = "radix")
+  if (all(id[cases$usable] == id[cases$usable[1L]])) {
     abort("folds", "`folds` gives every row the same id; at least two folds are needed.")
   }
   list(test = rows_by_fold(match(id, ids), length(ids)), words = paste(length(ids), "given folds"))

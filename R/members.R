@@ -54,8 +54,8 @@ check_level_one_size <- function(plans, target, splits) {
 #'   that each path reached, their level-one matrix `z`, and the screened `columns`.
 #' @noRd
 fit_plans <- function(plans, context) {
-  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
   workers <- worker_count()
+  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
   tasks <- c(
     native_tasks(plans[!is_outside], context, workers),
     if (any(is_outside)) outside_tasks(plans[is_outside], context$splits, workers)
@@ -100,17 +100,18 @@ without_failures <- function(blocks) {
 #' Put the blocks' members and columns in the order of the learners
 #' @noRd
 collect_members <- function(blocks, outputs) {
-  plans <- do.call(c, lapply(blocks, `[[`, "plans"))
-  counts <- unlist(lapply(blocks, `[[`, "candidates"))
-  members <- do.call(c, lapply(blocks, function(block) {
-    lapply(seq_along(block$plans), function(k) {
+  plans <- members <- counts <- NULL
+  for (block in blocks) {
+    plans <- c(plans, block$plans)
+    counts <- c(counts, block$candidates)
+    for (k in seq_along(block$plans)) {
       plan <- block$plans[[k]]
-      list(
+      members <- c(members, list(list(
         label = plan$label, engine = plan$engine, model = block$models[[k]], input = plan$input,
         columns = block$columns, sparse = plan$sparse
-      )
-    })
-  }))
+      )))
+    }
+  }
   z <- if (length(blocks) == 1L) blocks[[1L]]$z else do.call(cbind, lapply(blocks, `[[`, "z"))
   places <- vapply(plans, `[[`, 0L, "place")
   if (is.unsorted(places)) {

@@ -115,7 +115,7 @@ reserved_columns <- function(problem, variables) {
       return(variable$columns)
     }
     table$names[if (is.list(table$cells)) {
-      vapply(table$cells, identical, NA, variable$value)
+      .Call(C_are_identical, table$cells, variable$value)
     } else if (is.numeric(variable$value) && length(variable$value) == table$rows) {
       alike <- which(table$cells[1L, ] == variable$value[1L])
       alike[vapply(alike, function(j) isTRUE(all(table$cells[, j] == variable$value)), NA)]

@@ -27,6 +27,16 @@ SEXP C_are_plain(SEXP columns, SEXP rows) {
   return plain;
 }
 
+/* Which elements of a list are identical() to a value. */
+SEXP C_are_identical(SEXP columns, SEXP value) {
+  const int count = r_list_length(columns, "columns");
+  SEXP same = PROTECT(Rf_allocVector(LGLSXP, count));
+  for (int j = 0; j < count; j++)
+    LOGICAL(same)[j] = R_compute_identical(VECTOR_ELT(columns, j), value, 0);
+  UNPROTECT(1);
+  return same;
+}
+
 /* Like cbind() on vectors and matrices of numbers, without its cost per column. */
 SEXP C_bind_columns(SEXP blocks, SEXP rows) {
   const int count = r_list_length(blocks, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
@@ -54,16 +64,22 @@ SEXP C_bind_columns(SEXP blocks, SEXP rows) {
   return x;
 }
 
-SR_KERNEL(count_sizes, (const double *values, size_t count, double *huge, double *sizeable),
-          (values, count, huge, sizeable)) {
-  double above = 0, within = 0;
-  SR_SIMD(reduction(+ : above, within))
-  for (size_t i = 0; i < count; i++) {
-    above += isgreater(fabs(values[i]), LARGEST) ? 1.0 : 0.0;
-    within += isgreater(fabs(values[i]), SMALLEST) ? 1.0 : 0.0;
+/* Missing values compare false, and so are passed over. */
+SR_KERNEL(largest_size, (const double *values, size_t count, double *largest),
+          (values, count, largest)) {
+  enum { LANES = 16 };
+  double lane[LANES] = {0};
+  size_t i = 0;
+  for (; i + LANES <= count; i += LANES) {
+    SR_SIMD()
+    for (size_t k = 0; k < LANES; k++)
+      lane[k] = fabs(values[i + k]) > lane[k] ? fabs(values[i + k]) : lane[k];
   }
-  *huge = above;
-  *sizeable = within;
+  *largest = 0;
+  for (; i < count; i++)
+    if (fabs(values[i]) > *largest) *largest = fabs(values[i]);
+  for (size_t k = 0; k < LANES; k++)
+    if (lane[k] > *largest) *largest = lane[k];
 }
 
 /* The position in `x`, from 1, of a value that is too large; or, if `refuse_tiny`, of one in a
@@ -73,11 +89,11 @@ SEXP C_find_extreme(SEXP x, SEXP rows, SEXP refuse_tiny) {
   const size_t length = (size_t)r_int(rows, 0, INT_MAX, "rows"), total = (size_t)XLENGTH(x);
   const bool tiny_too = r_flag(refuse_tiny, "refuse_tiny");
   for (size_t start = 0; length > 0 && start + length <= total; start += length) {
-    double huge, sizeable;
-    count_sizes(values + start, length, &huge, &sizeable);
-    if (huge == 0 && (sizeable > 0 || !tiny_too)) continue;
-    for (size_t i = start; i < start + length; i++)
-      if (fabs(values[i]) > (huge > 0 ? LARGEST : 0)) return Rf_ScalarReal((double)i + 1);
+    double largest;
+    largest_size(values + start, length, &largest);
+    const bool huge = largest > LARGEST, tiny = tiny_too && largest > 0 && largest < SMALLEST;
+    for (size_t i = start; (huge || tiny) && i < start + length; i++)
+      if (fabs(values[i]) > (huge ? LARGEST : 0)) return Rf_ScalarReal((double)i + 1);
   }
   return Rf_ScalarReal(0);
 }
