@@ -1,5 +1,5 @@
 # Splines beside earth, neighbours beside FNN, kernel ridge beside kernlab and the network beside
-# nnet. Each peer fits one setting, on imputed columns and indicators; we fit our whole default path.
+# nnet. Each peer fits one setting, on imputed columns and indicators; we fit our default path.
 # The folds' glue and the error are those of jobs-trees.R.
 
 # `fit_predict(x, y, new)` gets matrices, and for classes a column of `y` for each.

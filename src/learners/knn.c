@@ -53,9 +53,11 @@ static bool same_place(const double *x, size_t rows, size_t width, int a, int b)
 /* For each row, the first row at the same place. */
 static int *first_copies(sr_worker *worker, const double *x, size_t rows, size_t width) {
   uint64_t *hash = SR_ZEROS(worker, uint64_t, rows);
-  for (size_t j = 0; j < width; j++)
+  for (size_t j = 0; j < width; j++) {
     for (size_t i = 0; i < rows; i++)
-      hash[i] = sr_scramble(hash[i] + sr_bits_of(x[rows * j + i] + 0.0));
+      hash[i] = sr_scramble(hash[i] + sr_bits_of(x[rows * j + i] + 0.0)); /* -0 becomes 0 */
+    sr_poll(worker);
+  }
   size_t size = 2;
   while (size < 2 * rows)
     size *= 2;

@@ -200,7 +200,7 @@ static void visit(const search *s, node at, const visitor *visitors, int count, 
     visit_leaf(s, at.first, visitors, count);
     return;
   }
-  if (at.end - at.first > 64) sr_poll(s->worker);
+  if (at.end - at.first > 16) sr_poll(s->worker);
   const size_t axis = (size_t)s->tree->split_axis[at.number];
   for (int right = 0; right < 2; right++) {
     int listed = stay(s, at, visitors, count, right, room);

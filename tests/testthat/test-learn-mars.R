@@ -4,13 +4,16 @@ test_that("each size is least squares on what backward deletion leaves", {
   fit <- smooth_fit(data, learn_mars(2, 1:15), w)
   terms <- spline_terms(fit$members[[1]]$model, predictors_of(data))
   least_squares <- function(kept) stats::lm.wfit(terms[, kept, drop = FALSE], data$y, w)
+  error <- function(kept) sum(w * least_squares(kept)$residuals^2)
+  bounds <- grDevices::extendrange(data$y, f = 0.1)
   kept <- seq_len(ncol(terms))
   for (size in 15:1) {
     while (length(kept) > size) {
-      errors <- vapply(kept[-1], function(k) sum(w * least_squares(setdiff(kept, k))$residuals^2), 0)
+      errors <- vapply(kept[-1], function(k) error(setdiff(kept, k)), 0)
       kept <- kept[-(1 + which.min(errors))]
     }
-    expect_equal(candidates_on(fit, data)[, size], least_squares(kept)$fitted.values)
+    expected <- pmin(pmax(least_squares(kept)$fitted.values, bounds[1]), bounds[2])
+    expect_equal(candidates_on(fit, data)[, size], expected)
   }
 })
 
