@@ -6,7 +6,7 @@
 # |   peers = list(cv.glmnet = function(data) glmnet::cv.glmnet(...)),
 # |   error = function(result, data) ...)
 #
-# `set` is "main" for the headline jobs and "shapes" for the survey of other sizes. A peer uses one
+# `set` is "main" for the headline jobs, "shapes" or "large" for other sizes. A peer uses one
 # thread. `error` is optional: it is called, untimed, on our result and on each peer's, and shows
 # that the accuracy is equal. `reach` is the least ratio wanted. `xy` is optional: the same job as
 # `ours` through the x/y interface. Peers that return level-one predictions can use `peer_stack()`.
@@ -107,7 +107,8 @@ save_results <- function(results) {
 # Loading a package must not count as its time.
 load_peers <- function() {
   peers <- c(
-    "earth", "FNN", "glmnet", "kernlab", "leaps", "lightgbm", "Matrix", "nnet", "nnls", "quadprog",
+    "earth", "FNN", "glmnet", "kernlab", "leaps", "lightgbm", "Matrix", "mgcv", "nnet", "nnls",
+    "quadprog",
     "ranger", "rpart", "SuperLearner", "xgboost"
   )
   invisible(suppressMessages(lapply(peers, loadNamespace)))

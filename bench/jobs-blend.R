@@ -83,3 +83,33 @@ combiner_jobs <- function(rows, columns) {
 combiner_jobs(500, 50)
 combiner_jobs(1600, 150)
 combiner_jobs(1e5, 50)
+
+# Through `stack_predictions()`, beside what a user would write.
+forecast_job <- function(name, combiner, peers) {
+  make <- function() {
+    data <- forecasts(2e4, 20)
+    c(data, list(gate = data.frame(u = runif(2e4))))
+  }
+  job(paste0("stack_predictions(), ", name, ", 20,000 x 20"),
+    set = "shapes", data = make, peers = peers,
+    ours = function(data, threads) {
+      fitted(stack_predictions(data$z, data$y, combiner, data = data$gate))
+    },
+    error = function(predicted, data) mean((data$y - predicted)^2)
+  )
+}
+
+forecast_job("NNLS", combine_nnls(), list(quadprog = function(data) data$z %*% by_quadprog(data)))
+forecast_job("best", combine_best(), list(`plain R` = function(data) {
+  data$z[, which.min(colMeans((data$z - data$y)^2))]
+}))
+forecast_job("mean of 5", combine_mean(5), list(`plain R` = function(data) {
+  rowMeans(data$z[, order(colMeans((data$z - data$y)^2))[1:5]])
+}))
+forecast_job("ridge as meta-model", combine_learner(learn_ridge()), list(cv.glmnet = function(data) {
+  predict(glmnet::cv.glmnet(data$z, data$y, alpha = 0), data$z, s = "lambda.min")
+}))
+forecast_job("gated", combine_gated(~u), list(mgcv = function(data) {
+  formula <- reformulate(c("0", sprintf("s(u, by = X%d, k = 5, bs = 'cr')", 1:20)), "y")
+  fitted(mgcv::bam(formula, data = data.frame(data$z, data$gate, y = data$y), discrete = TRUE))
+}))

@@ -2,7 +2,7 @@
 #
 #   OPENBLAS_NUM_THREADS=1 Rscript bench/run.R [PATTERN] [--one-thread] [--no-peers] [--csv=FILE]
 #
-# PATTERN is a regular expression for "<set> <job name>"; the sets are "main" and "shapes".
+# PATTERN is a regular expression for "<set> <job name>"; the sets are "main", "shapes" and "large".
 
 library(stackreg)
 options(width = 200)
@@ -17,6 +17,7 @@ results <- NULL
 for (chosen in mget(ls(jobs), jobs)) {
   if (!grepl(command_line()$pattern, paste(chosen$set, chosen$name))) next
   result <- run_job(chosen, !"--one-thread" %in% flags, !"--no-peers" %in% flags)
+  result$set <- chosen$set
   message(sprintf("%s: %.3g s, %.1fx", result$job, result$ours, result$ratio))
   results <- rbind(results, result)
   save_results(results)

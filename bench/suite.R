@@ -1,6 +1,6 @@
 # The default stack beside SuperLearner on 15 public data sets: test loss and time on one thread.
 #
-#   OPENBLAS_NUM_THREADS=1 Rscript bench/suite.R [PATTERN] [--csv=FILE]
+#   OPENBLAS_NUM_THREADS=1 Rscript bench/suite.R [PATTERN] [--no-peers] [--csv=FILE]
 #
 # The data come from mlbench, earth, modeldata, AER, ggplot2 and kernlab, whose help pages credit
 # their authors. Each set is cut to 2,400 rows and split into three outer folds.
@@ -64,7 +64,11 @@ for (name in grep(command_line()$pattern, names(suite), value = TRUE)) {
   ours <- score(
     data, function(train, test) predict(stackreg(y ~ ., train, threads = 1), test, threads = 1)
   )
-  theirs <- score(data, function(train, test) super_learner(train, test)$SL.predict)
+  theirs <- if (!"--no-peers" %in% command_line()$flags) {
+    score(data, function(train, test) super_learner(train, test)$SL.predict)
+  } else {
+    c(NA, NA)
+  }
   results <- rbind(results, data.frame(
     data = name, loss = ours[1], their_loss = theirs[1], ratio = ours[1] / theirs[1],
     seconds = ours[2], their_seconds = theirs[2]
