@@ -61,7 +61,7 @@ default_net <- function(rows) learn_net(epochs = signif(5000 / sqrt(rows) / 3^(3
 # More rows support deeper trees, and pay for them with fewer, longer steps.
 default_boost <- function(shape) {
   rows <- shape$rows
-  rounds <- if (rows <= 3000) 800 else ceiling(500 * min(1, 1e5 / rows)^0.4)
+  rounds <- if (rows <= 3000) 800 else ceiling(500 * min(1, 1e5 / rows)^0.2)
   learn_boost(
     rounds = rounds, rate = min(0.2, 40 / rounds),
     depth = min(8, max(4, round(log2(rows) / 1.5 - 2.5))),

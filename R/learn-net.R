@@ -9,8 +9,8 @@
 #'
 #' @param hidden `integer(1)`, the hidden units, up to 1,024. Multiples of 16 waste no time.
 #' @param epochs `numeric`, the passes over the training rows at each checkpoint; fractions are
-#'   allowed. `NULL` gives seven checkpoints, which end at 400 passes for small data, at 6 for a
-#'   million rows and at 4 for 5,000 columns.
+#'   allowed. `NULL` gives seven checkpoints, which end at 150 passes for small data, and at 4 for a
+#'   million rows or 5,000 columns.
 #' @param decay `numeric(1)`, the penalty on half the sum of the squared parameters, against the sum
 #'   of the rows' half squared errors or log losses.
 #' @param rate `numeric(1)`, about the most that a step changes a parameter. Past 50 inputs it is
@@ -35,7 +35,7 @@ learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, pati
 plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
   if (is.null(settings$epochs)) {
-    last <- min(400, 2e4 / shape$columns, 6000 / sqrt(shape$rows))
+    last <- min(150, 2e4 / shape$columns, 4000 / sqrt(shape$rows))
     settings$epochs <- signif(max(last, 2) / 2^(6:0), 2L)
   }
   epochs <- settings$epochs

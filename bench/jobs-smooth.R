@@ -14,9 +14,11 @@ smooth_peer <- function(fit_predict) {
   }
 }
 
-earth_peer <- smooth_peer(function(x, y, new) {
-  predict(earth::earth(x, y, degree = 2, nk = min(41, nrow(x) %/% 3)), new)
-})
+earth_peer <- function(terms = 41) {
+  smooth_peer(function(x, y, new) {
+    predict(earth::earth(x, y, degree = 2, nk = min(terms, nrow(x) %/% 3)), new)
+  })
+}
 
 fnn_peer <- function(algorithm, k) {
   smooth_peer(function(x, y, new) {
@@ -78,7 +80,7 @@ smooth_job <- function(name, data, learner, peers, ...) {
 }
 
 smooth_job("MARS, degree 2, 10,000 x 20",
-  reach = 5, function() friedman(1e4, 20), learn_mars(2), list(earth = earth_peer)
+  reach = 5, function() friedman(1e4, 20), learn_mars(2), list(earth = earth_peer())
 )
 smooth_job("kNN, k up to 32, 10,000 x 20",
   reach = 4, function() friedman(1e4, 20), learn_knn(1:32), fnn_peers(1:32)
@@ -113,7 +115,15 @@ smooth_shapes <- list(
 
 for (shape in names(smooth_shapes)) {
   data <- smooth_shapes[[shape]]
-  smooth_job(paste("MARS,", shape), set = "shapes", data, learn_mars(2), list(earth = earth_peer))
+  if (shape == "200 x 5,000") {
+    smooth_job(paste("MARS, 11 terms,", shape),
+      set = "shapes", data, learn_mars(2, 2:11), list(earth = earth_peer(11))
+    )
+  } else {
+    smooth_job(paste("MARS,", shape),
+      set = "shapes", data, learn_mars(2), list(earth = earth_peer())
+    )
+  }
   smooth_job(paste("kNN,", shape), set = "shapes", data, learn_knn(), fnn_peers(2^(0:5)))
   smooth_job(paste("kernel ridge,", shape),
     set = "shapes", data, learn_kernel(), list(kernlab = kernlab_peer)

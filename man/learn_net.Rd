@@ -10,8 +10,8 @@ learn_net(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, patience = 2)
 \item{hidden}{\code{integer(1)}, the hidden units, up to 1,024. Multiples of 16 waste no time.}
 
 \item{epochs}{\code{numeric}, the passes over the training rows at each checkpoint; fractions are
-allowed. \code{NULL} gives seven checkpoints, which end at 400 passes for small data, at 6 for a
-million rows and at 4 for 5,000 columns.}
+allowed. \code{NULL} gives seven checkpoints, which end at 150 passes for small data, and at 4 for a
+million rows or 5,000 columns.}
 
 \item{decay}{\code{numeric(1)}, the penalty on half the sum of the squared parameters, against the sum
 of the rows' half squared errors or log losses.}
