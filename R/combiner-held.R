@@ -21,6 +21,9 @@ held_rows <- function(held, rows) {
 #' A blend's predictions for the rows of `held`
 #' @noRd
 blend_values <- function(blend, held, data = NULL) {
+  if (blend$linear) {
+    return(weighted_sum(held$z, blend$weights, held$outputs))
+  }
   predict_blend(blend, candidate_values(held, blend$used), held$outputs, data)
 }
 

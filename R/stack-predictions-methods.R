@@ -81,7 +81,7 @@ combined_history <- function(fit) {
 combine_by_pattern <- function(fit, z, data) {
   held <- fit$held
   new <- list(z = z, outputs = held$outputs)
-  if (!anyNA(z)) {
+  if (!has_gaps(z)) {
     return(blend_values(fit$blend, new, data))
   }
   present <- is_present(z, held$outputs) & rep(held$available, each = nrow(z))

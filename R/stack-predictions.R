@@ -114,7 +114,7 @@ as_forecasts <- function(z, name, response) {
   if (outputs == 1L) z <- as_number_matrix(z, name, empty = name == "newdata")
   labels <- colnames(z)
   if (outputs > 1L) z <- flatten_classes(z, name, response$levels)
-  attributes(z) <- list(dim = dim(z))
+  if (length(attributes(z)) > 1L) z <- matrix(as.double(z), nrow(z), ncol(z))
   names <- usable_names(labels, ncol(z) / outputs)
   check_sizes(z, rep(names, each = outputs), NULL, FALSE)
   if (!is.null(response$levels) && any(z < 0 | z > 1, na.rm = TRUE)) {
@@ -178,6 +178,10 @@ forecast_times <- function(time, label_end, horizon, count) {
   times
 }
 
+#' `anyNA()` for finite values, several times faster
+#' @noRd
+has_gaps <- function(z) .Call(C_has_missing, z)
+
 #' Rows x forecasters: whether each has a forecast
 #' @noRd
 is_present <- function(z, outputs) {
@@ -189,7 +193,7 @@ is_present <- function(z, outputs) {
 usable_history <- function(all) {
   usable <- !is.na(all$y[, 1L])
   if (!is.null(all$weights)) usable <- usable & all$weights > 0
-  if (anyNA(all$z)) usable <- usable & rowSums(!is.na(all$z)) > 0
+  if (has_gaps(all$z)) usable <- usable & rowSums(!is.na(all$z)) > 0
   if (!any(usable)) abort("data", "No row has an outcome, a forecast and a positive weight.")
   which(usable)
 }

@@ -106,7 +106,7 @@ forecast_job("best", combine_best(), list(`plain R` = function(data) {
 forecast_job("mean of 5", combine_mean(5), list(`plain R` = function(data) {
   rowMeans(data$z[, order(colMeans((data$z - data$y)^2))[1:5]])
 }))
-forecast_job("ridge as meta-model", combine_learner(learn_ridge()), list(cv.glmnet = function(data) {
+forecast_job("ridge meta-model", combine_learner(learn_ridge()), list(cv.glmnet = function(data) {
   predict(glmnet::cv.glmnet(data$z, data$y, alpha = 0), data$z, s = "lambda.min")
 }))
 forecast_job("gated", combine_gated(~u), list(mgcv = function(data) {

@@ -97,3 +97,8 @@ SEXP C_find_extreme(SEXP x, SEXP rows, SEXP refuse_tiny) {
   }
   return Rf_ScalarReal(0);
 }
+
+SEXP C_has_missing(SEXP x) {
+  const double *values = r_reals(x, -1, "x");
+  return Rf_ScalarLogical(!sr_all_finite(values, (size_t)XLENGTH(x)));
+}

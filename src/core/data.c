@@ -1,5 +1,22 @@
 #include "core/data.h"
 
+#include "core/simd.h"
+
+/* Zero times a value is zero unless the value is missing or infinite. */
+SR_KERNEL(sum_of_zeros, (const double *values, size_t count, double *sum), (values, count, sum)) {
+  double zero = 0;
+  SR_SIMD(reduction(+ : zero))
+  for (size_t i = 0; i < count; i++)
+    zero += values[i] * 0;
+  *sum = zero;
+}
+
+bool sr_all_finite(const double *values, size_t count) {
+  double sum;
+  sum_of_zeros(values, count, &sum);
+  return sum == 0;
+}
+
 double sr_mean(const sr_data *data, const double *values, sr_rows rows) {
   const double origin = values[rows.index[0]];
   double sum = 0, total = 0;

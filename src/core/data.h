@@ -41,6 +41,8 @@ static inline const double *sr_response(const sr_data *data, int output) {
   return data->y + (size_t)data->predictors.rows * (size_t)output;
 }
 
+bool sr_all_finite(const double *values, size_t count);
+
 /* Ascending row numbers. */
 typedef struct {
   const int *index;

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/simd.h"
-
 sr_slots sr_slots_new(sr_worker *worker, sr_arena *arena, const sr_splits *splits,
                       sr_output level_one, size_t columns, double never_held) {
   const size_t rows = level_one.stride;
@@ -34,24 +32,16 @@ sr_output sr_slots_of(const sr_slots *slots, int split, size_t column) {
   return (sr_output){slots->slots.values + slots->first[split] + stride * column, stride};
 }
 
-static bool all_finite(const double *values, size_t count) {
-  double zero = 0;
-  SR_SIMD(reduction(+ : zero))
-  for (size_t i = 0; i < count; i++)
-    zero += values[i] * 0;
-  return zero == 0;
-}
-
 bool sr_slots_arrange(sr_worker *worker, const sr_slots *slots, size_t column) {
   const sr_splits *splits = slots->splits;
   const size_t rows = slots->level_one.stride, total = slots->first[splits->count];
   double *out = slots->level_one.values + rows * column;
-  if (splits->count == 0 || slots->one_by_one) return all_finite(out, rows);
+  if (splits->count == 0 || slots->one_by_one) return sr_all_finite(out, rows);
 
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   double *values = SR_NEW(worker, double, total);
   memcpy(values, sr_slots_of(slots, 0, column).values, total * sizeof(double));
-  const bool finite = all_finite(values, total);
+  const bool finite = sr_all_finite(values, total);
   for (size_t row = 0; row < rows; row++)
     out[row] = slots->times_held[row] ? 0 : slots->never_held;
   for (int s = 0; s < splits->count; s++) {
