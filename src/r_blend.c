@@ -21,6 +21,7 @@ static void add_output(const blend *b, size_t first, size_t rows, int output) {
   for (size_t i = 0; i < rows; i++)
     sum[i] = b->intercepts ? b->intercepts[output] : 0;
   for (int k = 0; k < b->candidates; k++) {
+    if (!b->by_row && b->weights[k] == 0) continue;
     const double *values = b->z + start + (size_t)b->rows * (size_t)b->outputs * (size_t)k;
     if (b->intercepts) sr_to_logits(values, rows, b->outputs, b->least, terms);
     if (b->intercepts) values = terms;
