@@ -42,6 +42,32 @@ level_one_error <- function(result, data) {
   if (is.numeric(result)) result else summary(result)$stack_loss
 }
 
+# The level-one loss of the stack for a number, and the Brier score for classes, which is what NNLS
+# on class indicators minimises.
+stack_error <- function(result, data) {
+  if (is.numeric(result)) {
+    result
+  } else {
+    mean((fitted(result) - class_indicators(data$y))^2)
+  }
+}
+
+class_indicators <- function(y) if (is.factor(y)) c(diag(nlevels(y))[y, ]) else y
+
+# As `peer_stack()`, for classes too: `fit_predict` gives each class's probabilities in turn.
+any_peer_stack <- function(y, fit_predict) {
+  if (!is.factor(y)) {
+    return(peer_stack(y, fit_predict))
+  }
+  fold <- rep_len(1:10, length(y))
+  z <- do.call(rbind, lapply(1:10, function(k) {
+    matrix(fit_predict(which(fold != k), which(fold == k)), sum(fold == k) * nlevels(y))
+  }))
+  fit_predict(seq_along(y), 1:2)
+  observed <- unlist(lapply(split(y, fold), class_indicators))
+  nnls::nnls(z, observed)$deviance / length(observed)
+}
+
 # Median seconds of a call, repeated for about `budget` seconds, and its last result.
 measure <- function(run, budget = 0.5) {
   times <- numeric()

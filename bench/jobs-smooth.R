@@ -1,6 +1,5 @@
 # Splines beside earth, neighbours beside FNN, kernel ridge beside kernlab and the network beside
 # nnet. Each peer fits one setting, on imputed columns and indicators; we fit our default path.
-# The folds' glue and the error are those of jobs-trees.R.
 
 # `fit_predict(x, y, new)` gets matrices, and for classes a column of `y` for each.
 smooth_peer <- function(fit_predict) {
@@ -8,7 +7,7 @@ smooth_peer <- function(fit_predict) {
     plain <- !anyNA(data) && !any(vapply(data[names(data) != "y"], is.factor, NA))
     x <- as.matrix(if (plain) data[names(data) != "y"] else numeric_columns(data))
     y <- matrix(class_indicators(data$y), nrow(x))
-    tree_peer_stack(data$y, function(train, test) {
+    any_peer_stack(data$y, function(train, test) {
       fit_predict(x[train, , drop = FALSE], y[train, , drop = FALSE], x[test, , drop = FALSE])
     })
   }
@@ -69,7 +68,7 @@ smooth_job <- function(name, data, learner, peers, ...) {
   force(learner)
   force(peers)
   job(name,
-    data = data, peers = peers, error = function(result, data) tree_job_error(result, data), ...,
+    data = data, peers = peers, error = stack_error, ...,
     ours = function(data, threads) {
       stackreg(y ~ ., data, learner, folds = fold_ids(data), threads = threads)
     },

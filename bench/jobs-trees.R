@@ -1,31 +1,5 @@
 # Subtrees beside rpart, forests beside ranger and boosting beside LightGBM.
 
-# The level-one loss of the stack for a number, and the Brier score for classes, which is what NNLS
-# on class indicators minimises.
-tree_job_error <- function(result, data) {
-  if (is.numeric(result)) {
-    result
-  } else {
-    mean((fitted(result) - class_indicators(data$y))^2)
-  }
-}
-
-class_indicators <- function(y) if (is.factor(y)) c(diag(nlevels(y))[y, ]) else y
-
-# As `peer_stack()`, for classes too: `fit_predict` gives each class's probabilities in turn.
-tree_peer_stack <- function(y, fit_predict) {
-  if (!is.factor(y)) {
-    return(peer_stack(y, fit_predict))
-  }
-  fold <- rep_len(1:10, length(y))
-  z <- do.call(rbind, lapply(1:10, function(k) {
-    matrix(fit_predict(which(fold != k), which(fold == k)), sum(fold == k) * nlevels(y))
-  }))
-  fit_predict(seq_along(y), 1:2)
-  observed <- unlist(lapply(split(y, fold), class_indicators))
-  nnls::nnls(z, observed)$deviance / length(observed)
-}
-
 # `pick` chooses rows of the table of subtrees from their numbers of leaves.
 rpart_stack <- function(cp, pick, surrogates = 0) {
   function(data) {
@@ -51,7 +25,7 @@ ranger_stack <- function(trees, mtry, min_leaf, ...) {
     # ranger is far slower with missing values, so it is given a value below all others for them.
     x[is.na(x)] <- -1
     if (!any(vapply(x, is.factor, NA))) x <- as.matrix(x)
-    tree_peer_stack(data$y, function(train, test) {
+    any_peer_stack(data$y, function(train, test) {
       forest <- ranger::ranger(
         x = x[train, ], y = data$y[train], num.trees = trees, mtry = mtry, min.bucket = min_leaf,
         probability = is.factor(data$y), respect.unordered.factors = "order", oob.error = FALSE,
@@ -73,7 +47,7 @@ lightgbm_stack <- function(rounds, depth) {
       num_class = max(nlevels(data$y), 1), max_depth = depth, num_leaves = 2^depth,
       learning_rate = 0.1, min_data_in_leaf = min(20, nrow(x) %/% 10), num_threads = 1, verbose = -1
     )
-    tree_peer_stack(data$y, function(train, test) {
+    any_peer_stack(data$y, function(train, test) {
       rows <- lightgbm::lgb.Dataset(
         x[train, ],
         label = label[train], categorical_feature = if (length(categories)) categories
@@ -87,7 +61,7 @@ lightgbm_stack <- function(rounds, depth) {
 tree_job <- function(name, data, learner, peers, ...) {
   force(learner)
   job(name,
-    data = data, peers = peers, error = tree_job_error, ...,
+    data = data, peers = peers, error = stack_error, ...,
     ours = function(data, threads) {
       stackreg(y ~ ., data, learner, folds = fold_ids(data), threads = threads)
     },
