@@ -20,7 +20,7 @@
 #' @return `as_linear()` gives a `stackreg_linear_model`, which predicts what the stack does.
 #'   `coef()` gives its named coefficients, zeros included: for two classes on the scale of the
 #'   second one's log odds, and for more a matrix with a column for each class.
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' fit <- stackreg(medv ~ . - black, MASS::Boston, learners = list(learn_subsets(), learn_ridge()))
 #' model <- as_linear(fit)
 #' model

@@ -23,7 +23,7 @@
 #'   it is a `leaf`, the `column` that it splits, and its `value`, which for an inner node is what
 #'   the stack would predict if all subtrees ended there. `coef()` gives the leaves' values, named
 #'   by their node numbers.
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' boston <- MASS::Boston[names(MASS::Boston) != "black"]
 #' tree <- as_tree(stackreg(medv ~ ., boston, learners = learn_tree(1:8)))
 #' tree

@@ -28,7 +28,7 @@
 #'
 #' [combine_gated()] and [combine_learner()] use the residuals of their own cross-validation.
 #'
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' boston <- MASS::Boston[names(MASS::Boston) != "black"]
 #' fit <- stackreg(medv ~ ., boston[-(1:3), ], learners = list(learn_tree(), learn_ridge()))
 #' predict(fit, boston[1:3, ], interval = "prediction", level = 0.9)

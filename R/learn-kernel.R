@@ -40,7 +40,7 @@
 #'   fitted a little more smoothly than it asks.
 #' @return A learner for [stackreg()].
 #' @family learners
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel())
 #' @export
 learn_kernel <- function(bandwidth = NULL, lambda = NULL,

@@ -17,7 +17,7 @@
 #'   each fit's training rows.
 #' @return A learner for [stackreg()].
 #' @family learners
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_knn(k = c(1, 3, 10)))
 #' @export
 learn_knn <- function(k = c(1, 2, 4, 8, 16, 32), standardize = TRUE) {

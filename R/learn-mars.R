@@ -25,7 +25,7 @@
 #' @references Friedman, J. H. (1991). Multivariate adaptive regression splines. *The Annals of
 #'   Statistics*, 19, 1-67.
 #' @family learners
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = list(
 #'   additive = learn_mars(degree = 1), pairs = learn_mars(degree = 2)
 #' ))

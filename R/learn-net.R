@@ -19,7 +19,7 @@
 #'   lower the level-one loss; 0 never stops early.
 #' @return A learner for [stackreg()].
 #' @family learners
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
 #' @export
 learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, patience = 2) {

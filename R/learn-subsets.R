@@ -21,7 +21,7 @@
 #' @return A learner for [stackreg()], with a candidate for each size.
 #' @family learners
 #' @seealso [as_linear()] for the coefficients.
-#' @examples
+#' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_subsets())
 #' @export
 learn_subsets <- function(sizes = NULL, direction = c("auto", "backward", "forward"),

@@ -47,8 +47,10 @@ contrasts: a category's first level is part of the intercept. Where training val
 \code{is.na(x)} is the coefficient that a missing \code{x} gets in place of its own terms.
 }
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 fit <- stackreg(medv ~ . - black, MASS::Boston, learners = list(learn_subsets(), learn_ridge()))
 model <- as_linear(fit)
 model
 predict(model, MASS::Boston[1:3, ])
+\dontshow{\}) # examplesIf}
 }

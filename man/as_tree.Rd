@@ -56,9 +56,11 @@ weights nor an offset may depend on other columns.
 With the partykit package, \code{partykit::as.party()} turns the tree into a \code{simpleparty}.
 }
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 boston <- MASS::Boston[names(MASS::Boston) != "black"]
 tree <- as_tree(stackreg(medv ~ ., boston, learners = learn_tree(1:8)))
 tree
 plot(tree)
 predict(tree, boston[1:3, ])
+\dontshow{\}) # examplesIf}
 }

@@ -70,7 +70,9 @@ scores, turns them into probabilities.
 }
 
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = learn_kernel())
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other learners:

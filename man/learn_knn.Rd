@@ -30,7 +30,9 @@ A k-d tree makes the search quick with a few columns. With many, the cost grows 
 of the rows. The model holds the training rows.
 }
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = learn_knn(k = c(1, 3, 10)))
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other learners:

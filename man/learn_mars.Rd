@@ -37,9 +37,11 @@ lightly penalised logistic or multinomial regression, on at most 220,000 rows.
 }
 
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = list(
   additive = learn_mars(degree = 1), pairs = learn_mars(degree = 2)
 ))
+\dontshow{\}) # examplesIf}
 }
 \references{
 Friedman, J. H. (1991). Multivariate adaptive regression splines. \emph{The Annals of

@@ -35,7 +35,9 @@ Inputs are prepared as for \code{\link[=learn_kernel]{learn_kernel()}} and held 
 response is standardised. Results depend on the seed.
 }
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 Other learners:

@@ -62,7 +62,9 @@ may hold must be at most 100 million; ridge and the lasso have no such limit.
 }
 
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = learn_subsets())
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=as_linear]{as_linear()}} for the coefficients.

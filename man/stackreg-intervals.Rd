@@ -38,7 +38,9 @@ Check it on a later period.
 }
 
 \examples{
+\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 boston <- MASS::Boston[names(MASS::Boston) != "black"]
 fit <- stackreg(medv ~ ., boston[-(1:3), ], learners = list(learn_tree(), learn_ridge()))
 predict(fit, boston[1:3, ], interval = "prediction", level = 0.9)
+\dontshow{\}) # examplesIf}
 }

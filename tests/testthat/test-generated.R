@@ -6,6 +6,8 @@ test_that("messy jobs end in finite predictions or one of our own errors", {
 })
 
 test_that("damaged fits end in a prediction or an R error", {
+  # A check on R 4.2 would abort where R itself gives a warning or an error.
+  withr::local_envvar("_R_CHECK_LENGTH_1_LOGIC2_" = "true", "_R_CHECK_LENGTH_1_CONDITION_" = "true")
   data <- transform(toy_table(), a = replace(a, 1:5, NA), h = ordered(1:3))
   libraries <- c(every_learner(FALSE), list(with_screen(learn_ridge(), 2)))
   fits <- lapply(c(0, 2, 3), function(classes) {
