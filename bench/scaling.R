@@ -23,18 +23,18 @@ fit_on <- function(data, learner, threads = 1) {
 
 # Each fit is forked, so that memory freed by an earlier one cannot hide its peak.
 growth <- function() {
-  small <- friedman(1e4, 20)
-  large <- friedman(1e5, 20)
-  cost <- function(data, learner) {
-    job <- parallel::mcparallel(
-      unlist(measure_with_memory(fit_on(data, learner))[c("seconds", "megabytes")])
-    )
+  cost <- function(rows, learner) {
+    data <- friedman(rows, 20)
+    run <- fit_on(data, learner)
+    job <- parallel::mcparallel(unlist(measure_with_memory(run)[c("seconds", "megabytes")]))
     parallel::mccollect(job)[[1]]
   }
-  t(vapply(learners, function(learner) {
-    base <- cost(small, learner)
-    c(base, times = cost(large, learner) / base)
-  }, numeric(4)))
+  tenfold <- function(learner, rows) {
+    base <- cost(rows, learner)
+    c(rows = rows, base, times = cost(10 * rows, learner) / base)
+  }
+  sizes <- c(100, 300, 1000, rep(1e4, length(learners)))
+  t(mapply(tenfold, c(rep(learners["default"], 3), learners), sizes))
 }
 
 threads <- function() {
