@@ -68,10 +68,11 @@ any_peer_stack <- function(y, fit_predict) {
   nnls::nnls(z, observed)$deviance / length(observed)
 }
 
-# Median seconds of a call, repeated for about `budget` seconds, and its last result.
-measure <- function(run, budget = 0.5) {
+# Median seconds of a call, and its last result. It is repeated for about `budget` seconds, and
+# `least` times unless that would take much longer.
+measure <- function(run, budget = 0.5, least = 3) {
   times <- numeric()
-  while (sum(times) < budget && length(times) < 500) {
+  while (length(times) < 500 && sum(times) < if (length(times) < least) 6 * budget else budget) {
     set.seed(1)
     result <- NULL
     start <- Sys.time()
@@ -88,11 +89,11 @@ resident <- function(field) {
 }
 
 # The result of `measure()`, with how far memory rose meanwhile.
-measure_with_memory <- function(run) {
+measure_with_memory <- function(run, ...) {
   gc()
   cat("5", file = "/proc/self/clear_refs")
   before <- resident("VmRSS")
-  c(measure(run), megabytes = resident("VmHWM") - before)
+  c(measure(run, ...), megabytes = resident("VmHWM") - before)
 }
 
 run_job <- function(job, two_threads = TRUE, with_peers = TRUE) {

@@ -21,20 +21,32 @@ fit_on <- function(data, learner, threads = 1) {
   function() stackreg(y ~ ., data, learner, threads = threads)
 }
 
-# Each fit is forked, so that memory freed by an earlier one cannot hide its peak.
+# Peak memory is taken in a fresh process that gives freed memory back, so that none is reused.
+peak_in_fresh_process <- function(learner, rows) {
+  file <- tempfile()
+  code <- sprintf(
+    "source('%s'); library(stackreg); data <- friedman(%.0f, 20); learner <- readRDS('%s')
+    invisible(stackreg(y ~ ., data[1:50, ], learner, threads = 1))
+    run <- function() stackreg(y ~ ., data, learner, threads = 1)
+    cat(measure_with_memory(run, 1e-9)$megabytes)",
+    file.path(here, "harness.R"), rows, file
+  )
+  saveRDS(learner, file)
+  rscript <- file.path(R.home("bin"), "Rscript")
+  as.double(system2(rscript, c("-e", shQuote(code)), TRUE, env = "MALLOC_MMAP_THRESHOLD_=16384"))
+}
+
 growth <- function() {
   cost <- function(rows, learner) {
     data <- friedman(rows, 20)
-    run <- fit_on(data, learner)
-    job <- parallel::mcparallel(unlist(measure_with_memory(run)[c("seconds", "megabytes")]))
-    parallel::mccollect(job)[[1]]
+    c(seconds = measure(fit_on(data, learner))$seconds, mb = peak_in_fresh_process(learner, rows))
   }
   tenfold <- function(learner, rows) {
     base <- cost(rows, learner)
     c(rows = rows, base, times = cost(10 * rows, learner) / base)
   }
-  sizes <- c(100, 300, 1000, rep(1e4, length(learners)))
-  t(mapply(tenfold, c(rep(learners["default"], 3), learners), sizes))
+  sizes <- c(300, 1000, rep(1e4, length(learners)))
+  t(mapply(tenfold, c(rep(learners["default"], 2), learners), sizes))
 }
 
 threads <- function() {
@@ -76,7 +88,7 @@ overhead <- function() {
 }
 
 workers <- function() {
-  data <- friedman(1000, 20)
+  data <- friedman(1200, 20)
   run <- function() {
     stackreg(y ~ ., data, list(learn_sl("SL.ranger"), learn_sl("SL.glmnet")), threads = 1)
   }

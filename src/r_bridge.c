@@ -57,6 +57,12 @@ const double *r_matrix(SEXP object, int *rows, int *columns, const char *what) {
   return r_reals(object, (R_xlen_t)*rows * *columns, what);
 }
 
+SEXP r_new_matrix(int rows, int columns) {
+  SEXP matrix = Rf_allocMatrix(REALSXP, rows, columns);
+  sr_prefer_large_pages(REAL(matrix), (size_t)XLENGTH(matrix) * sizeof(double));
+  return matrix;
+}
+
 int r_list_length(SEXP object, const char *what) {
   r_require(TYPEOF(object) == VECSXP && XLENGTH(object) < INT_MAX, what);
   return (int)XLENGTH(object);

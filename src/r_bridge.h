@@ -26,6 +26,9 @@ int r_list_length(SEXP object, const char *what);
 /* A matrix of doubles, and its shape. */
 const double *r_matrix(SEXP object, int *rows, int *columns, const char *what);
 
+/* A new matrix of doubles, uninitialised. */
+SEXP r_new_matrix(int rows, int columns);
+
 /* A list's element, or R_NilValue. */
 SEXP r_element(SEXP list, const char *name);
 

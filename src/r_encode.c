@@ -44,7 +44,7 @@ SEXP C_bind_columns(SEXP blocks, SEXP rows) {
   for (int j = 0; j < count; j++)
     columns += Rf_isMatrix(VECTOR_ELT(blocks, j)) ? Rf_ncols(VECTOR_ELT(blocks, j)) : 1;
   r_require(columns <= INT_MAX, "columns");
-  SEXP x = PROTECT(Rf_allocMatrix(REALSXP, length, (int)columns));
+  SEXP x = PROTECT(r_new_matrix(length, (int)columns));
   double *out = REAL(x);
   const double missing = NA_REAL;
   const int missing_int = NA_INTEGER;

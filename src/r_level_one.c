@@ -111,7 +111,7 @@ SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP thread
 
   const char *names[] = {"z", "models", "candidates", ""};
   self.result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(self.result, RESULT_Z, Rf_allocMatrix(REALSXP, rows, (int)columns));
+  SET_VECTOR_ELT(self.result, RESULT_Z, r_new_matrix(rows, (int)columns));
   SET_VECTOR_ELT(self.result, RESULT_MODELS, Rf_allocVector(VECSXP, run->plan_count));
   SET_VECTOR_ELT(self.result, RESULT_CANDIDATES, Rf_allocVector(INTSXP, run->plan_count));
   run->z = (sr_output){REAL(VECTOR_ELT(self.result, RESULT_Z)), (size_t)rows};

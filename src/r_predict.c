@@ -65,7 +65,7 @@ SEXP C_predict_members(SEXP members, SEXP inputs, SEXP weights, SEXP summed, SEX
   }
   r_require(columns <= INT_MAX, "candidates");
 
-  SEXP z = PROTECT(Rf_allocMatrix(REALSXP, predictors[0].rows, (int)columns));
+  SEXP z = PROTECT(r_new_matrix(predictors[0].rows, (int)columns));
   sr_output output = {REAL(z), (size_t)predictors[0].rows};
   for (int m = 0; m < count && output.stride > 0; m++) {
     sr_prediction *prediction = &self.predictions[m];

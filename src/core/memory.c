@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
 /* Under the address sanitizer each piece is its own allocation, so that overruns are seen. */
 #ifdef __SANITIZE_ADDRESS__
 enum { ALIGNMENT = 1, SMALLEST_CHUNK = 0, KEEP_SPARES = 0 };
@@ -17,6 +21,17 @@ struct sr_chunk {
 };
 
 enum { HEADER = 64 };
+
+void sr_prefer_large_pages(void *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  const size_t page = (size_t)2 << 20, skipped = (page - (uintptr_t)memory % page) % page;
+  if (bytes >= skipped + page)
+    madvise((char *)memory + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+#else
+  (void)memory;
+  (void)bytes;
+#endif
+}
 
 static void free_chunks(sr_chunk **list) {
   while (*list) {
@@ -43,6 +58,7 @@ static sr_chunk *new_chunk(size_t size) {
   char *start = (char *)chunk + HEADER;
   chunk->bytes = start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT) % ALIGNMENT;
   chunk->size = size;
+  sr_prefer_large_pages(chunk->bytes, size);
   return chunk;
 }
 

@@ -29,4 +29,8 @@ void sr_arena_release(sr_arena *arena, sr_mark mark);
 
 void sr_arena_free(sr_arena *arena);
 
+/* Asks Linux to back fresh memory with large pages: faulting in small ones can cost more than
+ * filling them. */
+void sr_prefer_large_pages(void *memory, size_t bytes);
+
 #endif

@@ -10,6 +10,7 @@ typedef struct {
   const sr_splits *splits;
   size_t *first;   /* per split, and one more: its first slot */
   int *times_held; /* per row */
+  int *slot_of;    /* per row, its slot or one past the last; NULL if some row has several */
   bool one_by_one; /* split i holds out row i alone, and trains on all the others */
   sr_output slots; /* the level-one matrix itself when it has room */
   sr_output level_one;

@@ -124,30 +124,61 @@ static inline int child_of(const sr_array *field, const sr_predictors *predictor
          !sr_cart_goes_left(&rule, predictors->levels[rule.column] > 0, value);
 }
 
-/* The subtrees are nested, so each row carries on from where the last one left it. The rows that
- * can still move take a step each in turn, which leaves no branch to mispredict. */
-static void predict(const sr_request *request) {
+/* The first wanted subtree from number `k` on that has at least this many leaves. */
+static int first_wanted(const sr_request *request, int k, int leaves) {
+  for (int end = request->wanted_count; k < end;) {
+    const int middle = k + (end - k) / 2;
+    if (request->model->field[LEAVES].ints[request->wanted[middle]] < leaves)
+      k = middle + 1;
+    else
+      end = middle;
+  }
+  return k;
+}
+
+/* Takes the listed rows down to their leaves in a subtree. They step in turn, so that one row's
+ * loads overlap another's. The list is spent. */
+static void descend(const sr_request *request, int leaves, int *moving, int active, int *node) {
   const sr_array *field = request->model->field;
-  const int *enters = field[ENTERS].ints;
+  for (int still = 0; active > 0; active = still, still = 0)
+    for (int j = 0; j < active; j++) {
+      const int i = moving[still] = moving[j];
+      node[i] = child_of(field, request->predictors, node[i], request->rows.index[i]);
+      still += field[ENTERS].ints[node[i]] <= leaves;
+    }
+}
+
+/* Each subtree starts as a copy of the one before. A row waits in the list of the first subtree
+ * that splits its leaf, so only the few rows that move are looked at. */
+static void predict(const sr_request *request) {
+  sr_worker *worker = request->worker;
+  const sr_array *field = request->model->field;
   const int count = request->rows.count, outputs = request->model->outputs;
-  int *node = SR_ZEROS(request->worker, int, count), *moving = SR_NEW(request->worker, int, count);
+  int *node = SR_ZEROS(worker, int, count), *moving = SR_NEW(worker, int, count);
+  int *next = SR_NEW(worker, int, count); /* lists hold a row plus one, and end at 0 */
+  int *waiting = SR_ZEROS(worker, int, (size_t)request->wanted_count + 1);
+  for (int i = 0; i < count; i++)
+    next[i] = i;
+  waiting[0] = count;
   for (int k = 0; k < request->wanted_count; k++) {
     const int leaves = field[LEAVES].ints[request->wanted[k]];
     int active = 0;
-    for (int i = 0; i < count; i++) {
+    for (int i = waiting[k] - 1; i >= 0; i = next[i] - 1) {
       moving[active] = i;
-      active += enters[node[i]] <= leaves;
+      active += field[ENTERS].ints[node[i]] <= leaves;
     }
-    for (int still = 0; active > 0; active = still, still = 0)
-      for (int j = 0; j < active; j++) {
-        const int i = moving[still] = moving[j];
-        node[i] = child_of(field, request->predictors, node[i], request->rows.index[i]);
-        still += enters[node[i]] <= leaves;
-      }
-    for (int output = 0; output < outputs; output++) {
-      double *out = sr_output_column(request, k, output);
-      for (int i = 0; i < count; i++)
-        out[i] = field[VALUE].reals[(size_t)node[i] * outputs + output];
+    descend(request, leaves, moving, active, node);
+    for (int output = 0; k > 0 && output < outputs; output++)
+      memcpy(sr_output_column(request, k, output), sr_output_column(request, k - 1, output),
+             (size_t)count * sizeof(double));
+    for (int link = waiting[k]; link > 0;) {
+      const int i = link - 1, later = first_wanted(request, k + 1, field[ENTERS].ints[node[i]]);
+      for (int output = 0; output < outputs; output++)
+        sr_output_column(request, k, output)[i] =
+            field[VALUE].reals[(size_t)node[i] * outputs + output];
+      link = next[i];
+      next[i] = waiting[later];
+      waiting[later] = i + 1;
     }
   }
 }
