@@ -2,6 +2,7 @@ skip_if_not_installed("SuperLearner")
 wrappers <- list2env(list(SL.stackreg = SL.stackreg), parent = asNamespace("SuperLearner"))
 
 test_that("wrappers give SuperLearner's own level-one data and predictions", {
+  for (package in c("MASS", "rpart")) skip_if_not_installed(package)
   data <- toy_table()[c("a", "b", "y")]
   fold <- turns(data)
   for (binary in c(FALSE, TRUE)) {
@@ -21,6 +22,7 @@ test_that("wrappers give SuperLearner's own level-one data and predictions", {
 })
 
 test_that("a column named Y, missing values, many classes and wrappers that need X all work", {
+  skip_if_not_installed("class")
   data <- toy_table()
   data$b[1:3] <- NA
   renamed <- stats::setNames(data, c("Y", "my b", "family", "outcome"))

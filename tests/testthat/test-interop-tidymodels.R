@@ -33,7 +33,7 @@ test_that("rsample sets serve as folds, rolling ones included", {
 })
 
 test_that("parsnip models and workflows are learners", {
-  for (package in c("parsnip", "workflows")) skip_if_not_installed(package)
+  for (package in c("parsnip", "rpart", "workflows")) skip_if_not_installed(package)
   data <- toy_table()
   flow <- workflows::workflow(y ~ a + log(b), parsnip::linear_reg())
   learners <- list(
