@@ -210,7 +210,8 @@ held_frame <- function(fit, data, columns) {
     abort("argument", "This combiner reads ", quoted(columns), ", so it needs the fit's `data`.")
   }
   if (is.null(data)) data <- list2DF(nrow = fit$cases$total)
-  table <- if (identical(names(data)[1:2], c("cells", "names"))) data else as_table(data, "data")
+  is_table <- !is.data.frame(data) && identical(names(data)[1:2], c("cells", "names"))
+  table <- if (is_table) data else as_table(data, "data")
   check_same_row_count(fit, table$rows)
   rows <- fit$cases[["rows"]]
   table_frame(table, columns, if (is.null(rows)) fit$held$rows else rows[fit$held$rows])
