@@ -65,11 +65,11 @@ worker_count <- function() {
 #' @noRd
 usable_threads <- function(threads) if (isTRUE(process$is_worker)) 1L else threads
 
-#' One chunk for each worker, so that the shared arguments travel once. Items are dealt in turn,
-#' which spreads each learner's folds evenly.
+#' One chunk for each worker, so that the shared arguments travel once. Items are dealt back and
+#' forth, which spreads each learner's folds and evens out the first item, its long refit.
 #' @noRd
 deal_work <- function(work, workers) {
-  turns <- rep_len(seq_len(workers), length(work$items))
+  turns <- rep_len(c(seq_len(workers), rev(seq_len(workers))), length(work$items))
   lapply(unname(split(seq_along(turns), turns)), function(at) {
     replace(work, c("items", "seeds", "at"), list(work$items[at], work$seeds[at], at))
   })
