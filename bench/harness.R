@@ -1,78 +1,28 @@
-# Times jobs beside their peers. A file bench/jobs-*.R adds jobs like this:
+# Times jobs beside their peers. A file bench/jobs-*.R adds a job with `job()`:
 #
-# | job("lasso, 100,000 x 100", set = "main", reach = 15,
-# |   data = function() friedman(1e5, 100),
-# |   ours = function(data, threads) stackreg(y ~ ., data, learn_lasso(), threads = threads),
-# |   peers = list(cv.glmnet = function(data) glmnet::cv.glmnet(...)),
-# |   error = function(result, data) ...)
+#   data       function() that makes the input
+#   ours       function(data, threads); `xy`, if given, is the same job without a formula
+#   peers      named list of function(data), each on one thread; the fastest counts
+#   loss       function(result, data), called untimed on each side's result
+#   goal       the least ratio wanted
+#   patient    whether to wait for the peers however long they take
 #
-# `set` is "main" for the headline jobs, "shapes" or "large" for other sizes. A peer uses one
-# thread. `error` is optional: it is called, untimed, on our result and on each peer's, and shows
-# that the accuracy is equal. `reach` is the least ratio wanted. `xy` is optional: the same job as
-# `ours` through the x/y interface. Peers that return level-one predictions can use `peer_stack()`.
+# Each side runs in a process of its own, forked from one that has neither stackreg nor any data, so
+# that none inherits another's freed memory.
+
+for (file in list.files(here, "^(glue|peers|report|shapes)", full.names = TRUE)) source(file)
 
 jobs <- new.env()
 
-job <- function(name, data, ours, peers, set = "main", reach = 2, error = NULL, xy = NULL) {
+job <- function(name, data, ours, peers, loss = NULL, xy = NULL, goal = 2, patient = goal != 2) {
   jobs[[name]] <- as.list(environment())
 }
 
-# Friedman's first function; columns past the fifth are noise.
-friedman <- function(rows, columns) {
-  x <- matrix(runif(rows * columns), rows, dimnames = list(NULL, paste0("x", seq_len(columns))))
-  signal <- 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] + 5 * x[, 5]
-  data.frame(x, y = signal + rnorm(rows))
-}
-
-fold_ids <- function(data) rep_len(1:10, nrow(data))
-
-# The glue that a user would write: ten folds, a refit and NNLS. `fit_predict(train, test)` takes
-# row numbers and returns the test rows' predictions, a column for each candidate; the refit is
-# asked for two rows. Returns the level-one mean squared error of the stack.
-peer_stack <- function(y, fit_predict) {
-  fold <- rep_len(1:10, length(y))
-  blocks <- lapply(1:10, function(k) as.matrix(fit_predict(which(fold != k), which(fold == k))))
-  fit_predict(seq_along(y), 1:2)
-  z <- do.call(rbind, blocks)
-  nnls::nnls(z, y[order(fold)])$deviance / length(y)
-}
-
-# An `error` for jobs whose peers use `peer_stack()`.
-level_one_error <- function(result, data) {
-  if (is.numeric(result)) result else summary(result)$stack_loss
-}
-
-# The level-one loss of the stack for a number, and the Brier score for classes, which is what NNLS
-# on class indicators minimises.
-stack_error <- function(result, data) {
-  if (is.numeric(result)) {
-    result
-  } else {
-    mean((fitted(result) - class_indicators(data$y))^2)
-  }
-}
-
-class_indicators <- function(y) if (is.factor(y)) c(diag(nlevels(y))[y, ]) else y
-
-# As `peer_stack()`, for classes too: `fit_predict` gives each class's probabilities in turn.
-any_peer_stack <- function(y, fit_predict) {
-  if (!is.factor(y)) {
-    return(peer_stack(y, fit_predict))
-  }
-  fold <- rep_len(1:10, length(y))
-  z <- do.call(rbind, lapply(1:10, function(k) {
-    matrix(fit_predict(which(fold != k), which(fold == k)), sum(fold == k) * nlevels(y))
-  }))
-  fit_predict(seq_along(y), 1:2)
-  observed <- unlist(lapply(split(y, fold), class_indicators))
-  nnls::nnls(z, observed)$deviance / length(observed)
-}
-
 # Median seconds of a call, and its last result. It is repeated for about `budget` seconds, and
-# `least` times unless that would take much longer.
-measure <- function(run, budget = 0.5, least = 3) {
+# three times unless that would take much longer.
+measure <- function(run, budget = 0.4) {
   times <- numeric()
-  while (length(times) < 500 && sum(times) < if (length(times) < least) 6 * budget else budget) {
+  while (length(times) < 500 && sum(times) < if (length(times) < 3) 5 * budget else budget) {
     set.seed(1)
     result <- NULL
     start <- Sys.time()
@@ -88,41 +38,76 @@ resident <- function(field) {
   as.numeric(gsub("[^0-9]", "", line)) / 1024
 }
 
-# The result of `measure()`, with how far memory rose meanwhile.
-measure_with_memory <- function(run, ...) {
+# As `measure()` for one call, with how far memory rose during it.
+first_call <- function(run) {
   gc()
   cat("5", file = "/proc/self/clear_refs")
   before <- resident("VmRSS")
-  c(measure(run, ...), megabytes = resident("VmHWM") - before)
+  c(measure(run, 1e-9), megabytes = resident("VmHWM") - before)
 }
 
-run_job <- function(job, two_threads = TRUE, with_peers = TRUE) {
-  set.seed(1)
-  data <- job$data()
-  time_and_score <- function(run) {
-    timing <- measure_with_memory(run)
-    error <- if (is.null(job$error)) NA else job$error(timing$result, data)
-    c(timing$seconds, timing$megabytes, error)
+# The value of `expr` in a forked process, or NULL if that was stopped after `seconds`.
+in_child <- function(expr, seconds = 1e6) {
+  child <- parallel::mcparallel(list(expr))
+  value <- parallel::mccollect(child, wait = FALSE, timeout = seconds)[[1]]
+  if (inherits(value, "try-error")) stop(attr(value, "condition"))
+  if (is.null(value)) {
+    tools::pskill(child$pid, tools::SIGKILL)
+    suppressWarnings(parallel::mccollect(child))
   }
-  ours <- time_and_score(function() job$ours(data, 1))
-  peers <- if (with_peers) job$peers else list()
-  theirs <- vapply(peers, function(peer) time_and_score(function() peer(data)), ours)
-  fastest <- if (length(peers)) which.min(theirs[1, ]) else NA_integer_
-  peer <- if (length(peers)) theirs[, fastest] else rep(NA, 3)
+  value[[1]]
+}
+
+with_stackreg <- function(expr) {
+  library(stackreg)
+  expr
+}
+
+run_job <- function(job, with_peers = TRUE) {
+  file <- tempfile()
+  on.exit(unlink(file))
+  in_child(with_stackreg({
+    set.seed(1)
+    saveRDS(job$data(), file, compress = FALSE)
+  }))
+  side <- function(run, data = readRDS(file)) {
+    force(data)
+    first <- first_call(function() run(data))
+    loss <- if (is.null(job$loss)) NA else job$loss(first$result, data)
+    first$result <- NULL
+    seconds <- if (first$seconds < 2) measure(function() run(data))$seconds else first$seconds
+    list(seconds = seconds, loss = loss, mb = first$megabytes)
+  }
+  ours <- in_child(with_stackreg({
+    data <- readRDS(file)
+    c(
+      side(function(data) job$ours(data, 1), data),
+      xy = if (is.null(job$xy)) NA else measure(function() job$xy(data, 1))$seconds,
+      two = measure(function() job$ours(data, 2))$seconds
+    )
+  }))
+  # A peer that is stopped has had this long for one call, after 2 s to start.
+  limit <- if (job$patient) 1e6 else max(20, 3 * ours$seconds)
+  theirs <- list(name = NA, seconds = NA, loss = NA, mb = NA, stopped = NA)
+  for (name in if (with_peers) names(job$peers)) {
+    result <- in_child(side(job$peers[[name]]), limit + 2)
+    stopped <- is.null(result)
+    if (stopped) result <- list(seconds = limit, loss = NA, mb = NA)
+    if (!isTRUE(theirs$seconds <= result$seconds)) {
+      theirs <- c(name = name, result, stopped = stopped)
+      limit <- min(limit, result$seconds + 5)
+    }
+  }
   data.frame(
-    job = job$name, ours = ours[[1]],
-    xy = if (is.null(job$xy)) NA else measure(function() job$xy(data, 1))$seconds,
-    two = if (two_threads) measure(function() job$ours(data, 2))$seconds else NA,
-    peer = c(names(job$peers), NA)[fastest], theirs = peer[[1]], ratio = peer[[1]] / ours[[1]],
-    reach = job$reach, error = ours[[3]], their_error = peer[[3]],
-    mb = round(ours[[2]]), their_mb = round(peer[[2]])
+    job = job$name, ours, peer = theirs, ratio = theirs$seconds / ours$seconds, goal = job$goal
   )
 }
 
 command_line <- function() {
   arguments <- commandArgs(trailingOnly = TRUE)
   list(
-    pattern = c(arguments[!startsWith(arguments, "--")], "")[1], flags = arguments,
+    pattern = c(arguments[!startsWith(arguments, "--")], "")[1],
+    with_peers = !"--no-peers" %in% arguments,
     csv = sub("--csv=", "", arguments[startsWith(arguments, "--csv=")])
   )
 }
@@ -135,8 +120,7 @@ save_results <- function(results) {
 load_peers <- function() {
   peers <- c(
     "earth", "FNN", "glmnet", "kernlab", "leaps", "lightgbm", "Matrix", "mgcv", "nnet", "nnls",
-    "quadprog",
-    "ranger", "rpart", "SuperLearner", "xgboost"
+    "quadprog", "ranger", "rpart", "SuperLearner", "xgboost"
   )
   invisible(suppressMessages(lapply(peers, loadNamespace)))
 }

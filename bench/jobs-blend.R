@@ -1,23 +1,9 @@
 # Solvers and combiners, on predictions that already exist.
 
-# Forecasts that share most of their error, and differ in skill.
-forecasts <- function(rows, columns) {
-  y <- rnorm(rows)
-  own <- rnorm(rows * columns, sd = rep(runif(columns, 0.1, 1), each = rows))
-  list(z = matrix(y + rnorm(rows) + own, rows), y = y + rnorm(rows, sd = 0.5))
-}
-
-# The same as probabilities of two classes.
-class_forecasts <- function(rows, columns) {
-  loadNamespace("glmnet") # so that loading is not timed
-  data <- forecasts(rows, columns)
-  list(z = plogis(data$z), y = data$y > 0)
-}
-
 squared_error <- function(weights, data) mean((data$y - data$z %*% weights)^2)
 
 # `sum_to_one` adds the simplex's equality. The ridge keeps a singular matrix from being refused.
-by_quadprog <- function(data, sum_to_one = FALSE) {
+by_quadprog <- function(data, sum_to_one = 0) {
   gram <- crossprod(data$z)
   diag(gram) <- diag(gram) * (1 + 1e-10)
   bounds <- cbind(if (sum_to_one) 1, diag(ncol(gram)))
@@ -38,13 +24,13 @@ blend_of <- function(combiner, data) {
 }
 
 job("NNLS, 100,000 x 200",
-  reach = 20, data = function() forecasts(1e5, 200),
+  goal = 20, data = function() forecasts(1e5, 200),
   ours = function(data, threads) coef(solve_nnls(data$z, data$y)),
-  peers = list(nnls = by_nnls), error = squared_error
+  peers = list(nnls = by_nnls), loss = squared_error
 )
 
 job("rolling NNLS, 10,000 steps x 20, window 500",
-  reach = 20, data = function() forecasts(10500, 20),
+  goal = 20, data = function() forecasts(10500, 20),
   ours = function(data, threads) coef(stack_predictions(data$z, data$y, window = 500))[-(1:500), ],
   peers = list(nnls = function(data) {
     t(vapply(1:10000, function(step) {
@@ -52,26 +38,26 @@ job("rolling NNLS, 10,000 steps x 20, window 500",
       nnls::nnls(data$z[rows, ], data$y[rows])$x
     }, numeric(20)))
   }),
-  error = function(path, data) mean((data$y[-(1:500)] - rowSums(path * data$z[-(1:500), ]))^2)
+  loss = function(path, data) mean((data$y[-(1:500)] - rowSums(path * data$z[-(1:500), ]))^2)
 )
 
 combiner_jobs <- function(rows, columns) {
-  add <- function(name, combiner, peers, make = forecasts, error = squared_error) {
+  add <- function(name, combiner, peers, make = forecasts, loss = squared_error) {
     job(sprintf("%s, %s x %d", name, format(rows, big.mark = ",", scientific = FALSE), columns),
-      set = "shapes", data = function() make(rows, columns),
-      ours = function(data, threads) blend_of(combiner(), data), peers = peers, error = error
+      data = function() make(rows, columns),
+      ours = function(data, threads) blend_of(combiner, data), peers = peers, loss = loss
     )
   }
   log_loss <- function(x, data) {
     -mean(plogis((2 * data$y - 1) * (x[1] + qlogis(data$z) %*% x[-1]), log.p = TRUE))
   }
-  add("combine_nnls", combine_nnls, list(nnls = by_nnls, quadprog = by_quadprog))
-  add("combine_simplex", combine_simplex, list(quadprog = function(data) by_quadprog(data, TRUE)))
-  add("combine_ols", combine_ols, list(lm.fit = function(data) lm.fit(data$z, data$y)$coefficients))
-  add("combine_logistic", combine_logistic, list(glm.fit = function(data) {
+  add("combine_nnls", combine_nnls(), list(nnls = by_nnls, quadprog = by_quadprog))
+  add("combine_simplex", combine_simplex(), list(quadprog = function(data) by_quadprog(data, 1)))
+  add("combine_ols", combine_ols(), list(lm.fit = function(data) lm.fit(data$z, data$y)$coefficients))
+  add("combine_logistic", combine_logistic(), list(glm.fit = function(data) {
     glm.fit(cbind(1, qlogis(data$z)), data$y, family = binomial())$coefficients
   }), class_forecasts, log_loss)
-  add("combine_logloss", combine_logloss, list(glmnet = function(data) {
+  add("combine_logloss", combine_logloss(), list(glmnet = function(data) {
     fit <- glmnet::glmnet(
       qlogis(data$z), data$y, "binomial",
       lambda = 0, lower.limits = 0, intercept = FALSE
@@ -91,15 +77,18 @@ forecast_job <- function(name, combiner, peers) {
     c(data, list(gate = data.frame(u = runif(2e4))))
   }
   job(paste0("stack_predictions(), ", name, ", 20,000 x 20"),
-    set = "shapes", data = make, peers = peers,
+    data = make, peers = peers,
     ours = function(data, threads) {
       fitted(stack_predictions(data$z, data$y, combiner, data = data$gate))
     },
-    error = function(predicted, data) mean((data$y - predicted)^2)
+    loss = function(predicted, data) mean((data$y - predicted)^2)
   )
 }
 
 forecast_job("NNLS", combine_nnls(), list(quadprog = function(data) data$z %*% by_quadprog(data)))
+forecast_job("simplex", combine_simplex(), list(quadprog = function(data) {
+  data$z %*% by_quadprog(data, 1)
+}))
 forecast_job("best", combine_best(), list(`plain R` = function(data) {
   data$z[, which.min(colMeans((data$z - data$y)^2))]
 }))
@@ -113,3 +102,18 @@ forecast_job("gated", combine_gated(~u), list(mgcv = function(data) {
   formula <- reformulate(c("0", sprintf("s(u, by = X%d, k = 5, bs = 'cr')", 1:20)), "y")
   fitted(mgcv::bam(formula, data = data.frame(data$z, data$gate, y = data$y), discrete = TRUE))
 }))
+
+job("bootstrap_weights(), 200 resamples of 2,000 x 20",
+  data = function() {
+    data <- forecasts(2000, 20)
+    c(data, list(fit = stack_predictions(data$z, data$y)))
+  },
+  ours = function(data, threads) attr(bootstrap_weights(data$fit), "draws"),
+  peers = list(quadprog = function(data) {
+    t(replicate(200, {
+      rows <- sample(2000, replace = TRUE)
+      by_quadprog(list(z = data$z[rows, ], y = data$y[rows]))
+    }))
+  }),
+  loss = function(draws, data) squared_error(colMeans(draws), data)
+)

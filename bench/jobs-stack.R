@@ -1,117 +1,112 @@
-# The default stack, its predictions, assess() and outside learners.
+# The default stack, assess(), and what is done with a fit.
 
-boston <- function() {
-  transform(stats::setNames(MASS::Boston, sub("medv", "y", names(MASS::Boston))), black = NULL)
+# Each peer takes the training rows and returns a function that predicts. The loss is on new rows.
+default_job <- function(shape, peers, ...) {
+  job(paste("default stack,", shape),
+    data = function() {
+      train <- shapes[[shape]]()
+      test <- replicate(ceiling(2000 / nrow(train)), shapes[[shape]](), simplify = FALSE)
+      list(train = train, test = utils::head(do.call(rbind, test), 1e5))
+    },
+    ours = function(data, threads) stackreg(y ~ ., data$train, threads = threads),
+    xy = function(data, threads) stackreg(predictors(data$train), data$train$y, threads = threads),
+    peers = lapply(peers, function(peer) function(data) peer(data$train)), ...,
+    loss = function(result, data) {
+      predicted <- if (is.function(result)) result(data$test) else predict(result, data$test)
+      mean((predicted - targets(data$test$y))^2)
+    }
+  )
 }
 
-job("assess(), Boston", reach = 10,
-  data = boston,
+by_super_learner <- list(SuperLearner = function(train) {
+  fit <- super_learner(train)
+  function(test) predict(fit, numeric_frame(test, train), onlySL = TRUE)$pred
+})
+
+# One learner on the same folds, for shapes that SuperLearner cannot take. The goal is to beat it.
+by_lightgbm <- list(`lightgbm alone` = function(train) {
+  columns <- function(data) data.matrix(predictors(data))
+  predictor <- NULL
+  peer <- matrix_peer(columns = columns, response = identity, function(x, y, new) {
+    model <- lightgbm_fit(x, y, 200, 6)
+    predict_with <- function(x) predict(model, x, params = list(num_threads = 1))
+    if (nrow(x) == nrow(train)) predictor <<- predict_with
+    predict_with(new)
+  })
+  peer(train)
+  function(test) predictor(columns(test))
+})
+
+invisible(lapply(names(shapes), function(shape) {
+  if (grepl("1,000,000|ten classes", shape)) {
+    default_job(shape, by_lightgbm, goal = 1)
+  } else {
+    default_job(shape, by_super_learner)
+  }
+}))
+
+job("assess(), Boston",
+  goal = 10, data = boston,
   ours = function(data, threads) assess(y ~ ., data, outer = 3, threads = threads),
+  xy = function(data, threads) assess(predictors(data), data$y, outer = 3, threads = threads),
   peers = list(CV.SuperLearner = function(data) {
     SuperLearner::CV.SuperLearner(
-      data$y, data[names(data) != "y"],
+      data$y, predictors(data),
       SL.library = six_learners, cvControl = list(V = 3), env = asNamespace("SuperLearner")
     )
   }),
-  error = function(result, data) {
+  loss = function(result, data) {
     if (is.null(result$table)) mean((result$SL.predict - data$y)^2) else result$table$loss[1]
   }
 )
 
-# Both stacks are fitted once, and predict from their members with weight.
-fitted_pair <- local({
-  pair <- NULL
-  function(rows) {
-    function() {
-      if (is.null(pair)) {
-        train <- friedman(2000, 20)
-        pair <<- list(ours = stackreg(y ~ ., train), theirs = super_learner(train))
-      }
-      new <- friedman(max(rows, 2), 20)[seq_len(rows), ]
-      c(
-        pair,
-        list(
-          new = new, x = as.matrix(new[1:20]),
-          numeric = stats::setNames(new[1:20], paste0("V", 1:20))
-        )
-      )
+# Both stacks are fitted on 2,000 x 20, once for all the jobs that use them.
+fitted_pair <- function(rows, classes = FALSE) {
+  file <- file.path(tempdir(), paste0("pair-", classes))
+  draw <- function(rows) if (classes) in_classes(friedman(rows, 20), 2) else friedman(rows, 20)
+  function() {
+    if (!file.exists(file)) {
+      train <- draw(2000)
+      pair <- list(train = train, ours = stackreg(y ~ ., train), theirs = super_learner(train))
+      saveRDS(pair, file, compress = FALSE)
     }
+    set.seed(2)
+    new <- draw(max(rows, 2))[seq_len(rows), ]
+    numeric <- stats::setNames(predictors(new), paste0("V", 1:20))
+    c(readRDS(file), list(new = new, x = as.matrix(predictors(new)), numeric = numeric))
   }
-})
+}
 
-predict_job <- function(name, rows, reach, set = "main", ...) {
-  job(name, set = set, reach = reach,
-    data = fitted_pair(rows),
+# Like ours, from the members with weight alone.
+their_predictions <- function(data, new = data$numeric) predict(data$theirs, new, onlySL = TRUE)$pred
+
+predict_job <- function(name, rows, goal = 2, classes = FALSE, ...) {
+  job(name, fitted_pair(rows, classes),
+    goal = goal, peers = list(SuperLearner = their_predictions),
     ours = function(data, threads) predict(data$ours, data$new, threads = threads, ...),
     xy = function(data, threads) predict(data$ours, data$x, threads = threads, ...),
-    peers = list(
-      SuperLearner = function(data) predict(data$theirs, data$numeric, onlySL = TRUE)$pred
-    ),
-    error = if (rows > 1) function(result, data) mean((as.matrix(result)[, 1] - data$new$y)^2)
+    loss = if (rows > 1) {
+      function(result, data) mean((as.matrix(result)[, 1] - targets(data$new$y))^2)
+    }
   )
 }
-predict_job("predict(), 1 row", 1, 20)
-predict_job("predict(), 100,000 rows", 1e5, 2)
-predict_job("predict() with intervals, 1,000 rows", 1000, 2, "shapes", interval = "prediction")
 
-for (shape in list(c(50, 5), c(1000, 10))) {
-  local({
-    rows <- shape[1]
-    columns <- shape[2]
-    job(sprintf("default stack, %s x %d", format(rows, big.mark = ","), columns), set = "shapes",
-      data = function() list(train = friedman(rows, columns), test = friedman(2000, columns)),
-      ours = function(data, threads) stackreg(y ~ ., data$train, threads = threads),
-      xy = function(data, threads) stackreg(data$train[1:columns], data$train$y, threads = threads),
-      peers = list(SuperLearner = function(data) super_learner(data$train)),
-      error = function(result, data) {
-        ours <- inherits(result, "stackreg")
-        predicted <- if (ours) {
-          predict(result, data$test)
-        } else {
-          predict(result, numeric_columns(data$test))$pred
-        }
-        mean((predicted - data$test$y)^2)
-      }
-    )
+predict_job("predict(), 1 row", 1, goal = 20)
+predict_job("predict(), 100,000 rows", 1e5)
+predict_job("predict(), two classes, 10,000 rows", 1e4, classes = TRUE)
+predict_job("predict() with intervals, 1,000 rows", 1000, interval = "prediction")
+
+job("permutation_importance(), 500 rows", fitted_pair(500),
+  ours = function(data, threads) permutation_importance(data$ours, data$new, threads = threads),
+  peers = list(SuperLearner = function(data) {
+    shuffled <- lapply(rep(1:20, 5), function(j) replace(data$numeric, j, sample(data$numeric[[j]])))
+    colMeans(matrix((their_predictions(data, do.call(rbind, shuffled)) - data$new$y)^2, 500))
   })
-}
-
-job("default stack, 1,000,000 x 20", set = "large", reach = 1,
-  data = function() list(train = friedman(1e6, 20), test = friedman(1e5, 20)),
-  ours = function(data, threads) stackreg(
-    y ~ ., data$train, folds = fold_ids(data$train), threads = threads
-  ),
-  peers = list(LightGBM = function(data) {
-    x <- as.matrix(data$train[1:20])
-    fold <- fold_ids(data$train)
-    for (k in c(1:10, 0)) {
-      model <- lightgbm::lgb.train(
-        list(
-          objective = "regression", max_depth = 6, num_leaves = 64, num_threads = 1, verbose = -1
-        ),
-        lightgbm::lgb.Dataset(x[fold != k, ], label = data$train$y[fold != k]), 200
-      )
-      if (k > 0) predict(model, x[fold == k, ], params = list(num_threads = 1))
-    }
-    model
-  }),
-  error = function(result, data) mean((predict(result, as.matrix(data$test[1:20])) - data$test$y)^2)
 )
 
-job("ridge through time, 50,000 x 20", set = "shapes",
-  data = function() friedman(5e4, 20),
-  ours = function(data, threads) stackreg(
-    y ~ ., data, learn_ridge(), folds_time(), threads = threads
-  ),
-  xy = function(data, threads) stackreg(
-    data[1:20], data$y, learn_ridge(), folds_time(), threads = threads
-  ),
-  peers = list(glmnet = function(data) {
-    x <- as.matrix(data[1:20])
-    ridge <- function(rows) glmnet::glmnet(x[rows, ], data$y[rows], alpha = 0, lambda = 2^(10:-19))
-    z <- lapply(15000 + 3500 * 0:9, function(end) predict(ridge(1:end), x[end + 1:3500, ]))
-    ridge(1:5e4)
-    nnls::nnls(do.call(rbind, z), data$y[-(1:15000)])$deviance / 35000
-  }),
-  error = level_one_error
+job("recombine(), 2,000 rows", fitted_pair(1),
+  ours = function(data, threads) recombine(data$ours, combine_simplex()),
+  peers = list(recombineSL = function(data) {
+    SuperLearner::recombineSL(data$theirs, data$train$y, SuperLearner::method.CC_LS)
+  })
 )

@@ -5,7 +5,6 @@
 library(stackreg)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "harness.R"))
-source(file.path(here, "superlearner.R"))
 
 # Stopping early is off, so that both sizes do the same number of steps.
 learners <- list(
@@ -25,11 +24,11 @@ fit_on <- function(data, learner, threads = 1) {
 peak_in_fresh_process <- function(learner, rows) {
   file <- tempfile()
   code <- sprintf(
-    "source('%s'); library(stackreg); data <- friedman(%.0f, 20); learner <- readRDS('%s')
+    "here <- '%s'; source(file.path(here, 'harness.R')); library(stackreg)
+    data <- friedman(%.0f, 20); learner <- readRDS('%s')
     invisible(stackreg(y ~ ., data[1:50, ], learner, threads = 1))
-    run <- function() stackreg(y ~ ., data, learner, threads = 1)
-    cat(measure_with_memory(run, 1e-9)$megabytes)",
-    file.path(here, "harness.R"), rows, file
+    cat(first_call(function() stackreg(y ~ ., data, learner, threads = 1))$megabytes)",
+    here, rows, file
   )
   saveRDS(learner, file)
   rscript <- file.path(R.home("bin"), "Rscript")

@@ -8,7 +8,6 @@
 library(stackreg)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "harness.R"))
-source(file.path(here, "superlearner.R"))
 
 from_package <- function(package, name, response, transform = identity, drop = NULL) {
   function() {
