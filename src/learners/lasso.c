@@ -3,10 +3,11 @@
 #include <limits.h>
 #include <string.h>
 
-#include "learners/linear_fit.h"
+#include "learners/linear_updates.h"
 
 /* A penalty far below the last one is reached by stages, down to where they no longer differ. */
 static const double LARGEST_FALL = 0.5, LAST_STAGE = 1e-6;
+enum { STAGE = -1 }; /* in place of a candidate */
 
 static const double LEAST_ALPHA = 1e-3; /* for the start of the path, which ridge does not have */
 static const double LEAST_LOGISTIC_PENALTY = 1e-9; /* in rows; keeps separable classes finite */
@@ -19,13 +20,17 @@ typedef struct {
   sr_descent *descent;
   sr_elastic elastic;
   double *slopes, *pull;
+  sr_coefficients all;
 } solver;
 
 static solver new_solver(sr_linear_fit *fit) {
   sr_worker *worker = fit->task->worker;
   const sr_data *data = fit->task->data;
   const int width = fit->design.width;
-  solver s = {.fit = fit, .alpha = sr_setting_real(fit->task, "alpha", 0, 1), .response_sd = 1};
+  solver s = {.fit = fit,
+              .alpha = sr_setting_real(fit->task, "alpha", 0, 1),
+              .response_sd = 1,
+              .all = sr_linear_zeros(fit->task, width)};
   if (!data->classification) {
     const sr_column_summary y = fit->summary.column[data->predictors.columns];
     s.response_sd = hypot(sqrt(y.squares / y.present), fit->centred ? 0 : y.mean);
@@ -45,18 +50,28 @@ static solver new_solver(sr_linear_fit *fit) {
 }
 
 /* Dividing the ridge part by the response's spread puts both parts in the same units. */
-static void solve(solver *s, double lambda) {
+static sr_penalty penalty_at(const solver *s, double lambda) {
+  if (s->fit->task->data->classification && lambda == 0)
+    return (sr_penalty){0, LEAST_LOGISTIC_PENALTY / s->fit->summary.rows};
+  return (sr_penalty){lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};
+}
+
+static void solve(solver *s, double lambda, int candidate) {
   const sr_task *task = s->fit->task;
-  sr_penalty penalty = {lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};
+  const sr_penalty penalty = penalty_at(s, lambda);
+  const int width = s->fit->design.width;
   if (!s->descent) {
     sr_elastic_solve(task->worker, &s->elastic, penalty,
                      CROSS_TOLERANCE * s->response_sd * s->response_sd, s->slopes, s->pull);
+    if (candidate != STAGE)
+      memcpy(sr_at(s->all.slopes, 0, candidate), s->slopes, sizeof(double) * (size_t)width);
     return;
   }
-  if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_choice){NULL, s->fit->design.width});
-  if (task->data->classification && lambda == 0)
-    penalty.l2 = LEAST_LOGISTIC_PENALTY / s->fit->summary.rows;
-  sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
+  if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_choice){NULL, width});
+  if (candidate == STAGE)
+    sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
+  else
+    sr_linear_descend(s->fit, s->descent, candidate, penalty, DESCENT_TOLERANCE, s->all);
 }
 
 static const double *lambdas(const solver *s, double largest) {
@@ -75,22 +90,22 @@ static void fit_lasso(sr_task *task) {
   solver s = new_solver(&fit);
   const double largest = s.steepest / fmax(s.alpha, LEAST_ALPHA), *lambda = lambdas(&s, largest);
   const int *order = sr_linear_order(task, lambda, true);
-  const sr_coefficients all = sr_linear_zeros(task, fit.design.width);
   double last = largest;
   for (int k = 0; k < task->model.candidates && s.response_sd > 0; k++) {
     const double wanted = lambda[order[k]];
-    while ((last *= LARGEST_FALL) > fmax(wanted, LAST_STAGE * largest))
-      solve(&s, last);
-    solve(&s, wanted);
+    while (!sr_linear_is_anchored(&fit, order[k]) &&
+           (last *= LARGEST_FALL) > fmax(wanted, LAST_STAGE * largest))
+      solve(&s, last, STAGE);
+    solve(&s, wanted, order[k]);
     last = fmin(wanted, largest);
-    const sr_coefficients out = sr_linear_candidate(task, all, order[k]);
-    if (s.descent)
-      sr_descent_read(s.descent, out);
-    else
-      memcpy(out.slopes.values, s.slopes, sizeof(double) * (size_t)fit.design.width);
     sr_poll(task->worker);
   }
-  sr_linear_store(&fit, all);
+  sr_linear_store(&fit, s.all);
 }
 
-const sr_learner sr_learner_lasso = {.name = "lasso", .fit = fit_lasso, SR_LINEAR_LEARNER};
+static bool leave_one_out(sr_task *task, sr_output held_out) {
+  return sr_linear_by_anchors(task, fit_lasso, held_out);
+}
+
+const sr_learner sr_learner_lasso = {
+    .name = "lasso", .fit = fit_lasso, .leave_one_out = leave_one_out, SR_LINEAR_LEARNER};

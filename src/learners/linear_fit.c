@@ -2,12 +2,7 @@
 
 #include <stdlib.h>
 
-#include "linear/leverage.h"
-
 enum { ALWAYS_NARROW = 128, MOST_NARROW = 2048 };
-
-/* Leverages take a dense copy of the rows, and eigenvectors that cannot be interrupted. */
-enum { LEVERAGE_CELLS = 1 << 26, LEVERAGE_WIDTH = 640 };
 
 sr_linear_fit sr_linear_begin(sr_task *task, int max_levels) {
   sr_worker *worker = task->worker;
@@ -145,21 +140,4 @@ const int *sr_linear_order(const sr_task *task, const double *keys, bool descend
   for (int k = 0; k < count; k++)
     order[k] = pairs[k].candidate;
   return order;
-}
-
-bool sr_linear_leave_one_out(sr_linear_fit *fit, const sr_normal *normal, sr_choice features,
-                             const double *penalty, sr_output held_out) {
-  sr_task *task = fit->task;
-  const sr_rows rows = sr_training_rows(task);
-  if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH)
-    return false;
-  sr_normal with_rows = *normal;
-  with_rows.x = sr_linear_regressors(fit);
-  const sr_matrix residuals = sr_matrix_new(task->worker, rows.count, task->model.candidates);
-  if (!sr_held_out_residuals(task->worker, &with_rows, features, penalty, residuals)) return false;
-  for (int k = 0; k < residuals.columns; k++)
-    for (int i = 0; i < rows.count; i++)
-      held_out.values[(size_t)i + held_out.stride * (size_t)k] =
-          task->data->y[rows.index[i]] - *sr_at(residuals, i, k);
-  return true;
 }

@@ -40,8 +40,4 @@ void sr_linear_store(const sr_linear_fit *fit, sr_coefficients all);
 /* The candidates in ascending or descending order of their keys. */
 const int *sr_linear_order(const sr_task *task, const double *keys, bool descending);
 
-/* A `leave_one_out` for a fit whose features and penalties are the same without any one row. */
-bool sr_linear_leave_one_out(sr_linear_fit *fit, const sr_normal *normal, sr_choice features,
-                             const double *penalty, sr_output held_out);
-
 #endif

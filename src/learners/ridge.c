@@ -2,7 +2,7 @@
 #include <float.h>
 #include <limits.h>
 
-#include "learners/linear_fit.h"
+#include "learners/linear_updates.h"
 #include "linear/ridge_path.h"
 
 enum { MOST_DUAL_ROWS = 1600 }; /* its factorisation cannot be interrupted */
@@ -63,8 +63,9 @@ static bool is_on_one_scale(const sr_linear_fit *fit, const double *penalty) {
   return least_variance + least_penalty >= LEAST_SHARE * total_variance(fit);
 }
 
-static sr_coefficients one_by_one(const sr_task *task, const sr_regressors *x,
+static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
                                   const double *penalty) {
+  const sr_task *task = fit->task;
   const bool logistic = task->data->classification;
   const sr_coefficients out = sr_linear_zeros(task, x->width);
   const int *order = sr_linear_order(task, penalty, true);
@@ -72,9 +73,8 @@ static sr_coefficients one_by_one(const sr_task *task, const sr_regressors *x,
   sr_descent_admit(descent, (sr_choice){NULL, x->width});
   for (int k = 0; k < task->model.candidates; k++) {
     const double l2 = fmax(penalty[order[k]], logistic ? LEAST_LOGISTIC_PENALTY / x->rows : 0);
-    sr_descent_solve(descent, (sr_penalty){0, l2},
-                     logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE);
-    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
+    sr_linear_descend(fit, descent, order[k], (sr_penalty){0, l2},
+                      logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE, out);
   }
   return out;
 }
@@ -84,12 +84,14 @@ static sr_coefficients all_at_once(const sr_task *task, sr_normal normal, const 
                            sr_ridge_path(task->worker, &normal, penalty, task->model.candidates)};
 }
 
-static sr_coefficients in_dual_form(const sr_task *task, const sr_regressors *x,
-                                    const double *penalty) {
+static sr_coefficients in_dual_form(sr_linear_fit *fit, const double *penalty) {
+  sr_task *task = fit->task;
+  task->state = NULL; /* no other fit has these features, so anchors cannot serve */
+  const sr_regressors *x = sr_linear_regressors(fit);
   const sr_dual dual = sr_dual_of(task->worker, x);
   sr_coefficients out =
       task->data->classification
-          ? one_by_one(task, &dual.reduced, penalty)
+          ? one_by_one(fit, &dual.reduced, penalty)
           : all_at_once(task, sr_normal_of_regressors(task->worker, &dual.reduced, true), penalty);
   out.slopes = sr_dual_expand(task->worker, &dual, x, out.slopes);
   return out;
@@ -108,26 +110,26 @@ static void fit_ridge(sr_task *task) {
   const bool can_rotate = is_on_one_scale(&fit, penalty);
   sr_coefficients out;
   if (can_rotate && is_wide(&fit))
-    out = in_dual_form(task, sr_linear_regressors(&fit), penalty);
+    out = in_dual_form(&fit, penalty);
   else if (can_rotate && !task->data->classification)
     out = all_at_once(task, sr_linear_normal(&fit, sr_linear_is_narrow(&fit)), penalty);
   else
-    out = one_by_one(task, sr_linear_regressors(&fit), penalty);
+    out = one_by_one(&fit, sr_linear_regressors(&fit), penalty);
   sr_linear_store(&fit, out);
 }
 
 /* Scales, a relative penalty, imputed means and the levels seen would all depend on the row. */
 static bool leave_one_out(sr_task *task, sr_output held_out) {
-  if (task->data->classification || sr_setting_int(task, "standardize", 0, 1) ||
-      sr_setting_int(task, "relative", 0, 1))
+  if (task->data->classification) return sr_linear_by_anchors(task, fit_ridge, held_out);
+  if (sr_setting_int(task, "standardize", 0, 1) || sr_setting_int(task, "relative", 0, 1))
     return false;
   sr_linear_fit fit = begin(task);
   for (int j = 0; j < fit.design.width; j++)
     if (fit.design.level[j] != SR_FEATURE_VALUE) return false;
   if (!sr_linear_is_narrow(&fit)) return false;
   const sr_normal normal = sr_linear_normal(&fit, true);
-  return sr_linear_leave_one_out(&fit, &normal, (sr_choice){NULL, normal.width}, penalties(&fit),
-                                 held_out);
+  return sr_linear_by_leverages(&fit, &normal, (sr_choice){NULL, normal.width}, penalties(&fit),
+                                held_out);
 }
 
 const sr_learner sr_learner_ridge = {

@@ -1,7 +1,7 @@
 /* Least squares or logistic regression on nested subsets of the features, or on all of them. */
 #include <limits.h>
 
-#include "learners/linear_fit.h"
+#include "learners/linear_updates.h"
 #include "linear/stepwise.h"
 
 enum { MAX_LEVELS = 1024 };
@@ -67,8 +67,8 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
   for (int k = 0; k < count; k++) {
     sr_descent_admit(descent,
                      (sr_choice){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
-    sr_descent_solve(descent, penalty, count == 1 ? FULL_TOLERANCE : PATH_TOLERANCE);
-    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
+    sr_linear_descend(fit, descent, order[k], penalty, count == 1 ? FULL_TOLERANCE : PATH_TOLERANCE,
+                      out);
   }
 }
 
@@ -101,19 +101,26 @@ static void fit_full(sr_task *task) {
 
 /* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A
  * row that alone has a level has a leverage of one, and is refused by that. */
-static bool leave_one_out(sr_task *task, sr_output held_out) {
-  if (task->data->classification) return false;
+static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
+  if (task->data->classification) return sr_linear_by_anchors(task, fit_full, held_out);
   sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
   if (fit.design.pooled_count > 0 || !sr_linear_is_narrow(&fit)) return false;
   sr_normal normal;
   const sr_nested nested = find_subsets(&fit, IN_ORDER, INT_MAX, &normal);
   for (int j = 0; !fit.centred && j < fit.design.width; j++)
     if (fit.design.level[j] == SR_FEATURE_MISSING) return false;
-  return sr_linear_leave_one_out(&fit, &normal, (sr_choice){nested.feature, nested.count},
-                                 &(double){0}, held_out);
+  return sr_linear_by_leverages(&fit, &normal, (sr_choice){nested.feature, nested.count},
+                                &(double){0}, held_out);
 }
 
-const sr_learner sr_learner_subsets = {.name = "subsets", .fit = fit_subsets, SR_LINEAR_LEARNER};
+static bool leave_one_out_of_subsets(sr_task *task, sr_output held_out) {
+  return task->data->classification && sr_linear_by_anchors(task, fit_subsets, held_out);
+}
+
+const sr_learner sr_learner_subsets = {.name = "subsets",
+                                       .fit = fit_subsets,
+                                       .leave_one_out = leave_one_out_of_subsets,
+                                       SR_LINEAR_LEARNER};
 
 const sr_learner sr_learner_linear = {
-    .name = "linear", .fit = fit_full, .leave_one_out = leave_one_out, SR_LINEAR_LEARNER};
+    .name = "linear", .fit = fit_full, .leave_one_out = leave_one_out_of_full, SR_LINEAR_LEARNER};

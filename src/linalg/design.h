@@ -61,6 +61,9 @@ void sr_design_fill(sr_worker *worker, const sr_design *design, const sr_predict
 /* One past the last feature that shares its column with feature `first`. */
 int sr_design_column_end(const sr_design *design, int first);
 
+/* Moves `at` on to a feature, or past where it would be, and says whether the design has it. */
+bool sr_design_seek(const sr_design *design, int *at, int column, int level);
+
 /* A pooled level has no indicator set; with an unknown one the indicators take their means. */
 enum { SR_LEVEL_POOLED = -1, SR_LEVEL_UNKNOWN = -2 };
 

@@ -10,6 +10,19 @@ int sr_design_column_end(const sr_design *design, int first) {
   return end;
 }
 
+/* The order of a column's features: its value or levels, then the indicator of missing values. */
+static unsigned rank_of(int level) {
+  return (unsigned)level;
+}
+
+bool sr_design_seek(const sr_design *design, int *at, int column, int level) {
+  while (*at < design->width &&
+         (design->column[*at] < column ||
+          (design->column[*at] == column && rank_of(design->level[*at]) < rank_of(level))))
+    ++*at;
+  return *at < design->width && design->column[*at] == column && design->level[*at] == level;
+}
+
 /* The first pooled pair whose column is at least `column`. */
 static int first_pooled(const sr_design *design, int column) {
   int low = 0, high = design->pooled_count;

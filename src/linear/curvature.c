@@ -2,23 +2,53 @@
 
 #include <string.h>
 
+#include "linalg/vector.h"
+
 /* Row by row, a few sweeps are enough: the caller extrapolates from one proposal to the next. */
 enum { MOST_SWEEPS = 4 };
 static const double ENOUGH_FALL = 0.02;
 
 enum { FEWEST_KEPT = 8 };
 
-sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int most_crossed) {
-  const int room = x->width < most_crossed ? x->width : most_crossed;
+sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int scores,
+                              int most_crossed) {
+  const int room = x->width < most_crossed ? x->width : most_crossed, slopes = room * scores;
   /* A stride that is a power of two would crowd the cache. */
-  const sr_matrix cross = sr_matrix_new(worker, room | 4, room);
+  const sr_matrix cross = sr_matrix_new(worker, slopes | 4, slopes);
   return (sr_curvature){.x = x,
+                        .scores = scores,
                         .listed = SR_NEW(worker, int, x->width),
                         .weight = SR_NEW(worker, double, x->rows),
-                        .mean = SR_NEW(worker, double, x->width),
+                        .inverse_total = SR_NEW(worker, double, scores *scores),
+                        .mean = SR_NEW(worker, double, scores == 1 ? x->width : slopes * scores),
                         .diagonal = SR_NEW(worker, double, x->width),
                         .most_crossed = room,
-                        .elastic = sr_elastic_new(worker, sr_part(cross, 0, 0, room, room))};
+                        .elastic = sr_elastic_new(worker, sr_part(cross, 0, 0, slopes, slopes))};
+}
+
+/* The intercepts of several classes may all move together at no cost. Stiffening one of them holds
+ * it still, and changes no probability. */
+void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_matrix hessian) {
+  const int scores = c->scores, slopes = hessian.rows - scores;
+  const sr_matrix totals = sr_part(hessian, 0, 0, scores, scores);
+  const sr_matrix sums = sr_part(hessian, scores, 0, slopes, scores);
+  const sr_matrix inverse = sr_view(c->inverse_total, scores, scores);
+  const sr_matrix mean = sr_view(c->mean, slopes, scores);
+  for (int k = 1; k < scores; k++)
+    *totals.values += *sr_at(totals, k, k);
+  memset(inverse.values, 0, sizeof(double) * (size_t)scores * (size_t)scores);
+  if (c->x->centred && sr_potrf(worker, totals)) {
+    for (int k = 0; k < scores; k++)
+      *sr_at(inverse, k, k) = 1;
+    sr_potrs(worker, totals, inverse);
+  }
+  sr_gemm(worker, 1, sums, SR_PLAIN, inverse, SR_PLAIN, 0, mean);
+  c->features = (sr_choice){NULL, slopes / scores};
+  sr_elastic_resize(&c->elastic, slopes);
+  for (int k = 0; k < slopes; k++)
+    memcpy(sr_at(c->elastic.cross, 0, k), sr_at(hessian, scores, scores + k),
+           sizeof(double) * (size_t)slopes);
+  sr_gemm(worker, -1, mean, SR_PLAIN, sums, SR_TRANSPOSED, 1, c->elastic.cross);
 }
 
 static void list_features(sr_curvature *c, sr_choice features) {
@@ -32,6 +62,7 @@ void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features
   c->total = 0;
   for (int i = 0; i < c->x->rows; i++)
     c->total += c->weight[i];
+  *c->inverse_total = c->x->centred ? 1 / c->total : 0;
   if (sr_curvature_is_crossed(c)) {
     sr_elastic_resize(&c->elastic, features.count);
     sr_regressors_cross(worker, c->x, features, c->weight, c->elastic.cross, c->mean);
@@ -115,36 +146,50 @@ static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty
   }
 }
 
+/* Writes the intercepts' part of a proposal, given the slopes' steps, and returns its promise. */
+static double follow_slopes(const sr_curvature *c, sr_matrix mean, const double *steps,
+                            sr_proposal p) {
+  const size_t scores = (size_t)c->scores;
+  double promise = 0;
+  for (int o = 0; o < c->scores; o++) {
+    p.force[o] = -p.gradient[o];
+    p.step[o] = -sr_dot(c->inverse_total + scores * (size_t)o, p.gradient, scores);
+    p.target[o] = p.point[o] + p.step[o] - sr_dot(sr_at(mean, 0, o), steps, (size_t)mean.rows);
+    promise += p.step[o] * p.force[o];
+  }
+  return promise;
+}
+
 double sr_curvature_propose(sr_worker *worker, sr_curvature *c, sr_penalty penalty,
                             double tolerance, sr_proposal p) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const int count = c->features.count;
-  const double sum = c->x->centred ? p.gradient[0] : 0;
-  double *slopes = SR_NEW(worker, double, count), *pull = SR_NEW(worker, double, count);
+  const int count = c->features.count * c->scores;
+  const sr_matrix mean = sr_view(c->mean, count, c->scores);
+  double *slopes = SR_NEW(worker, double, count), *pull = SR_ZEROS(worker, double, count);
+  double *steps = SR_NEW(worker, double, count);
+  for (int o = 0; o < c->scores; o++)
+    sr_axpy(p.gradient[o], sr_at(mean, 0, o), pull, (size_t)count);
   for (int k = 0; k < count; k++) {
-    const size_t at = p.stride * (size_t)(k + 1);
+    const size_t at = p.stride * (size_t)(k + c->scores);
     slopes[k] = p.point[at];
-    pull[k] = p.force[at] = c->mean[k] * sum - p.gradient[at];
+    p.force[at] = pull[k] -= p.gradient[at];
   }
   const bool is_crossed = sr_curvature_is_crossed(c);
   if (is_crossed)
     sr_elastic_solve(worker, &c->elastic, penalty, tolerance, slopes, pull);
   else
-    descend_by_rows(worker, c, penalty, p.derivative, sum, slopes);
-  p.force[0] = -sum;
-  p.step[0] = -sum / c->total;
-  p.target[0] = p.point[0] + p.step[0];
-  double promise = p.step[0] * p.force[0];
+    descend_by_rows(worker, c, penalty, p.derivative, p.gradient[0], slopes);
+  double promise = 0;
   for (int k = 0; k < count; k++) {
-    const size_t at = p.stride * (size_t)(k + 1);
+    const size_t at = p.stride * (size_t)(k + c->scores);
     const double before = p.point[at], step = slopes[k] - before;
     promise +=
         step * (p.force[at] - penalty.l2 * before) - penalty.l1 * (fabs(slopes[k]) - fabs(before));
-    p.target[0] -= c->mean[k] * step;
     p.target[at] = slopes[k];
-    p.step[at] = step;
+    p.step[at] = steps[k] = step;
     p.force[at] = (is_crossed ? p.force[at] - pull[k] : c->diagonal[k] * step) + penalty.l2 * step;
   }
+  promise += follow_slopes(c, mean, steps, p);
   sr_arena_release(&worker->scratch, mark);
   return promise;
 }

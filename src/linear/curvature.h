@@ -1,5 +1,6 @@
-/* A quadratic model of the loss in one class's intercept and slopes, and its penalised minimum. Few
- * features keep their cross-products, which then serve many steps; many are read row by row. */
+/* A quadratic model of the loss in the intercepts and slopes of one class, or of all together, and
+ * its penalised minimum. Few features keep their cross-products, which then serve many steps; many
+ * are read row by row. */
 #ifndef SR_CURVATURE_H
 #define SR_CURVATURE_H
 
@@ -8,23 +9,30 @@
 
 typedef struct {
   const sr_regressors *x;
+  int scores;
   sr_choice features;
   int *listed;    /* holds `features` */
   double *weight; /* per row: the loss's second derivative, for the caller to fill */
   double total;
-  double *mean, *diagonal;
+  double *inverse_total; /* scores x scores: the inverse of the intercepts' second derivatives */
+  double *mean;          /* slopes x scores: how far an intercept falls as a slope rises */
+  double *diagonal;
   int most_crossed;
   sr_elastic elastic;
 } sr_curvature;
 
 /* In scratch memory. */
-sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int most_crossed);
+sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int scores,
+                              int most_crossed);
 
 static inline bool sr_curvature_is_crossed(const sr_curvature *curvature) {
   return curvature->features.count <= curvature->most_crossed;
 }
 
-/* Takes up new weights or features. */
+/* Takes up a Hessian in all the scores, which is overwritten. */
+void sr_curvature_adopt(sr_worker *worker, sr_curvature *curvature, sr_matrix hessian);
+
+/* For one score, takes up new weights or features. */
 void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_choice features);
 
 /* Takes up new features under the old weights, computing only their own cross-products. Features
@@ -32,7 +40,7 @@ void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_choice 
 bool sr_curvature_can_extend(const sr_curvature *curvature, sr_choice features);
 void sr_curvature_extend(sr_worker *worker, sr_curvature *curvature, sr_choice features);
 
-/* Arrays hold the intercept, then a slope for each feature, `stride` apart. */
+/* Arrays hold the intercepts, then the slopes, `stride` apart. */
 typedef struct {
   size_t stride;
   const double *point, *gradient;

@@ -3,8 +3,7 @@
 #ifndef SR_DESCENT_H
 #define SR_DESCENT_H
 
-#include "linear/elastic.h"
-#include "linear/regressors.h"
+#include "linear/anchor.h"
 
 typedef struct sr_descent sr_descent;
 
@@ -28,6 +27,13 @@ double sr_descent_steepest(sr_descent *descent);
  * within about `tolerance` times the loss without features. With an l1 penalty it admits the
  * features that it needs. */
 void sr_descent_solve(sr_descent *descent, sr_penalty penalty, double tolerance);
+
+/* The solution just found, polished and in scratch memory, or NULL if updates would not pay. */
+const sr_anchor *sr_descent_anchor(sr_descent *descent, sr_penalty penalty);
+
+/* Solves the same problem as sr_descent_solve(), for a fold that lacks one of the anchor's rows. */
+void sr_descent_update(sr_descent *descent, const sr_anchor *whole, const sr_departure *departure,
+                       sr_penalty penalty, double tolerance);
 
 void sr_descent_read(const sr_descent *descent, sr_coefficients out);
 

@@ -90,23 +90,26 @@ void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *l, sr_choice
   sr_regressors_dot(worker, l->x, features, l->derivative, gradient + l->scores);
 }
 
-SR_KERNEL(binomial_variance,
-          (const double *derivative, const double *y, const double *w, int rows, double *out),
-          (derivative, y, w, rows, out)) {
+SR_KERNEL(log_loss_curvature,
+          (const sr_likelihood *l, int score, int other, int first, int count, double *out),
+          (l, score, other, first, count, out)) {
+  const double *derivative = sr_at(l->derivative, first, score), *y = sr_at(l->y, first, score);
+  const double *other_derivative = sr_at(l->derivative, first, other);
+  const double *other_y = sr_at(l->y, first, other), *w = l->x->weight + first;
+  const double same = score == other;
   SR_SIMD()
-  for (int i = 0; i < rows; i++) {
-    const double probability = derivative[i] / w[i] + y[i];
-    out[i] = w[i] * (probability * (1 - probability) + LEAST_CURVATURE);
+  for (int i = 0; i < count; i++) {
+    const double weighted = derivative[i] + w[i] * y[i];
+    out[i] =
+        fabs(weighted * (other_derivative[i] / w[i] + other_y[i] - same)) + w[i] * LEAST_CURVATURE;
   }
 }
 
-void sr_likelihood_curvature(const sr_likelihood *l, int score, double *out) {
-  const sr_regressors *x = l->x;
-  if (l->logistic)
-    binomial_variance(sr_at(l->derivative, 0, score), sr_at(l->y, 0, score), x->weight, x->rows,
-                      out);
-  for (int i = 0; !l->logistic && i < x->rows; i++)
-    out[i] = x->weight[i];
+void sr_likelihood_curvature(const sr_likelihood *l, int score, int other, int first, int count,
+                             double *out) {
+  if (l->logistic) log_loss_curvature(l, score, other, first, count, out);
+  for (int i = 0; !l->logistic && i < count; i++)
+    out[i] = l->x->weight[first + i];
 }
 
 /* The penalty is convex in the shift, with a kink at each slope. So walk from zero, kink by kink,

@@ -30,8 +30,10 @@ double sr_likelihood_at(sr_worker *worker, const sr_likelihood *likelihood, sr_c
 void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features,
                             double *gradient);
 
-/* Each row's second derivative in one score, kept above zero. */
-void sr_likelihood_curvature(const sr_likelihood *likelihood, int score, double *out);
+/* For `count` rows from `first` on, the size of the second derivative in two scores, which may be
+ * the same one. It is kept above zero. */
+void sr_likelihood_curvature(const sr_likelihood *likelihood, int score, int other, int first,
+                             int count, double *out);
 
 /* Adding one number to a feature's slopes in all classes changes no probability. This adds the one
  * that makes the penalty least. */

@@ -52,31 +52,17 @@ typedef struct {
   double patch, offset;
 } image;
 
-/* The order of a column's features: its value or levels, then the indicator of missing values. */
-static unsigned rank_of(int level) {
-  return (unsigned)level;
-}
-
-/* Moves `at` on to the feature, if the design has it. */
-static bool seek(const sr_design *design, int *at, int column, int level) {
-  while (*at < design->width &&
-         (design->column[*at] < column ||
-          (design->column[*at] == column && rank_of(design->level[*at]) < rank_of(level))))
-    ++*at;
-  return *at < design->width && design->column[*at] == column && design->level[*at] == level;
-}
-
 static image image_of_feature(const sr_moments *part, int *at, int column, int level, double mean) {
   const sr_column_summary *own = part->summary.column + column;
   const int none = part->cross.rows;
-  image result = {seek(&part->design, at, column, level) ? *at : none, none, 0, 0};
+  image result = {sr_design_seek(&part->design, at, column, level) ? *at : none, none, 0, 0};
   if (level != SR_FEATURE_VALUE) {
     const double weight = own->tally ? own->tally[level > 0 ? level : 0].weight : own->missing;
     result.offset = weight / part->summary.weight - mean;
   } else if (own->present > 0) {
     result.offset = (own->mean - mean) * (own->present / (own->present + own->missing)) +
                     (result.own == none ? 0 : part->drift[result.own]);
-    if (seek(&part->design, at, column, SR_FEATURE_MISSING)) {
+    if (sr_design_seek(&part->design, at, column, SR_FEATURE_MISSING)) {
       result.missing = *at;
       result.patch = mean - own->mean;
     }

@@ -164,6 +164,13 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
 
 /* ---- One column ---- */
 
+double sr_regressor_at(const sr_regressor *x, int row) {
+  if (!x->row) return x->value[row];
+  for (int i = 0; i < x->count && x->row[i] <= row; i++)
+    if (x->row[i] == row) return x->value[i];
+  return 0;
+}
+
 double sr_regressor_dot(const sr_regressor *x, const double *by) {
   if (!x->row) return sr_dot(x->value, by, (size_t)x->count);
   double even = 0, odd = 0;

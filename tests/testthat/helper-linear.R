@@ -67,6 +67,8 @@ messy_linear_data <- function(rows) {
   list(x = x, y = y, w = rexp(rows), fold = rep_len(1:5, rows))
 }
 
+linear_learners <- function() list(learn_linear(), learn_subsets(), learn_ridge(), learn_lasso())
+
 held_out <- function(x, y, learner, folds, ...) {
   unname(level_one(stackreg(x, y, learners = learner, folds = folds, ...)))
 }

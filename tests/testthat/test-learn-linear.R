@@ -1,5 +1,3 @@
-linear_learners <- function() list(learn_linear(), learn_subsets(), learn_ridge(), learn_lasso())
-
 test_that("held-out values are lm's, alone and from shared blocks", {
   set.seed(1)
   for (rows in c(80, 600)) {
@@ -85,6 +83,21 @@ test_that("separable classes, and a class that a fold never sees, give probabili
   z <- held_out(x, factor(replace(2 * (y == "TRUE"), 1L, 1)), linear_learners(), fold)
   expect_equal(apply(z, 1:2, sum), matrix(1, 60, ncol(z)))
   expect_lt(max(z[fold == 1L, , 2L]), 1e-10)
+})
+
+test_that("nearly separable classes reach the optimum, whatever the weights", {
+  set.seed(14)
+  x <- random_matrix(800, 10, 0.5)
+  y <- cut(rank(x[, 1L] + x[, 2L] + rnorm(800, sd = 0.02)), 8)
+  for (w in list(rep(1, 800), exp(rnorm(800, sd = 3)))) {
+    fit <- stackreg(
+      x, y, learners = learn_linear(), folds = 2, weights = w, combiner = combine_best()
+    )
+    residuals <- w / sum(w) * (outer(y, levels(y), "==") - predict(fit, x))
+    spread <- sqrt(diag(cov.wt(x, w, method = "ML")$cov))
+    penalty <- 1e-6 / 800 * spread * coef(as_linear(fit))[-1L, ]
+    expect_lt(max(abs(crossprod(x, residuals) / spread - penalty)), 1e-8)
+  }
 })
 
 test_that("shifts, scales and the size of the weights change nothing", {

@@ -1,0 +1,219 @@
+/* Each class takes its own Newton step, so the cost grows only linearly with the classes. Second
+ * derivatives are reused until progress slows. Anderson mixing repairs both approximations. Where
+ * it cannot, as when classes are nearly separable, the classes step jointly. */
+#include "linear/newton.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "linear/hessian.h"
+
+enum { MOST_HALVINGS = 40 };
+
+/* The most features whose cross-products are kept, and the most slopes that step jointly. */
+enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048, MOST_ANCHORED = 512 };
+
+/* Past this many features read row by row, each may leave its own share of the tolerance. */
+static const double TOLERATED_TOGETHER = 8;
+
+static const double CROSS_CELLS = 1 << 23; /* over all classes */
+static const double INNER_TOLERANCE = 1e-3;
+
+static size_t length_of(const sr_newton *n) {
+  return sr_newton_place(n, n->count);
+}
+
+static double loss_at(const sr_newton *n, const double *point) {
+  return sr_likelihood_at(n->worker, &n->likelihood, sr_newton_features(n), point);
+}
+
+static void find_gradient(const sr_newton *n) {
+  sr_likelihood_gradient(n->worker, &n->likelihood, sr_newton_features(n), n->gradient);
+}
+
+static void start_from_nothing(sr_newton *n) {
+  memset(n->point, 0, sizeof(double) * length_of(n));
+  sr_likelihood_start(&n->likelihood, n->point);
+  n->loss = loss_at(n, n->point);
+  n->set_changed = true;
+}
+
+sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised) {
+  sr_newton n = {.worker = worker,
+                 .likelihood = sr_likelihood_new(worker, x, logistic),
+                 .working = SR_NEW(worker, int, x->width)};
+  const int scores = n.likelihood.scores;
+  if (scores == 0) return n;
+  const size_t length = sr_newton_place(&n, x->width);
+  if (length > INT32_MAX) sr_fail(worker, "Features times classes must be under 2^31.");
+  const int most = penalised ? PENALISED_CROSSED : FREE_CROSSED;
+  const double crossed = fmin(most, sqrt(CROSS_CELLS / scores));
+  n.apart = SR_NEW(worker, sr_curvature, scores);
+  for (int c = 0; c < scores; c++)
+    n.apart[c] = sr_curvature_new(worker, x, 1, (int)crossed);
+  n.history = sr_anderson_new(worker, (int)length);
+  double **vectors[] = {&n.point, &n.gradient, &n.target, &n.step, &n.force, &n.trial};
+  for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+    *vectors[i] = SR_NEW(worker, double, length);
+  start_from_nothing(&n);
+  n.null_loss = n.loss;
+  return n;
+}
+
+/* ---- Second derivatives ---- */
+
+/* Roughly what fresh ones cost, in steps. */
+static double price_apart(const sr_newton *n) {
+  return sr_curvature_is_crossed(n->apart) ? 2 + n->count / 24.0 : 2;
+}
+
+static double price_of_factor(const sr_newton *n) {
+  const double size = (double)length_of(n);
+  return size * size / (24.0 * n->likelihood.x->rows);
+}
+
+static double price_joint(const sr_newton *n) {
+  return (1 + n->count / 24.0) * n->likelihood.scores / 2 + price_of_factor(n);
+}
+
+static bool are_out_of_date(const sr_newton *n) {
+  const double patience =
+      n->is_joint ? price_joint(n) : price_apart(n) + (n->likelihood.scores > 1 ? 4 : 0);
+  return n->is_slow && n->age >= floor(patience);
+}
+
+void sr_newton_make_room_for_joint(sr_newton *n) {
+  if (n->joint) return;
+  const int scores = n->likelihood.scores;
+  n->joint = SR_NEW(n->worker, sr_curvature, 1);
+  *n->joint = sr_curvature_new(n->worker, n->likelihood.x, scores, MOST_JOINT / scores);
+}
+
+static void refresh_joint(sr_newton *n) {
+  sr_newton_make_room_for_joint(n);
+  const sr_mark mark = sr_arena_mark(&n->worker->scratch);
+  sr_curvature_adopt(n->worker, n->joint,
+                     sr_hessian_of(n->worker, &n->likelihood, sr_newton_features(n)));
+  sr_arena_release(&n->worker->scratch, mark);
+}
+
+static void update_curvature(sr_newton *n) {
+  const bool is_stale = n->likelihood.logistic && are_out_of_date(n);
+  if (!is_stale && !n->set_changed) return;
+  const sr_choice features = sr_newton_features(n);
+  const bool was_joint = n->is_joint;
+  n->is_joint = n->needs_joint && length_of(n) <= MOST_JOINT;
+  const bool extend =
+      !is_stale && !was_joint && !n->is_joint && sr_curvature_can_extend(n->apart, features);
+  if (n->is_joint) refresh_joint(n);
+  for (int c = 0; !n->is_joint && c < n->likelihood.scores; c++) {
+    if (!extend)
+      sr_likelihood_curvature(&n->likelihood, c, c, 0, n->likelihood.x->rows, n->apart[c].weight);
+    (extend ? sr_curvature_extend : sr_curvature_refresh)(n->worker, n->apart + c, features);
+  }
+  n->set_changed = false;
+  n->history.count = 0;
+  if (extend) return;
+  n->is_slow = false;
+  n->age = 0;
+}
+
+/* ---- Steps ---- */
+
+static double penalty_of(const sr_newton *n, sr_penalty penalty, const double *point) {
+  double sum = 0;
+  for (size_t i = sr_newton_place(n, 0); i < length_of(n); i++)
+    sum += fabs(point[i]) * (penalty.l1 + penalty.l2 / 2 * fabs(point[i]));
+  return sum;
+}
+
+static double propose(sr_newton *n, sr_penalty penalty, double tolerance) {
+  const int scores = n->likelihood.scores, models = n->is_joint ? 1 : scores;
+  double promise = 0;
+  for (int c = 0; c < models; c++)
+    promise += sr_curvature_propose(n->worker, n->is_joint ? n->joint : n->apart + c, penalty,
+                                    tolerance * INNER_TOLERANCE,
+                                    (sr_proposal){(size_t)models, n->point + c, n->gradient + c,
+                                                  sr_at(n->likelihood.derivative, 0, c),
+                                                  n->target + c, n->step + c, n->force + c});
+  for (int k = 0; scores > 1 && k < n->count; k++)
+    sr_likelihood_recentre(&n->likelihood, penalty, n->target + sr_newton_place(n, k));
+  return promise;
+}
+
+static bool accept_trial(sr_newton *n, sr_penalty penalty, double objective) {
+  const double loss = loss_at(n, n->trial);
+  if (!(loss + penalty_of(n, penalty, n->trial) < objective)) return false;
+  memcpy(n->point, n->trial, sizeof(double) * length_of(n));
+  n->loss = loss;
+  return true;
+}
+
+/* Tries the mixture, then ever shorter steps toward the target. False if none is any better. */
+static bool advance(sr_newton *n, sr_penalty penalty) {
+  const size_t length = length_of(n);
+  const double objective = n->loss + penalty_of(n, penalty, n->point);
+  sr_anderson_mix(n->worker, &n->history, length, n->target, n->step, n->force, n->trial);
+  if (accept_trial(n, penalty, objective)) return true;
+  const bool is_exact = n->likelihood.scores == 1 || n->is_joint;
+  double share = n->history.count > 1 && is_exact ? 1 : 0.5;
+  n->history.count = 0;
+  n->is_slow = true;
+  for (int halving = 0; halving < MOST_HALVINGS; halving++) {
+    for (size_t i = 0; i < length; i++)
+      n->trial[i] = n->point[i] + share * (n->target[i] - n->point[i]);
+    if (accept_trial(n, penalty, objective)) return true;
+    share /= 2;
+    n->age++;
+  }
+  loss_at(n, n->point);
+  return false;
+}
+
+/* Every step lowers the objective, so the steps need no limit. */
+bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
+  if (n->count > n->apart->most_crossed) tolerance *= fmax(n->count / TOLERATED_TOGETHER, 1);
+  double last_promise = INFINITY;
+  n->history.count = 0;
+  for (size_t steps = 0;; steps++) {
+    if (steps > 0 || n->set_changed) find_gradient(n);
+    if (n->likelihood.scores > 1 && (double)steps > 16 + 4 * price_joint(n)) n->needs_joint = true;
+    update_curvature(n);
+    const double promise = propose(n, penalty, tolerance);
+    if (promise <= tolerance) return steps > 0;
+    const bool is_fresh = n->age++ == 0, is_exact = n->likelihood.scores == 1 || n->is_joint;
+    if (!is_fresh && promise > (is_exact ? 0.02 : 0.2) * last_promise) n->is_slow = true;
+    last_promise = promise;
+    if (advance(n, penalty)) continue;
+    if (is_fresh || !n->likelihood.logistic) break;
+    n->age = INT_MAX / 2; /* older than any patience */
+  }
+  n->set_changed = true;
+  memcpy(n->target, n->point, sizeof(double) * length_of(n));
+  return true;
+}
+
+/* ---- Starting from an anchor ---- */
+
+bool sr_newton_can_anchor(const sr_newton *n) {
+  const int scores = n->likelihood.scores;
+  return scores > 0 && length_of(n) <= MOST_ANCHORED && (scores == 1 || price_of_factor(n) < 8);
+}
+
+double sr_newton_leave(sr_newton *n, const sr_anchor *anchor, sr_penalty penalty,
+                       double tolerance) {
+  const size_t bytes = sizeof(double) * length_of(n);
+  memcpy(n->point, anchor->point, bytes);
+  memcpy(n->gradient, anchor->gradient, bytes);
+  sr_curvature_adopt(n->worker, n->joint, anchor->hessian);
+  n->is_joint = true;
+  n->set_changed = n->is_slow = false;
+  n->age = 1;
+  const double promise = propose(n, penalty, tolerance);
+  memcpy(n->trial, n->target, bytes);
+  if (accept_trial(n, penalty, 2 * n->null_loss))
+    find_gradient(n);
+  else
+    start_from_nothing(n);
+  return promise;
+}

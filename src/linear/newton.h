@@ -1,0 +1,55 @@
+/* Proximal Newton steps on a working set of features. */
+#ifndef SR_NEWTON_H
+#define SR_NEWTON_H
+
+#include "linear/anchor.h"
+#include "linear/anderson.h"
+#include "linear/curvature.h"
+
+typedef struct {
+  sr_worker *worker;
+  sr_likelihood likelihood;
+
+  /* The caller may change the working set, with its slopes in `point`, if it notes the change. */
+  int *working, count;
+  bool set_changed;
+
+  /* Laid out as the likelihood's coefficients. The loss and its derivatives belong to `point`. */
+  double *point, *gradient, *target, *step, *force, *trial;
+  double loss, null_loss;
+
+  sr_curvature *apart; /* per score */
+  sr_curvature *joint; /* NULL until needed */
+  bool is_joint;       /* which of them is in use */
+  bool needs_joint, is_slow;
+  int age; /* of the second derivatives, in steps */
+  sr_anderson history;
+} sr_newton;
+
+static inline sr_choice sr_newton_features(const sr_newton *newton) {
+  return (sr_choice){newton->working, newton->count};
+}
+
+/* Where the slopes of the `k`th working feature start. */
+static inline size_t sr_newton_place(const sr_newton *newton, int k) {
+  return (size_t)(k + 1) * (size_t)newton->likelihood.scores;
+}
+
+/* In scratch memory, at the fit without features. */
+sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised);
+
+/* Steps until the next one promises less than `tolerance`, or rounding hides every gain. The answer
+ * is left in `target`, since a last small step needs no check. Returns whether `point` moved. */
+bool sr_newton_converge(sr_newton *newton, sr_penalty penalty, double tolerance);
+
+/* Whether second derivatives between the classes would save a fold more than they cost it. */
+bool sr_newton_can_anchor(const sr_newton *newton);
+
+/* Takes scratch memory the first time. It must come before the next. */
+void sr_newton_make_room_for_joint(sr_newton *newton);
+
+/* Steps from an anchor, whose features must be the working set. Returns what the step promised. */
+double sr_newton_leave(sr_newton *newton, const sr_anchor *anchor, sr_penalty penalty,
+                       double tolerance);
+
+#endif
