@@ -4,10 +4,11 @@
 #include <string.h>
 
 #include "core/predict.h"
-#include "kernel/solve.h"
+#include "core/simd.h"
+#include "kernel/pilot.h"
 #include "linalg/vector.h"
 
-enum { MOST_FEATURES = 64, GRADIENT_ROWS = 192 };
+enum { MOST_FEATURES = 64 };
 
 /* A coordinate with a smaller share of the squared distance costs time and changes little. */
 #define LEAST_SHARE 2e-4
@@ -21,45 +22,65 @@ enum { MOST_FEATURES = 64, GRADIENT_ROWS = 192 };
 double *sr_coordinates(sr_worker *worker, const sr_metric *metric, const double *features,
                        int rows) {
   const size_t n = (size_t)rows, taps = (size_t)metric->taps;
-  double *coordinates = SR_ZEROS(worker, double, n *(size_t)metric->dimensions);
-  for (size_t d = 0; d < (size_t)metric->dimensions; d++)
+  double *coordinates = SR_NEW(worker, double, n *(size_t)metric->dimensions);
+  for (size_t d = 0; d < (size_t)metric->dimensions; d++) {
+    memset(coordinates + n * d, 0, n * sizeof *coordinates);
     for (size_t t = d * taps; t < (d + 1) * taps; t++)
       sr_axpy(metric->weight[t], features + n * (size_t)metric->feature[t], coordinates + n * d, n);
+  }
   return coordinates;
 }
 
-/* Centred, so that the weighted mean square of a column is its variance. */
+/* Centres the columns, and writes their variances. */
+SR_KERNEL(centre, (sr_matrix x, const double *w, double *variance), (x, w, variance)) {
+  for (int d = 0; d < x.columns; d++) {
+    double *v = sr_at(x, 0, d), squares = 0;
+    const double mean = sr_dot(v, w, (size_t)x.rows) / x.rows;
+    SR_SIMD(reduction(+ : squares))
+    for (int i = 0; i < x.rows; i++) {
+      v[i] -= mean;
+      squares += w[i] * v[i] * v[i];
+    }
+    variance[d] = squares / x.rows;
+  }
+}
+
+sr_evidence sr_evidence_of(sr_worker *worker, sr_random *random, sr_sample sample,
+                           sr_matrix features) {
+  double *variance = SR_NEW(worker, double, features.columns);
+  centre(features, sample.w, variance);
+  return (sr_evidence){.worker = worker, .random = random, .sample = sample, .features = features, .variance = variance};
+}
+
 static sr_matrix mapped(const sr_evidence *evidence, const sr_metric *metric) {
   const int n = evidence->features.rows;
-  const sr_matrix x =
-      sr_view(sr_coordinates(evidence->worker, metric, evidence->features.values, n), n,
-              metric->dimensions);
-  for (int d = 0; d < x.columns; d++) {
-    double *v = sr_at(x, 0, d);
-    const double mean = sr_dot(v, evidence->sample.w, (size_t)n) / n;
-    for (int i = 0; i < n; i++)
-      v[i] -= mean;
-  }
-  return x;
+  return sr_view(sr_coordinates(evidence->worker, metric, evidence->features.values, n), n,
+                 metric->dimensions);
 }
 
 /* Times the roots of the weights. */
 static sr_matrix weighted_rows(const sr_evidence *evidence, const sr_metric *metric) {
   const sr_matrix x = mapped(evidence, metric);
-  for (int i = 0; i < x.rows; i++) {
-    const double root = sqrt(evidence->sample.w[i]);
-    for (int d = 0; d < x.columns; d++)
-      *sr_at(x, i, d) *= root;
-  }
+  double *root = SR_NEW(evidence->worker, double, x.rows);
+  for (int i = 0; i < x.rows; i++)
+    root[i] = sqrt(evidence->sample.w[i]);
+  for (int d = 0; d < x.columns; d++)
+    for (int i = 0; i < x.rows; i++)
+      *sr_at(x, i, d) *= root[i];
   return x;
 }
 
-static double variance_of(const sr_evidence *evidence, sr_matrix x, int column) {
-  const double *v = sr_at(x, 0, column);
-  double squares = 0;
-  for (int i = 0; i < x.rows; i++)
-    squares += evidence->sample.w[i] * v[i] * v[i];
-  return squares / x.rows;
+static double *variances(const sr_evidence *evidence, const sr_metric *metric) {
+  sr_worker *worker = evidence->worker;
+  double *variance = SR_NEW(worker, double, metric->dimensions);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  if (metric->taps > 1)
+    centre(mapped(evidence, metric), evidence->sample.w, variance);
+  else
+    for (int d = 0; d < metric->dimensions; d++)
+      variance[d] = metric->weight[d] * metric->weight[d] * evidence->variance[metric->feature[d]];
+  sr_arena_release(&worker->scratch, mark);
+  return variance;
 }
 
 /* Drops the coordinates with less than `least_share`, and scales the rest. */
@@ -68,14 +89,10 @@ static sr_metric normalised(const sr_evidence *evidence, sr_metric metric, doubl
   const size_t taps = (size_t)metric.taps, length = taps * (size_t)metric.dimensions;
   int *feature = SR_NEW(worker, int, length);
   double *weight = SR_NEW(worker, double, length);
-  double *variance = SR_ZEROS(worker, double, metric.dimensions), total = 0;
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const sr_matrix x = mapped(evidence, &metric);
-  for (int d = 0; d < x.columns; d++) {
-    variance[d] = variance_of(evidence, x, d);
+  const double *variance = variances(evidence, &metric);
+  double total = 0;
+  for (int d = 0; d < metric.dimensions; d++)
     total += variance[d];
-  }
-  sr_arena_release(&worker->scratch, mark);
   size_t kept = 0;
   for (size_t d = 0; d < (size_t)metric.dimensions && total > 1e-200; d++) {
     if (variance[d] < least_share * total) continue;
@@ -88,61 +105,27 @@ static sr_metric normalised(const sr_evidence *evidence, sr_metric metric, doubl
   return (sr_metric){(int)kept, metric.taps, feature, weight};
 }
 
-static sr_metric equal_weights(const sr_evidence *evidence, const int *features, int count) {
-  double *ones = SR_NEW(evidence->worker, double, count);
-  for (int j = 0; j < count; j++)
-    ones[j] = 1;
-  return normalised(evidence, (sr_metric){count, 1, features, ones}, 0);
-}
-
 static sr_metric plain_metric(const sr_evidence *evidence) {
   sr_worker *worker = evidence->worker;
   const int width = evidence->features.columns;
-  return equal_weights(evidence, sr_sequence(worker, &worker->scratch, width), width);
-}
-
-/* Gradients of a quick Matern fit on `x`, at rows spread over the sample: one row for each of them
- * and each output. Their common factor is arbitrary. */
-static sr_matrix pilot_gradients(const sr_evidence *evidence, sr_matrix x, double lambda,
-                                 int steps) {
-  sr_worker *worker = evidence->worker;
-  const sr_sample *sample = &evidence->sample;
-  const int n = x.rows, most = GRADIENT_ROWS / sample->outputs + 16, count = n < most ? n : most;
-  sr_kernel kernel = {SR_MATERN, sr_points_of(worker, x.values, n, x.columns)};
-  const sr_kernel_problem problem = {
-      sample->w, sr_weighted_deviations(worker, sample), sample->outputs, 0, &lambda, 1, steps};
-  const double *alpha = sr_solve_on_rows(worker, &kernel, &problem).coefficients;
-  const sr_matrix at = sr_matrix_new(worker, count, x.columns);
-  for (int d = 0; d < x.columns; d++)
-    for (int i = 0; i < count; i++)
-      *sr_at(at, i, d) = *sr_at(x, i * n / count, d);
-  const sr_matrix slopes = sr_matrix_new(worker, n, count), pulls = sr_matrix_new(worker, count, n);
-  kernel.shape = SR_MATERN_SLOPE;
-  sr_kernel_block(worker, &kernel, sr_points_of(worker, at.values, count, x.columns), 0, count,
-                  slopes.values);
-  const sr_matrix gradients = sr_matrix_new(worker, count * sample->outputs, x.columns);
-  for (int output = 0; output < sample->outputs; output++, alpha += n) {
-    const sr_matrix part = sr_part(gradients, count * output, 0, count, x.columns);
-    for (int i = 0; i < count; i++) {
-      for (int j = 0; j < n; j++)
-        *sr_at(pulls, i, j) = *sr_at(slopes, j, i) * alpha[j];
-      const double total = sr_dot(sr_at(slopes, 0, i), alpha, (size_t)n);
-      for (int d = 0; d < x.columns; d++)
-        *sr_at(part, i, d) = total * *sr_at(at, i, d);
-    }
-    sr_gemm(worker, -1, pulls, SR_PLAIN, x, SR_PLAIN, 1, part);
-  }
-  return gradients;
+  double *ones = SR_NEW(worker, double, width);
+  for (int j = 0; j < width; j++)
+    ones[j] = 1;
+  return normalised(evidence, (sr_metric){width, 1, sr_sequence(worker, &worker->scratch, width), ones}, 0);
 }
 
 /* For each coordinate, its variance times the mean squared gradient along it of a quick fit. */
 static double *importances(const sr_evidence *evidence, const sr_metric *metric) {
-  const sr_matrix x = mapped(evidence, metric), gradients = pilot_gradients(evidence, x, 0.03, 15);
-  double *importance = SR_NEW(evidence->worker, double, x.columns);
-  for (int d = 0; d < x.columns; d++) {
+  sr_worker *worker = evidence->worker;
+  double *importance = variances(evidence, metric);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const sr_matrix gradients =
+      sr_pilot_gradients(worker, &evidence->sample, mapped(evidence, metric), 0.03, 15);
+  for (int d = 0; d < gradients.columns; d++) {
     const double *g = sr_at(gradients, 0, d);
-    importance[d] = sr_dot(g, g, (size_t)gradients.rows) * variance_of(evidence, x, d);
+    importance[d] *= sr_dot(g, g, (size_t)gradients.rows);
   }
+  sr_arena_release(&worker->scratch, mark);
   return importance;
 }
 
@@ -156,8 +139,7 @@ static sr_metric above(const sr_evidence *evidence, sr_metric metric, const doub
   return normalised(evidence, metric, 1e-100);
 }
 
-/* Learning a distance costs up to the cube of the features, so it starts from the most important.
- */
+/* Learning a distance costs up to the cube of the features, so it takes the most important. */
 static sr_metric shortlist(const sr_evidence *evidence) {
   const sr_metric plain = plain_metric(evidence);
   if (plain.dimensions <= MOST_FEATURES) return plain;
@@ -222,8 +204,7 @@ static sr_metric turned(const sr_evidence *evidence, const sr_metric *metric, sr
   for (int d = 0; d < q; d++)
     sr_scale(pow(fmax(values[d] / values[q - 1], 0) + (power < 0 ? 1e-6 : 0), power),
              sr_at(axes, 0, d), (size_t)q);
-  /* A metric of single taps has equal weights here, and one of many has the same taps throughout.
-   */
+  /* Here single taps have equal weights, and several taps are the same for all coordinates. */
   const int taps = metric->taps == 1 ? q : metric->taps;
   sr_matrix weights = axes;
   if (metric->taps > 1) {
@@ -238,8 +219,9 @@ static sr_metric turned(const sr_evidence *evidence, const sr_metric *metric, sr
 
 static sr_metric stretched(const sr_evidence *evidence, const sr_metric *metric, double power,
                            double least_share) {
-  return turned(evidence, metric, pilot_gradients(evidence, mapped(evidence, metric), 0.003, 20),
-                power, least_share);
+  const sr_matrix gradients =
+      sr_pilot_gradients(evidence->worker, &evidence->sample, mapped(evidence, metric), 0.003, 20);
+  return turned(evidence, metric, gradients, power, least_share);
 }
 
 /* Partial whitening lets a pilot see the faint directions of correlated columns; the directions

@@ -22,9 +22,14 @@ typedef struct {
   sr_worker *worker;
   sr_random *random;
   sr_sample sample;
-  sr_matrix features;          /* of the sample */
+  sr_matrix features;          /* of the sample, centred */
+  const double *variance;      /* per feature */
   sr_metric shortlist, scaled; /* all zeros until they are needed */
 } sr_evidence;
+
+/* Centres the features in place. */
+sr_evidence sr_evidence_of(sr_worker *worker, sr_random *random, sr_sample sample,
+                           sr_matrix features);
 
 /* In scratch memory, and scaled so that the mean squared distance between rows is one. */
 sr_metric sr_metric_learn(sr_evidence *evidence, sr_distance distance);

@@ -1,8 +1,10 @@
 /* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
  * of the ascent sees one random block of rows, so the cost does not grow with the data. */
 #include <math.h>
+#include <string.h>
 
 #include "core/predict.h"
+#include "core/simd.h"
 #include "kernel/metric.h"
 #include "kernel/values.h"
 #include "linalg/vector.h"
@@ -45,13 +47,18 @@ static block draw_block(const ascent *a, sr_rows all) {
   return b;
 }
 
+SR_KERNEL(weigh, (sr_matrix values, const double *root_weight), (values, root_weight)) {
+  for (int j = 0; j < values.columns; j++) {
+    double *v = sr_at(values, 0, j);
+    SR_SIMD()
+    for (int i = j; i < values.rows; i++)
+      v[i] *= root_weight[i] * root_weight[j];
+  }
+}
+
 static sr_matrix weighted_values(sr_worker *worker, const block *b, sr_kernel kernel) {
-  const int n = b->z.rows;
-  const sr_matrix values = sr_matrix_new(worker, n, n);
-  sr_kernel_block(worker, &kernel, kernel.centres, 0, n, values.values);
-  for (int j = 0; j < n; j++)
-    for (int i = j; i < n; i++)
-      *sr_at(values, i, j) *= b->root_weight[i] * b->root_weight[j];
+  const sr_matrix values = sr_kernel_triangle(worker, &kernel);
+  weigh(values, b->root_weight);
   return values;
 }
 
@@ -71,6 +78,23 @@ static bool to_sensitivity(ascent *a, const block *b, sr_matrix k) {
   return true;
 }
 
+/* Multiplies m by the slopes below the diagonal, and sets the rest so that -2 z' m z is the sum
+ * over pairs of m (z_i - z_j)^2. `sums` starts at zero. */
+SR_KERNEL(to_pulls, (sr_matrix m, sr_matrix slopes, double *sums), (m, slopes, sums)) {
+  for (int j = 0; j < m.columns; j++) {
+    double *pull = sr_at(m, 0, j), total = sums[j];
+    const double *slope = sr_at(slopes, 0, j);
+    SR_SIMD(reduction(+ : total))
+    for (int i = j + 1; i < m.rows; i++) {
+      pull[i] *= slope[i];
+      sums[i] += pull[i];
+      total += pull[i];
+    }
+    memset(pull, 0, (size_t)j * sizeof *pull);
+    pull[j] = -total / 2;
+  }
+}
+
 static bool block_gradient(ascent *a, const block *b, double *gradient) {
   sr_worker *worker = a->evidence->worker;
   const int n = b->z.rows, columns = b->z.columns;
@@ -80,24 +104,15 @@ static bool block_gradient(ascent *a, const block *b, double *gradient) {
   for (int i = 0; i < n; i++)
     *sr_at(m, i, i) += noise + LEAST_NOISE;
   if (!to_sensitivity(a, b, m)) return false;
-  const sr_matrix slopes = weighted_values(worker, b, (sr_kernel){SR_MATERN_SLOPE, points});
-  double *sums = SR_ZEROS(worker, double, n);
   gradient[columns] = 0;
-  for (int j = 0; j < n; j++) {
-    gradient[columns] += 0.5 * noise * *sr_at(m, j, j);
-    for (int i = j + 1; i < n; i++) {
-      const double pull = *sr_at(m, i, j) *= *sr_at(slopes, i, j);
-      sums[i] += pull;
-      sums[j] += pull;
-    }
-  }
-  /* With this diagonal, z' m z is minus the sum over pairs of m (z_i - z_j)^2. */
   for (int j = 0; j < n; j++)
-    *sr_at(m, j, j) = -sums[j];
-  for (int d = 0; d < columns; d++) {
-    sr_symv(3, m, sr_at(b->z, 0, d), 0, sums);
-    gradient[d] = sr_dot(sums, sr_at(b->z, 0, d), (size_t)n);
-  }
+    gradient[columns] += 0.5 * noise * *sr_at(m, j, j);
+  to_pulls(m, weighted_values(worker, b, (sr_kernel){SR_MATERN_SLOPE, points}),
+           SR_ZEROS(worker, double, n));
+  const sr_matrix pulled = sr_matrix_new(worker, n, columns);
+  sr_gemm(worker, 6, m, SR_PLAIN, b->z, SR_PLAIN, 0, pulled);
+  for (int d = 0; d < columns; d++)
+    gradient[d] = sr_dot(sr_at(pulled, 0, d), sr_at(b->z, 0, d), (size_t)n);
   return true;
 }
 

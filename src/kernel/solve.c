@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/lanes.h"
-#include "core/simd.h"
+#include "kernel/matrix.h"
 #include "linalg/blas.h"
 #include "linalg/vector.h"
 
@@ -29,66 +28,6 @@ static double *coefficients_of(sr_kernel_solution solution, int centres, int out
   return solution.coefficients + (size_t)centres * ((size_t)penalty * (size_t)outputs + output);
 }
 
-/* ---- The kernel matrix of all rows ---- */
-
-/* s (l + l') s, where s holds the roots of the weights, and l is the kernel matrix's lower triangle
- * with half its diagonal, in strips. */
-typedef struct {
-  int rows;
-  const float *strips;
-  double *root_weight, *x, *y; /* padded */
-} weighted_matrix;
-
-static weighted_matrix weighted_matrix_of(sr_worker *worker, const sr_kernel *kernel,
-                                          const double *w) {
-  const int n = kernel->centres.count;
-  const size_t padded = sr_padded(n);
-  float *strip = SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2);
-  const weighted_matrix matrix = {n, strip, SR_NEW(worker, double, n),
-                                  SR_ZEROS(worker, double, padded), SR_NEW(worker, double, padded)};
-  for (int first = 0; first < n; first += SR_STRIP) {
-    const size_t width = sr_padded(first + SR_STRIP);
-    sr_kernel_strip(kernel, kernel->centres, first, width, strip);
-    for (size_t i = (size_t)first; i < (size_t)first + SR_STRIP; i++, strip += width) {
-      strip[i] *= 0.5F;
-      memset(strip + i + 1, 0, (width - i - 1) * sizeof *strip);
-    }
-    sr_poll(worker);
-  }
-  for (int i = 0; i < n; i++)
-    matrix.root_weight[i] = sqrt(w[i]);
-  return matrix;
-}
-
-/* y += (l + l') x, reading each value once for both triangles. */
-SR_KERNEL_FMA(add_symmetric, (const float *strip, int rows, const double *x, double *y),
-              (strip, rows, x, y)) {
-  for (int i = 0; i < rows; i += SR_STRIP) {
-    const size_t width = sr_padded(i + SR_STRIP);
-    const double x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];
-    sr_doubles y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0};
-    for (size_t j = 0; j < width; j += 4) {
-      const sr_doubles a = SR_WIDENED(strip + j), b = SR_WIDENED(strip + j + width);
-      const sr_doubles c = SR_WIDENED(strip + j + 2 * width), d = SR_WIDENED(strip + j + 3 * width);
-      const sr_doubles v = *(const sr_doubles *)(x + j);
-      sr_doubles *sum = (sr_doubles *)(y + j);
-      y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v;
-      *sum = *sum + a * x0 + b * x1 + c * x2 + d * x3;
-    }
-    *(sr_doubles *)(y + i) += (sr_doubles){SR_TOTAL(y0), SR_TOTAL(y1), SR_TOTAL(y2), SR_TOTAL(y3)};
-    strip += SR_STRIP * width;
-  }
-}
-
-static void multiply(const weighted_matrix *matrix, const double *v, double *product) {
-  for (int i = 0; i < matrix->rows; i++)
-    matrix->x[i] = matrix->root_weight[i] * v[i];
-  memset(matrix->y, 0, sr_padded(matrix->rows) * sizeof *matrix->y);
-  add_symmetric(matrix->strips, matrix->rows, matrix->x, matrix->y);
-  for (int i = 0; i < matrix->rows; i++)
-    product[i] = matrix->root_weight[i] * matrix->y[i];
-}
-
 /* ---- Lanczos ---- */
 
 /* An orthonormal basis in which the matrix is tridiagonal, and whose first vector is the target
@@ -107,7 +46,7 @@ static void orthogonalise(sr_matrix basis, double *v, double *shares) {
 }
 
 /* Runs until the system with the smallest penalty, the slowest, is solved. */
-static krylov_space lanczos(sr_worker *worker, const weighted_matrix *matrix, const double *target,
+static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, const double *target,
                             double penalty, int most_steps, double tolerance) {
   const int n = matrix->rows, most = most_steps < n ? most_steps : n;
   const size_t length = (size_t)n;
@@ -119,7 +58,7 @@ static krylov_space lanczos(sr_worker *worker, const weighted_matrix *matrix, co
   for (int k = 0; k < most && size > 0 && residual > tolerance; k++) {
     double *v = sr_at(space.basis, 0, k), *next = v + n;
     sr_scale(1 / size, v, length);
-    multiply(matrix, v, next);
+    sr_kernel_multiply(matrix, v, next);
     if (k > 0) sr_axpy(-size, v - n, next, length);
     space.diagonal[k] = sr_dot(v, next, length);
     sr_axpy(-space.diagonal[k], v, next, length);
@@ -151,7 +90,7 @@ sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
   const int n = kernel->centres.count;
   const sr_kernel_solution solution = new_solution(worker, n, problem);
   const sr_mark start = sr_arena_mark(&worker->scratch);
-  const weighted_matrix matrix = weighted_matrix_of(worker, kernel, problem->w);
+  const sr_kernel_matrix matrix = sr_kernel_matrix_of(worker, kernel, problem->w);
   double *pivots = SR_NEW(worker, double, n), *x = SR_NEW(worker, double, n);
   double smallest = INFINITY;
   for (int p = 0; p < problem->penalties; p++)
@@ -188,7 +127,7 @@ static void add_normal_equations(sr_worker *worker, const sr_kernel *kernel, sr_
   sr_matrix block = sr_matrix_new(worker, gram.rows, BLOCK_ROWS);
   for (int first = 0; first < rows.count; first += block.columns) {
     if (rows.count - first < BLOCK_ROWS) block.columns = rows.count - first;
-    sr_kernel_block(worker, kernel, rows, first, block.columns, block.values);
+    sr_kernel_block(worker, kernel, rows, first, block);
     for (int i = 0; i < block.columns; i++)
       sr_scale(sqrt(problem->w[first + i]), sr_at(block, 0, i), (size_t)block.rows);
     sr_syrk(worker, 1, block, SR_PLAIN, 1, gram);
@@ -221,9 +160,8 @@ sr_kernel_solution sr_solve_on_landmarks(sr_worker *worker, const sr_kernel *ker
   const sr_kernel_solution solution = new_solution(worker, m, problem);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix gram = sr_matrix_zeros(worker, m, m), right = sr_matrix_zeros(worker, m, targets);
-  const sr_matrix inner = sr_matrix_new(worker, m, m), factor = sr_matrix_new(worker, m, m);
+  const sr_matrix inner = sr_kernel_triangle(worker, kernel), factor = sr_matrix_new(worker, m, m);
   add_normal_equations(worker, kernel, rows, problem, gram, right);
-  sr_kernel_block(worker, kernel, kernel->centres, 0, m, inner.values);
   for (int p = 0; p < problem->penalties; p++) {
     factorise(worker, gram, inner, problem->lambda[p], factor);
     const sr_matrix x = sr_matrix_copy(worker, right);

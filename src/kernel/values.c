@@ -1,10 +1,6 @@
 #include "kernel/values.h"
 
-#include <stdint.h>
-#include <string.h>
-
-#include "core/lanes.h"
-#include "core/simd.h"
+#include "linalg/single.h"
 
 enum { TILE = 256 };
 
@@ -18,16 +14,14 @@ sr_points sr_points_new(sr_worker *worker, int count, int dimensions) {
 }
 
 void sr_points_set(sr_points points, int first, const double *coordinates, int count) {
-  for (int start = 0; start < count; start += SR_PANEL) {
-    float *panel = panel_of(points, (size_t)first + (size_t)start);
-    const int filled = count - start < SR_PANEL ? count - start : SR_PANEL;
-    for (size_t d = 0; d < (size_t)points.dimensions; d++) {
-      const double *source = coordinates + d * (size_t)count + start;
+  for (size_t d = 0; d < (size_t)points.dimensions; d++, coordinates += count)
+    for (int start = 0; start < count; start += SR_PANEL) {
+      float *out = panel_of(points, (size_t)first + (size_t)start) + d * SR_PANEL;
+      const int filled = count - start < SR_PANEL ? count - start : SR_PANEL;
       SR_SIMD()
       for (int i = 0; i < filled; i++)
-        panel[d * SR_PANEL + (size_t)i] = (float)source[i];
+        out[i] = (float)coordinates[start + i];
     }
-  }
 }
 
 sr_points sr_points_of(sr_worker *worker, const double *coordinates, int count, int dimensions) {
@@ -36,68 +30,22 @@ sr_points sr_points_of(sr_worker *worker, const double *coordinates, int count, 
   return points;
 }
 
-/* ---- Shapes, without the calls of libm that would keep their loops scalar ---- */
-
-SR_INLINE uint32_t bits_of(float value) {
-  uint32_t bits = 0;
-  memcpy(&bits, &value, sizeof bits);
-  return bits;
-}
-
-SR_INLINE float float_of(uint32_t bits) {
-  float value = 0;
-  memcpy(&value, &bits, sizeof value);
-  return value;
-}
-
-/* Non-negative floats order like their bits, and NaN comes last. */
-SR_INLINE float at_most(float value, float most) {
-  return float_of(bits_of(value) < bits_of(most) ? bits_of(value) : bits_of(most));
-}
-
-/* Newton's method for the inverse root from a guess made of the exponent, then a step of Heron's.
- */
-SR_INLINE float root(float square) {
-  const float half = 0.5F * square;
-  float inverse = float_of(0x5f375a86U - (bits_of(square) >> 1));
-  inverse *= 1.5F - half * inverse * inverse;
-  inverse *= 1.5F - half * inverse * inverse;
-  const float guess = square * inverse;
-  return guess + inverse * (half - 0.5F * guess * guess);
-}
-
-/* exp(-x) for x from 0 to 80. Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits. */
-SR_INLINE float decay(float x) {
-  const float rounded = x * -1.442695041F + 0x1.8p23F;
-  const float f = (rounded - 0x1.8p23F) * -0.6931471806F - x;
-  float sum = 1.3836816e-3F;
-  sum = sum * f + 8.3748158e-3F;
-  sum = sum * f + 4.1668226e-2F;
-  sum = sum * f + 1.6666420e-1F;
-  sum = sum * f + 4.9999992e-1F;
-  sum = sum * f + 1;
-  sum = sum * f + 1;
-  return float_of(bits_of(sum) + (bits_of(rounded) << 23));
-}
-
 /* Two short loops overlap their iterations better than one long one. */
 SR_INLINE void to_values(sr_shape shape, float *v, size_t length) {
   if (shape == SR_GAUSSIAN) {
     SR_SIMD()
     for (size_t j = 0; j < length; j++)
-      v[j] = decay(at_most(0.5F * v[j], 60));
+      v[j] = sr_decay(sr_float_at_most(0.5F * v[j], 60));
     return;
   }
   const float factor = shape == SR_LAPLACE ? 1 : 3, linear = shape == SR_MATERN ? 1 : 0;
   SR_SIMD()
   for (size_t j = 0; j < length; j++)
-    v[j] = root(at_most(factor * v[j], 3600));
+    v[j] = sr_root(sr_float_at_most(factor * v[j], 3600));
   SR_SIMD()
   for (size_t j = 0; j < length; j++)
-    v[j] = (1 + linear * v[j]) * decay(v[j]);
+    v[j] = (1 + linear * v[j]) * sr_decay(v[j]);
 }
-
-/* ---- Strips ---- */
 
 /* Differences, unlike inner products, keep the distances of close points precise. The eight sums
  * stay in registers. */
@@ -138,20 +86,37 @@ void sr_kernel_strip(const sr_kernel *kernel, sr_points points, int first, size_
   fill_strip(kernel, panel_of(points, (size_t)first) + first % SR_PANEL, width, strip);
 }
 
-void sr_kernel_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,
-                     int count, double *block) {
+SR_KERNEL(widen, (const float *values, size_t length, double *out), (values, length, out)) {
+  SR_SIMD()
+  for (size_t j = 0; j < length; j++)
+    out[j] = values[j];
+}
+
+static void fill_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,
+                       sr_matrix block, bool lower) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const size_t centres = (size_t)kernel->centres.count, width = sr_padded(kernel->centres.count);
-  float *strip = SR_NEW(worker, float, SR_STRIP *width);
-  for (int i = 0; i < count; i++) {
-    if (i % SR_STRIP == 0) sr_kernel_strip(kernel, points, first + i, width, strip);
-    const float *values = strip + (size_t)(i % SR_STRIP) * width;
-    SR_SIMD()
-    for (size_t j = 0; j < centres; j++)
-      block[(size_t)i * centres + j] = values[j];
+  float *strip = SR_NEW(worker, float, SR_STRIP *sr_padded(block.rows));
+  for (int start = 0; start < block.columns; start += SR_STRIP) {
+    const int top = lower ? start / SR_PANEL * SR_PANEL : 0, rows = block.rows - top;
+    const sr_kernel part = {
+        kernel->shape, {panel_of(kernel->centres, (size_t)top), rows, kernel->centres.dimensions}};
+    sr_kernel_strip(&part, points, first + start, sr_padded(rows), strip);
+    for (int i = 0; i < SR_STRIP && start + i < block.columns; i++)
+      widen(strip + (size_t)i * sr_padded(rows), (size_t)rows, sr_at(block, top, start + i));
+    if (start % TILE == 0) sr_poll(worker);
   }
   sr_arena_release(&worker->scratch, mark);
-  sr_poll(worker);
+}
+
+void sr_kernel_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,
+                     sr_matrix block) {
+  fill_block(worker, kernel, points, first, block, false);
+}
+
+sr_matrix sr_kernel_triangle(sr_worker *worker, const sr_kernel *kernel) {
+  const sr_matrix values = sr_matrix_new(worker, kernel->centres.count, kernel->centres.count);
+  fill_block(worker, kernel, kernel->centres, 0, values, true);
+  return values;
 }
 
 SR_KERNEL_FMA(sum_strip,

@@ -1,9 +1,9 @@
 /* Kernel values between points. They are single precision, which doubles their speed and halves
- * the memory that a solver streams; every sum over them is double precision. */
+ * the memory that a solver streams. */
 #ifndef SR_KERNEL_VALUES_H
 #define SR_KERNEL_VALUES_H
 
-#include "core/worker.h"
+#include "linalg/blas.h"
 
 enum { SR_PANEL = 16, SR_STRIP = 4 };
 
@@ -39,9 +39,13 @@ typedef struct {
 void sr_kernel_strip(const sr_kernel *kernel, sr_points points, int first, size_t width,
                      float *strip);
 
-/* The values of `count` points from `first`, a multiple of SR_STRIP, as centres x count. */
+/* Fills a column of `block` for each point from `first`, a multiple of SR_STRIP, on; it has a row
+ * for each centre. */
 void sr_kernel_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,
-                     int count, double *block);
+                     sr_matrix block);
+
+/* The values between the centres, in the lower triangle of a matrix in scratch memory. */
+sr_matrix sr_kernel_triangle(sr_worker *worker, const sr_kernel *kernel);
 
 /* Coefficients of the centres, and where their sums of kernel values go, one for each point. */
 typedef struct {

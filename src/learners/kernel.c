@@ -146,10 +146,8 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
 static sr_evidence gather_evidence(sr_task *task, int width, sr_random *random) {
   sr_worker *worker = task->worker;
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), EVIDENCE_ROWS, random);
-  return (sr_evidence){.worker = worker,
-                       .random = random,
-                       .sample = sr_sample_of(worker, &worker->scratch, task->data, rows),
-                       .features = sr_view(features_of(task, rows), rows.count, width)};
+  return sr_evidence_of(worker, random, sr_sample_of(worker, &worker->scratch, task->data, rows),
+                        sr_view(features_of(task, rows), rows.count, width));
 }
 
 /* Neighbouring candidates share their distance and their kernel where they can. */

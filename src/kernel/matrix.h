@@ -1,0 +1,22 @@
+/* The kernel matrix of a kernel's centres, weighted on both sides by the roots of the weights. */
+#ifndef SR_KERNEL_MATRIX_H
+#define SR_KERNEL_MATRIX_H
+
+#include "kernel/values.h"
+
+/* Before weighting it is level + l + l', where l is a lower triangle. Taking out a typical value
+ * keeps the single-precision sums small, and their rounding near that of the values themselves. */
+typedef struct {
+  int rows;
+  float level;
+  const float *triangle; /* l: strip after strip, each with its rows interleaved by vectors */
+  double *root_weight;
+  float *x, *y; /* padded room for a product */
+} sr_kernel_matrix;
+
+/* In scratch memory. */
+sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel, const double *w);
+
+void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, double *product);
+
+#endif

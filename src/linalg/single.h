@@ -1,0 +1,56 @@
+/* Single-precision arithmetic without branches or calls, so that loops over it vectorise. */
+#ifndef SR_SINGLE_H
+#define SR_SINGLE_H
+
+#include <stdint.h>
+#include <string.h>
+
+#include "core/lanes.h"
+#include "core/simd.h"
+
+enum { SR_FLOAT_LANES = sizeof(sr_floats) / sizeof(float) };
+
+#define SR_FLOAT_TOTAL(v) ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
+
+SR_INLINE uint32_t sr_float_bits(float value) {
+  uint32_t bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+SR_INLINE float sr_float_of(uint32_t bits) {
+  float value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/* Non-negative floats order like their bits, and NaN comes last. */
+SR_INLINE float sr_float_at_most(float value, float most) {
+  return sr_float_of(sr_float_bits(value) < sr_float_bits(most) ? sr_float_bits(value) : sr_float_bits(most));
+}
+
+/* Newton's method for the inverse root from a guess made of the exponent, then Heron's step. */
+SR_INLINE float sr_root(float square) {
+  const float half = 0.5F * square;
+  float inverse = sr_float_of(0x5f375a86U - (sr_float_bits(square) >> 1));
+  inverse *= 1.5F - half * inverse * inverse;
+  inverse *= 1.5F - half * inverse * inverse;
+  const float guess = square * inverse;
+  return guess + inverse * (half - 0.5F * guess * guess);
+}
+
+/* exp(-x) for x from -80 to 80. Adding 1.5 * 2^23 leaves the nearest integer in the lowest bits. */
+SR_INLINE float sr_decay(float x) {
+  const float rounded = x * -1.442695041F + 0x1.8p23F;
+  const float f = (rounded - 0x1.8p23F) * -0.6931471806F - x;
+  float sum = 1.3836816e-3F;
+  sum = sum * f + 8.3748158e-3F;
+  sum = sum * f + 4.1668226e-2F;
+  sum = sum * f + 1.6666420e-1F;
+  sum = sum * f + 4.9999992e-1F;
+  sum = sum * f + 1;
+  sum = sum * f + 1;
+  return sr_float_of(sr_float_bits(sum) + (sr_float_bits(rounded) << 23));
+}
+
+#endif
