@@ -5,7 +5,7 @@
 #' parameters over the later half of the steps since the one before.
 #'
 #' Inputs are prepared as for [learn_kernel()] and held within six standard deviations; a numeric
-#' response is standardised. Results depend on the seed.
+#' response is standardised. The network works in single precision. Results depend on the seed.
 #'
 #' @param hidden `integer(1)`, the hidden units, up to 1,024. Multiples of 16 waste no time.
 #' @param epochs `numeric`, the passes over the training rows at each checkpoint; fractions are

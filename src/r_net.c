@@ -1,6 +1,7 @@
 /* The network's loss and gradient, so that they can be checked against numerical derivatives. */
 #include <string.h>
 
+#include "linalg/single.h"
 #include "network/passes.h"
 #include "r_bridge.h"
 
@@ -14,11 +15,14 @@ typedef struct {
 static void evaluate(sr_worker *worker, void *context) {
   const gradient_job *job = context;
   const sr_batch batch = sr_batch_new(worker, job->net, job->rows);
-  const size_t bytes = (size_t)job->rows * sizeof(double);
-  memcpy(batch.x, job->x, bytes * ((size_t)job->net.inputs + 1));
-  memcpy(batch.y, job->y, bytes * (size_t)job->net.outputs);
-  memcpy(batch.w, job->w, bytes);
-  job->result[0] = sr_net_gradient(job->net, job->parameters, &batch, job->result + 1);
+  const size_t n = (size_t)job->rows, size = sr_net_size(job->net);
+  float *parameters = SR_NEW(worker, float, size), *gradient = SR_NEW(worker, float, size);
+  sr_narrow(job->parameters, size, parameters);
+  sr_narrow(job->x, n * ((size_t)job->net.inputs + 1), batch.x);
+  memcpy(batch.y, job->y, n * (size_t)job->net.outputs * sizeof *batch.y);
+  memcpy(batch.w, job->w, n * sizeof *batch.w);
+  job->result[0] = sr_net_gradient(job->net, parameters, &batch, gradient);
+  sr_widen(gradient, size, job->result + 1);
 }
 
 /* `x` has a column for each row, which ends in 1. Returns the loss, then the gradient. */

@@ -26,7 +26,8 @@ static void trim_strip(float *packed, size_t first, size_t width) {
 sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel, const double *w) {
   const int n = kernel->centres.count;
   const size_t padded = sr_padded(n);
-  float *packed = SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2 + (size_t)(LOOK_AHEAD * LANES));
+  float *packed =
+      SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2 + (size_t)(LOOK_AHEAD * LANES));
   float *strip = SR_NEW(worker, float, SR_STRIP *padded);
   sr_kernel_matrix matrix = {.rows = n,
                              .triangle = packed,

@@ -49,7 +49,11 @@ sr_evidence sr_evidence_of(sr_worker *worker, sr_random *random, sr_sample sampl
                            sr_matrix features) {
   double *variance = SR_NEW(worker, double, features.columns);
   centre(features, sample.w, variance);
-  return (sr_evidence){.worker = worker, .random = random, .sample = sample, .features = features, .variance = variance};
+  return (sr_evidence){.worker = worker,
+                       .random = random,
+                       .sample = sample,
+                       .features = features,
+                       .variance = variance};
 }
 
 static sr_matrix mapped(const sr_evidence *evidence, const sr_metric *metric) {
@@ -111,7 +115,8 @@ static sr_metric plain_metric(const sr_evidence *evidence) {
   double *ones = SR_NEW(worker, double, width);
   for (int j = 0; j < width; j++)
     ones[j] = 1;
-  return normalised(evidence, (sr_metric){width, 1, sr_sequence(worker, &worker->scratch, width), ones}, 0);
+  return normalised(evidence,
+                    (sr_metric){width, 1, sr_sequence(worker, &worker->scratch, width), ones}, 0);
 }
 
 /* For each coordinate, its variance times the mean squared gradient along it of a quick fit. */

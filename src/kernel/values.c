@@ -15,13 +15,9 @@ sr_points sr_points_new(sr_worker *worker, int count, int dimensions) {
 
 void sr_points_set(sr_points points, int first, const double *coordinates, int count) {
   for (size_t d = 0; d < (size_t)points.dimensions; d++, coordinates += count)
-    for (int start = 0; start < count; start += SR_PANEL) {
-      float *out = panel_of(points, (size_t)first + (size_t)start) + d * SR_PANEL;
-      const int filled = count - start < SR_PANEL ? count - start : SR_PANEL;
-      SR_SIMD()
-      for (int i = 0; i < filled; i++)
-        out[i] = (float)coordinates[start + i];
-    }
+    for (int start = 0; start < count; start += SR_PANEL)
+      sr_narrow(coordinates + start, (size_t)(count - start < SR_PANEL ? count - start : SR_PANEL),
+                panel_of(points, (size_t)first + (size_t)start) + d * SR_PANEL);
 }
 
 sr_points sr_points_of(sr_worker *worker, const double *coordinates, int count, int dimensions) {
@@ -87,9 +83,7 @@ void sr_kernel_strip(const sr_kernel *kernel, sr_points points, int first, size_
 }
 
 SR_KERNEL(widen, (const float *values, size_t length, double *out), (values, length, out)) {
-  SR_SIMD()
-  for (size_t j = 0; j < length; j++)
-    out[j] = values[j];
+  sr_widen(values, length, out);
 }
 
 static void fill_block(sr_worker *worker, const sr_kernel *kernel, sr_points points, int first,

@@ -1,12 +1,13 @@
 /* Trains the network by Adamax on small batches. A checkpoint is the mean of the parameters over
  * its later steps, which cancels their noise without a schedule that must know where training ends.
  */
+#include <math.h>
 #include <string.h>
 
 #include "core/predict.h"
-#include "core/vector_math.h"
 #include "linalg/features.h"
 #include "linalg/sample.h"
+#include "linalg/single.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
 #include "network/passes.h"
@@ -21,7 +22,8 @@ enum {
 static const sr_field fields[] = {
     SR_FEATURE_FIELDS, {"hidden", SR_INTS}, {"response", SR_REALS}, {"parameters", SR_REALS}};
 
-enum { BLOCK_ROWS = 256, MOST_HIDDEN = 1024, AVERAGE_EVERY = 4, LOOK_AHEAD = 8 };
+/* With a power of two as the block, the inputs of a row would share a few places in the cache. */
+enum { BLOCK_ROWS = 200, MOST_HIDDEN = 1024, AVERAGE_EVERY = 4, LOOK_AHEAD = 8 };
 
 #define AVERAGED_SHARE 0.5
 
@@ -29,11 +31,20 @@ enum { BLOCK_ROWS = 256, MOST_HIDDEN = 1024, AVERAGE_EVERY = 4, LOOK_AHEAD = 8 }
 
 /* ---- The model ---- */
 
-static double *inputs_of(sr_worker *worker, const sr_model *model, const sr_predictors *predictors,
-                         sr_rows rows) {
+/* Writes each row's inputs and the constant side by side, `stride` after those of the row before.
+ */
+static void write_inputs(sr_worker *worker, const sr_model *model, const sr_predictors *predictors,
+                         sr_rows rows, size_t stride, float *out) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const size_t n = (size_t)rows.count, inputs = (size_t)sr_design_of(model).width;
   double *x = sr_features(worker, model, predictors, rows);
-  sr_clamp(-MOST_INPUT, MOST_INPUT, x, (size_t)rows.count * (size_t)sr_design_of(model).width);
-  return x;
+  sr_clamp(-MOST_INPUT, MOST_INPUT, x, n * inputs);
+  for (size_t i = 0; i < n; i++, out += stride) {
+    for (size_t j = 0; j < inputs; j++)
+      out[j] = (float)x[n * j + i];
+    out[inputs] = 1;
+  }
+  sr_arena_release(&worker->scratch, mark);
 }
 
 static sr_net net_of(const sr_model *model) {
@@ -45,20 +56,18 @@ static void predict(const sr_request *request) {
   sr_worker *worker = request->worker;
   const sr_model *model = request->model;
   const sr_net net = net_of(model);
-  const size_t inputs = (size_t)net.inputs;
+  const size_t size = sr_net_size(net);
   const double *response = model->field[RESPONSE].reals;
   sr_batch batch = sr_batch_new(worker, net, sr_rows_from(request->rows, 0, BLOCK_ROWS).count);
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  float *parameters = SR_NEW(worker, float, size);
   for (int start = 0; start < request->rows.count; start += BLOCK_ROWS) {
     const sr_rows rows = sr_rows_from(request->rows, start, BLOCK_ROWS);
     const size_t n = (size_t)(batch.rows = rows.count);
-    const double *x = inputs_of(worker, model, request->predictors, rows);
-    for (size_t i = 0; i < n; i++)
-      for (size_t j = 0; j <= inputs; j++)
-        batch.x[(inputs + 1) * i + j] = j < inputs ? x[n * j + i] : 1;
+    write_inputs(worker, model, request->predictors, rows, (size_t)net.inputs + 1, batch.x);
     for (int k = 0; k < request->wanted_count; k++) {
-      const size_t first = sr_net_size(net) * (size_t)request->wanted[k];
-      sr_net_forward(net, model->field[PARAMETERS].reals + first, &batch);
+      sr_narrow(model->field[PARAMETERS].reals + size * (size_t)request->wanted[k], size,
+                parameters);
+      sr_net_forward(net, parameters, &batch);
       if (net.classification) sr_softmax(batch.scores, n, rows.count, net.outputs);
       for (int o = 0; o < net.outputs; o++)
         for (size_t i = 0; i < n; i++)
@@ -66,7 +75,6 @@ static void predict(const sr_request *request) {
               response[0] + response[1] * batch.scores[n * (size_t)o + i];
       sr_poll(worker);
     }
-    sr_arena_release(&worker->scratch, mark);
   }
 }
 
@@ -85,25 +93,25 @@ static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
 typedef struct {
   sr_net net;
   sr_random random;
-  double *parameters, *momentum, *peak; /* the last is a fading maximum of the gradient's size */
+  float *parameters, *momentum, *peak; /* the last is a fading maximum of the gradient's size */
   double *checkpoints;
 } state;
 
 /* Units that only fill the lanes start at zero, where their gradients stay zero. */
-static double *start_parameters(sr_task *task, state *s, size_t units) {
+static float *start_parameters(sr_task *task, state *s, size_t units) {
   const sr_net net = s->net;
   const size_t first_layer = sr_net_first_layer(net), hidden = (size_t)net.hidden;
-  double *parameters = SR_ZEROS_IN(task->worker, task->kept, double, sr_net_size(net));
+  float *parameters = SR_ZEROS_IN(task->worker, task->kept, float, sr_net_size(net));
   for (size_t i = 0; i < first_layer; i++)
     if (i % hidden < units)
-      parameters[i] =
-          (2 * sr_uniform(&s->random) - 1) * (i < first_layer - hidden ? 1 / sqrt(net.inputs) : 1);
+      parameters[i] = (float)((2 * sr_uniform(&s->random) - 1) *
+                              (i < first_layer - hidden ? 1 / sqrt(net.inputs) : 1));
   const sr_rows rows = sr_training_rows(task);
   for (size_t o = 0; net.classification && o < (size_t)net.outputs; o++) {
     const double share = sr_mean(task->data, sr_response(task->data, (int)o), rows);
     const double least = 0.5 / rows.count;
     parameters[first_layer + (hidden + 1) * o + hidden] =
-        log((share + least) / (net.outputs == 1 ? 1 - share + least : 1));
+        (float)log((share + least) / (net.outputs == 1 ? 1 - share + least : 1));
   }
   return parameters;
 }
@@ -130,14 +138,15 @@ static state *begin(sr_task *task) {
   s->net = net_of(&task->model);
   const size_t size = sr_net_size(s->net);
   s->parameters = start_parameters(task, s, (size_t)units);
-  s->momentum = SR_ZEROS_IN(task->worker, task->kept, double, size);
-  s->peak = SR_ZEROS_IN(task->worker, task->kept, double, size);
+  s->momentum = SR_ZEROS_IN(task->worker, task->kept, float, size);
+  s->peak = SR_ZEROS_IN(task->worker, task->kept, float, size);
   s->checkpoints = sr_model_reals(task, PARAMETERS, size * (size_t)task->model.candidates);
   return s;
 }
 
-/* The training rows, each contiguous so that a random one is quick to fetch: inputs, responses and
- * weight. They are rebuilt for each checkpoint, since all folds are in training at once. */
+/* The training rows, each contiguous so that a random one is quick to fetch: inputs, the constant,
+ * responses and weight. They are rebuilt for each checkpoint, since all folds are in training at
+ * once. */
 typedef struct {
   const float *values;
   size_t width;
@@ -149,40 +158,38 @@ static examples examples_of(sr_task *task, sr_net net) {
   sr_worker *worker = task->worker;
   const sr_sample train =
       sr_sample_of(worker, &worker->scratch, task->data, sr_training_rows(task));
-  const size_t inputs = (size_t)net.inputs, outputs = (size_t)net.outputs;
+  const size_t inputs = (size_t)net.inputs + 1, outputs = (size_t)net.outputs;
   const size_t width = inputs + outputs + 1, all = (size_t)train.rows.count;
   const double *response = task->model.field[RESPONSE].reals;
   float *values = SR_NEW(worker, float, all *width);
   int *order = SR_NEW(worker, int, all);
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int start = 0; start < train.rows.count; start += BLOCK_ROWS) {
     const sr_rows rows = sr_rows_from(train.rows, start, BLOCK_ROWS);
-    const double *x = inputs_of(worker, &task->model, &task->data->predictors, rows);
-    for (size_t i = 0, n = (size_t)rows.count; i < n; i++) {
-      const size_t row = (size_t)start + i;
-      float *out = values + width * row;
-      for (size_t j = 0; j < inputs; j++)
-        out[j] = (float)x[n * j + i];
+    write_inputs(worker, &task->model, &task->data->predictors, rows, width,
+                 values + width * (size_t)start);
+    for (int row = start; row < start + rows.count; row++) {
+      float *out = values + width * (size_t)row + inputs;
       for (size_t o = 0; o < outputs; o++)
-        out[inputs + o] = (float)((train.y[all * o + row] - response[0]) / response[1]);
-      out[inputs + outputs] = (float)train.w[row];
-      order[row] = (int)row;
+        out[o] = (float)((train.y[all * o + (size_t)row] - response[0]) / response[1]);
+      out[outputs] = (float)train.w[row];
+      order[row] = row;
     }
-    sr_arena_release(&worker->scratch, mark);
     sr_poll(worker);
   }
   return (examples){values, width, order, train.rows.count, train.rows.count};
 }
 
-static const float *next_example(examples *e, sr_random *random) {
-  if (e->next == e->count) {
-    for (int i = e->count - 1; i > 0; i--) {
-      const int other = sr_below(random, i + 1), moved = e->order[other];
-      e->order[other] = e->order[i];
-      e->order[i] = moved;
-    }
-    e->next = 0;
+static void shuffle(examples *e, sr_random *random) {
+  for (int i = e->count - 1; i > 0; i--) {
+    const int other = sr_below(random, i + 1), moved = e->order[other];
+    e->order[other] = e->order[i];
+    e->order[i] = moved;
   }
+  e->next = 0;
+}
+
+static const float *next_example(examples *e, sr_random *random) {
+  if (e->next == e->count) shuffle(e, random);
   if (e->count - e->next > LOOK_AHEAD) {
     const float *soon = e->values + e->width * (size_t)e->order[e->next + LOOK_AHEAD];
     __builtin_prefetch(soon);
@@ -191,33 +198,36 @@ static const float *next_example(examples *e, sr_random *random) {
   return e->values + e->width * (size_t)e->order[e->next++];
 }
 
-SR_KERNEL(fill_batch, (examples * e, state *s, const sr_batch *batch), (e, s, batch)) {
-  const size_t inputs = (size_t)s->net.inputs, n = (size_t)batch->rows;
+static void fill_batch(examples *e, state *s, const sr_batch *batch) {
+  const size_t inputs = (size_t)s->net.inputs + 1, n = (size_t)batch->rows;
   for (size_t i = 0; i < n; i++) {
     const float *example = next_example(e, &s->random);
-    double *x = batch->x + (inputs + 1) * i;
-    SR_SIMD()
-    for (size_t j = 0; j < inputs; j++)
-      x[j] = example[j];
-    x[inputs] = 1;
+    memcpy(batch->x + inputs * i, example, inputs * sizeof *example);
     for (size_t o = 0; o < (size_t)s->net.outputs; o++)
       batch->y[n * o + i] = example[inputs + o];
     batch->w[i] = example[e->width - 1] * (1.0 / (double)n);
   }
 }
 
-/* Adding and removing 1e-15 rounds a fading value to zero before it turns subnormal and slow. */
-SR_KERNEL_FMA(descend, (const state *s, const double *gradient, double rate, double decay),
+/* Adding and removing 1e-6 rounds a fading value to zero before it turns subnormal and slow. */
+SR_KERNEL_FMA(descend, (const state *s, const float *gradient, float rate, float decay),
               (s, gradient, rate, decay)) {
-  double *parameters = s->parameters, *momentum = s->momentum, *peak = s->peak;
+  float *parameters = s->parameters, *momentum = s->momentum, *peak = s->peak;
   const size_t size = sr_net_size(s->net);
   SR_SIMD()
   for (size_t i = 0; i < size; i++) {
-    const double g = (gradient[i] + decay * parameters[i] + 1e-15) - 1e-15;
-    momentum[i] = (momentum[i] + 0.1 * (g - momentum[i]) + 1e-15) - 1e-15;
-    peak[i] = sr_at_least(0.99 * peak[i], fabs(g) + 1e-7);
+    const float g = (gradient[i] + decay * parameters[i] + 1e-6F) - 1e-6F;
+    momentum[i] = (momentum[i] + 0.1F * (g - momentum[i]) + 1e-6F) - 1e-6F;
+    peak[i] = sr_float_at_least(0.99F * peak[i], fabsf(g) + 1e-7F);
     parameters[i] -= rate * momentum[i] / peak[i];
   }
+}
+
+SR_KERNEL(add_to_checkpoint, (const float *parameters, size_t size, double *checkpoint),
+          (parameters, size, checkpoint)) {
+  SR_SIMD()
+  for (size_t i = 0; i < size; i++)
+    checkpoint[i] += parameters[i];
 }
 
 static void train(sr_task *task, state *s, double epochs, double *checkpoint) {
@@ -230,14 +240,15 @@ static void train(sr_task *task, state *s, double epochs, double *checkpoint) {
   const double rate = sr_setting_real(task, "rate", 0, 1) * fmin(1, 50 / (s->net.inputs + 1.0));
   const double decay = sr_setting_real(task, "decay", 0, 1e6) / e.count;
   const size_t steps = (size_t)fmax(1, ceil(epochs * e.count / rows));
-  double *gradient = SR_NEW(worker, double, size), averaged = 0;
+  float *gradient = SR_NEW(worker, float, size);
+  double averaged = 0;
   for (size_t left = steps; left-- > 0;) {
     fill_batch(&e, s, &batch);
     sr_net_gradient(s->net, s->parameters, &batch, gradient);
-    descend(s, gradient, rate, decay);
+    descend(s, gradient, (float)rate, (float)decay);
     if (left % AVERAGE_EVERY != 0) continue;
     if (left < AVERAGED_SHARE * (double)steps) {
-      sr_axpy(1, s->parameters, checkpoint, size);
+      add_to_checkpoint(s->parameters, size, checkpoint);
       averaged++;
     }
     sr_poll(worker);

@@ -10,7 +10,8 @@
 
 enum { SR_FLOAT_LANES = sizeof(sr_floats) / sizeof(float) };
 
-#define SR_FLOAT_TOTAL(v) ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
+#define SR_FLOAT_TOTAL(v)                                                                          \
+  ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
 
 SR_INLINE uint32_t sr_float_bits(float value) {
   uint32_t bits = 0;
@@ -24,9 +25,15 @@ SR_INLINE float sr_float_of(uint32_t bits) {
   return value;
 }
 
-/* Non-negative floats order like their bits, and NaN comes last. */
+/* For non-negative floats, which order like their bits; NaN comes last. */
 SR_INLINE float sr_float_at_most(float value, float most) {
-  return sr_float_of(sr_float_bits(value) < sr_float_bits(most) ? sr_float_bits(value) : sr_float_bits(most));
+  return sr_float_of(sr_float_bits(value) < sr_float_bits(most) ? sr_float_bits(value)
+                                                                : sr_float_bits(most));
+}
+
+SR_INLINE float sr_float_at_least(float value, float least) {
+  return sr_float_of(sr_float_bits(value) > sr_float_bits(least) ? sr_float_bits(value)
+                                                                 : sr_float_bits(least));
 }
 
 /* Newton's method for the inverse root from a guess made of the exponent, then Heron's step. */
@@ -51,6 +58,19 @@ SR_INLINE float sr_decay(float x) {
   sum = sum * f + 1;
   sum = sum * f + 1;
   return sr_float_of(sr_float_bits(sum) + (sr_float_bits(rounded) << 23));
+}
+
+/* Copies between the two precisions. */
+SR_INLINE void sr_narrow(const double *values, size_t length, float *out) {
+  SR_SIMD()
+  for (size_t i = 0; i < length; i++)
+    out[i] = (float)values[i];
+}
+
+SR_INLINE void sr_widen(const float *values, size_t length, double *out) {
+  SR_SIMD()
+  for (size_t i = 0; i < length; i++)
+    out[i] = values[i];
 }
 
 #endif

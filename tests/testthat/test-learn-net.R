@@ -20,8 +20,8 @@ test_that("the loss is the plain one, and the gradient its numerical derivative"
     loss <- function(shift) plain_net_loss(parameters + shift, x, y, w, kind > 1)
     slopes <- apply(diag(1e-5, length(parameters)), 1, function(h) (loss(h) - loss(-h)) / 2e-5)
     ours <- function() .Call(C_net_gradient, parameters, x, y, w, kind > 1)
-    expect_equal(ours(), c(loss(0), slopes), tolerance = 1e-7)
-    expect_equal(with_narrow_kernels(ours()), ours())
+    expect_equal(ours(), c(loss(0), slopes), tolerance = 1e-6)
+    expect_equal(with_narrow_kernels(ours()), ours(), tolerance = 1e-6)
   }
 })
 
