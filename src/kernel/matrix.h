@@ -11,12 +11,15 @@ typedef struct {
   float level;
   const float *triangle; /* l: strip after strip, each with its rows interleaved by vectors */
   double *root_weight;
-  float *x, *y; /* padded room for a product */
+  double *x, *y; /* padded room for a product */
+  float *rough_x, *rough_y;
 } sr_kernel_matrix;
 
 /* In scratch memory. */
 sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel, const double *w);
 
-void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, double *product);
+/* Unless `precise`, sums have single precision: they are quicker, and err by some 1e-7 of the
+ * product's size. */
+void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise, double *product);
 
 #endif

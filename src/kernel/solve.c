@@ -11,6 +11,9 @@
 #define RESPONSE_TOLERANCE 1e-6
 #define PROBE_TOLERANCE 3e-2
 
+/* A product is made in single precision if this share of its size is below the penalty. */
+#define ROUGH_ERROR 3e-6
+
 /* Exceeds the rounding in the landmarks' single-precision kernel matrix. */
 #define JITTER 1e-5
 
@@ -55,10 +58,11 @@ static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, c
   double *shares = SR_NEW(worker, double, most);
   memcpy(space.basis.values, target, length * sizeof *target);
   double size = space.norm, residual = 1, pivot = 1;
+  double reach = n; /* about the size of the next product; the first few are by far the largest */
   for (int k = 0; k < most && size > 0 && residual > tolerance; k++) {
     double *v = sr_at(space.basis, 0, k), *next = v + n;
     sr_scale(1 / size, v, length);
-    sr_kernel_multiply(matrix, v, next);
+    sr_kernel_multiply(matrix, v, ROUGH_ERROR * reach > penalty, next);
     if (k > 0) sr_axpy(-size, v - n, next, length);
     space.diagonal[k] = sr_dot(v, next, length);
     sr_axpy(-space.diagonal[k], v, next, length);
@@ -68,6 +72,7 @@ static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, c
     /* An exact pivot is at least the penalty; a smaller one is rounding in the kernel values. */
     if (pivot < penalty / 2) break;
     residual *= size / pivot;
+    reach = fmax(size, reach / 2);
     space.steps++;
     sr_poll(worker);
   }

@@ -15,6 +15,13 @@ test_that("every shape, bandwidth and penalty agrees with the closed form", {
   }
 })
 
+test_that("the smallest default penalty withstands rounding on many noisy rows of one column", {
+  data <- transform(even_table(2000, 2, noise = 0.3), y = y - 2 * x1 * x2, x2 = NULL)
+  new <- data.frame(x1 = seq(0.05, 0.95, 0.01))
+  fitted <- candidates_on(smooth_fit(data, learn_kernel(2, 3e-5, "plain")), new)
+  expect_lt(mean((fitted - sin(4 * new$x1))^2), 0.005)
+})
+
 test_that("level-one values are those of a fit on the other fold", {
   data <- even_table(200)
   data <- data[order(data$x1), ]
