@@ -32,7 +32,7 @@ parameters over the later half of the steps since the one before.
 }
 \details{
 Inputs are prepared as for \code{\link[=learn_kernel]{learn_kernel()}} and held within six standard deviations; a numeric
-response is standardised. Results depend on the seed.
+response is standardised. The network works in single precision. Results depend on the seed.
 }
 \examples{
 \dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}

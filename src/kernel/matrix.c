@@ -29,13 +29,14 @@ static void trim_strip(float *packed, size_t first, size_t width) {
 sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel, const double *w) {
   const int n = kernel->centres.count;
   const size_t padded = sr_padded(n);
-  float *packed =
-      SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2 + LOOK_AHEAD);
+  float *packed = SR_NEW(worker, float, (padded + SR_PANEL) * padded / 2 + LOOK_AHEAD);
   float *strip = SR_NEW(worker, float, SR_STRIP *padded);
   sr_kernel_matrix matrix = {.rows = n,
                              .triangle = packed,
                              .root_weight = SR_NEW(worker, double, n),
-                             .x = SR_ZEROS(worker, double, padded), .y = SR_NEW(worker, double, padded), .rough_x = SR_NEW(worker, float, padded),
+                             .x = SR_ZEROS(worker, double, padded),
+                             .y = SR_NEW(worker, double, padded),
+                             .rough_x = SR_NEW(worker, float, padded),
                              .rough_y = SR_NEW(worker, float, padded)};
   sr_kernel_strip(kernel, kernel->centres, 0, padded, strip);
   for (int i = 0; i < n; i++) {
@@ -55,31 +56,32 @@ sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel,
 
 /* y = (l + l') x in either precision, reading each value once for both triangles. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot be parenthesised. */
-#define SYMMETRIC_PRODUCT(name, real, reals, LOAD, TOTAL) \
-  SR_KERNEL_FMA(name, (const float *l, int rows, const real *x, real *y), (l, rows, x, y)) { \
-    memset(y, 0, sr_padded(rows) * sizeof *y); \
-    for (int i = 0; i < rows; i += SR_STRIP) { \
-      const real x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3]; \
-      reals y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0}; \
-      for (size_t j = 0; j < sr_padded(i + SR_STRIP); j += LANES, l += SR_STRIP * LANES) { \
-        __builtin_prefetch(l + LOOK_AHEAD); \
-        __builtin_prefetch(l + LOOK_AHEAD + 2 * LANES); \
+#define SYMMETRIC_PRODUCT(name, real, reals, LOAD, TOTAL)                                          \
+  SR_KERNEL_FMA(name, (const float *l, int rows, const real *x, real *y), (l, rows, x, y)) {       \
+    memset(y, 0, sr_padded(rows) * sizeof *y);                                                     \
+    for (int i = 0; i < rows; i += SR_STRIP) {                                                     \
+      const real x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];                           \
+      reals y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0};                                                \
+      for (size_t j = 0; j < sr_padded(i + SR_STRIP); j += LANES, l += SR_STRIP * LANES) {         \
+        __builtin_prefetch(l + LOOK_AHEAD);                                                        \
+        __builtin_prefetch(l + LOOK_AHEAD + 2 * LANES);                                            \
         _Pragma("GCC unroll 2") for (size_t k = 0; k < LANES; k += sizeof(reals) / sizeof(real)) { \
-          const reals a = LOAD(l + k), b = LOAD(l + k + LANES), c = LOAD(l + k + 2 * LANES); \
-          const reals d = LOAD(l + k + 3 * LANES), v = *(const reals *)(x + j + k); \
-          y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v; \
-          *(reals *)(y + j + k) += a * x0 + b * x1 + c * x2 + d * x3; \
-        } \
-      } \
-      y[i] += TOTAL(y0), y[i + 1] += TOTAL(y1), y[i + 2] += TOTAL(y2), y[i + 3] += TOTAL(y3); \
-    } \
+          const reals a = LOAD(l + k), b = LOAD(l + k + LANES), c = LOAD(l + k + 2 * LANES);       \
+          const reals d = LOAD(l + k + 3 * LANES), v = *(const reals *)(x + j + k);                \
+          y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v;                                      \
+          *(reals *)(y + j + k) += a * x0 + b * x1 + c * x2 + d * x3;                              \
+        }                                                                                          \
+      }                                                                                            \
+      y[i] += TOTAL(y0), y[i + 1] += TOTAL(y1), y[i + 2] += TOTAL(y2), y[i + 3] += TOTAL(y3);      \
+    }                                                                                              \
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 SYMMETRIC_PRODUCT(rough_product, float, sr_floats, AS_FLOATS, SR_FLOAT_TOTAL)
 SYMMETRIC_PRODUCT(precise_product, double, sr_doubles, SR_WIDENED, SR_TOTAL)
 
-void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise, double *product) {
+void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise,
+                        double *product) {
   const size_t n = (size_t)matrix->rows;
   const double common = matrix->level * sr_dot(matrix->root_weight, v, n);
   SR_SIMD()

@@ -20,6 +20,7 @@ sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel,
 
 /* Unless `precise`, sums have single precision: they are quicker, and err by some 1e-7 of the
  * product's size. */
-void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise, double *product);
+void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise,
+                        double *product);
 
 #endif

@@ -7,6 +7,7 @@
 #include "core/simd.h"
 #include "kernel/metric.h"
 #include "kernel/values.h"
+#include "linalg/sweep.h"
 #include "linalg/vector.h"
 
 enum { BLOCK_ROWS = 96, STEPS = 30 };
@@ -63,18 +64,23 @@ static sr_matrix weighted_values(sr_worker *worker, const block *b, sr_kernel ke
 }
 
 /* Overwrites the covariance k with twice the derivative of the log likelihood by it:
- * u u' / variance - outputs k^-1, where u = k^-1 y. False if the block says nothing. */
+ * u u' / variance - outputs k^-1, where u = k^-1 y. False if the block says nothing. At this size,
+ * sweeping is quicker than LAPACK's inverse. */
 static bool to_sensitivity(ascent *a, const block *b, sr_matrix k) {
   sr_worker *worker = a->evidence->worker;
-  if (!sr_potrf(worker, k)) return false;
-  const sr_matrix u = sr_matrix_copy(worker, b->y);
+  double *room = SR_NEW(worker, double, k.rows);
+  for (int j = 0; j < k.rows; j++) {
+    if (!(*sr_at(k, j, j) > 0)) return false;
+    sr_sweep(k, j, room);
+  }
+  const sr_matrix u = sr_matrix_new(worker, b->y.rows, b->y.columns);
   const size_t cells = (size_t)u.rows * (size_t)u.columns;
-  sr_potrs(worker, k, u);
+  for (int output = 0; output < u.columns; output++)
+    sr_symv(-1, k, sr_at(b->y, 0, output), 0, sr_at(u, 0, output));
   const double variance = sr_dot(u.values, b->y.values, cells) / (double)cells;
   if (!(variance > 1e-290)) return false;
   a->variance = a->variance > 0 ? 0.7 * a->variance + 0.3 * variance : variance;
-  sr_potri(worker, k);
-  sr_syrk(worker, 1 / a->variance, u, SR_PLAIN, -u.columns, k);
+  sr_syrk(worker, 1 / a->variance, u, SR_PLAIN, u.columns, k);
   return true;
 }
 

@@ -1,9 +1,9 @@
 /* Backward deletion, and the coefficients of each size, by sweeping the terms' cross-products. */
 #include <string.h>
 
-#include "linalg/blas.h"
 #include "linalg/minimise.h"
 #include "linalg/softmax.h"
+#include "linalg/sweep.h"
 #include "linalg/vector.h"
 #include "splines/basis.h"
 
@@ -17,7 +17,7 @@ enum { BLOCK_ROWS = 512, LOGISTIC_CELLS = 200000, LEAST_LOGISTIC_ROWS = 20000 };
 
 /* ---- Least squares ---- */
 
-/* Of the terms and then the centred responses, weighted. */
+/* Of the terms and then the centred responses, weighted; the lower triangle. */
 static sr_matrix cross_products(const sr_task *task, const sr_basis *basis,
                                 const sr_sample *train) {
   sr_worker *worker = task->worker;
@@ -42,32 +42,17 @@ static sr_matrix cross_products(const sr_task *task, const sr_basis *basis,
     sr_arena_release(&worker->scratch, mark);
     sr_poll(worker);
   }
-  sr_mirror(products);
   return products;
-}
-
-/* Moves term k into the model, or out of it. With a set of terms in, their block is the inverse of
- * their cross-products, and their rows hold the other columns' regression coefficients on them. */
-static void sweep(sr_matrix a, int k) {
-  double *own = sr_at(a, 0, k);
-  const double pivot = own[k];
-  for (int j = 0; j < a.columns; j++) {
-    if (j == k) continue;
-    const double coefficient = *sr_at(a, k, j) / pivot;
-    sr_axpy(-coefficient, own, sr_at(a, 0, j), (size_t)a.rows);
-    *sr_at(a, k, j) = coefficient;
-  }
-  sr_scale(-1 / pivot, own, (size_t)a.rows);
-  own[k] = 1 / pivot;
 }
 
 /* Lists the independent terms so that deletion goes from the end, and returns their number. */
 static int deletion_order(sr_worker *worker, sr_matrix products, int terms, int *order) {
   const sr_matrix a = sr_matrix_copy(worker, products);
+  double *room = SR_NEW(worker, double, a.rows);
   int count = 0;
   for (int k = 0; k < terms; k++)
     if (*sr_at(a, k, k) > LEAST_NOVELTY * *sr_at(products, k, k)) {
-      sweep(a, k);
+      sr_sweep(a, k, room);
       order[count++] = k;
     }
   for (int last = count - 1; last > 1; last--) {
@@ -77,13 +62,13 @@ static int deletion_order(sr_worker *worker, sr_matrix products, int terms, int 
       const int k = order[place];
       double loss = 0;
       for (int j = terms; j < a.columns; j++)
-        loss += *sr_at(a, k, j) * *sr_at(a, k, j) / *sr_at(a, k, k);
+        loss -= *sr_at(a, j, k) * *sr_at(a, j, k) / *sr_at(a, k, k);
       if (loss < least * (1 - 1e-8)) least = loss, weakest = place;
     }
     const int deleted = order[weakest];
     memmove(order + weakest, order + weakest + 1, (size_t)(last - weakest) * sizeof *order);
     order[last] = deleted;
-    sweep(a, deleted);
+    sr_sweep(a, deleted, room);
     sr_poll(worker);
   }
   return count;
@@ -98,6 +83,7 @@ typedef struct {
 
 static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
   int *order = SR_NEW(worker, int, terms);
+  double *room = SR_NEW(worker, double, a.rows);
   const int count = deletion_order(worker, a, terms, order), outputs = a.rows - terms;
   const whitening w = {sr_matrix_zeros(worker, terms, count),
                        sr_matrix_zeros(worker, outputs, count)};
@@ -107,10 +93,10 @@ static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
     const double scale = sqrt(rows / *sr_at(a, k, k));
     *sr_at(w.terms, k, place) = scale;
     for (int earlier = 0; earlier < place; earlier++)
-      *sr_at(w.terms, order[earlier], place) = -scale * *sr_at(a, order[earlier], k);
+      *sr_at(w.terms, order[earlier], place) = -scale * *sr_lower(a, order[earlier], k);
     for (int o = 0; o < outputs; o++)
-      *sr_at(w.shares, o, place) = scale * *sr_at(a, k, terms + o) / rows;
-    sweep(a, k);
+      *sr_at(w.shares, o, place) = scale * *sr_at(a, terms + o, k) / rows;
+    sr_sweep(a, k, room);
   }
   return w;
 }
