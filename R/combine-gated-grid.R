@@ -93,8 +93,5 @@ cell_totals <- function(cells, shares) {
 #' @return Matrix with a row for each located row.
 #' @noRd
 interpolate_table <- function(table, cells) {
-  corners <- lapply(seq_len(ncol(cells$index)), function(k) {
-    table[cells$index[, k], , drop = FALSE] * cells$nearness[, k]
-  })
-  Reduce(`+`, corners)
+  .Call(C_interpolate_table, table, cells$index, cells$nearness)
 }

@@ -81,22 +81,24 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
 
 #' @param cells For each grid, the result of `locate_rows()`.
 #' @param least As for `varying_sum()`.
+#' @param train `integer` rows to learn from, or `NULL` for all.
 #' @return `list` of the `constant` weights and, for each grid, its `local` fits.
 #' @noRd
-fit_gates <- function(held, cells, least) {
+fit_gates <- function(held, cells, least, train = NULL) {
   combiner <- if (held$classification) combine_logloss(least = least) else combine_nnls()
-  constant <- fit_combiner(combiner, held, NULL)$weights
+  constant <- fit_on_rows(combiner, held, train)$weights
   shares <- row_shares(held)
+  if (!is.null(train)) shares[-train] <- 0
   fit_cells <- function(cell) {
     local <- list(
       weights = matrix(constant, cell$count, length(constant), TRUE), rows = numeric(cell$count)
     )
-    inside <- which(cell$nearness * shares > 0)
-    for (entries in split(inside, cell$index[inside])) {
+    by_cell <- rows_by_fold(cell$index * (cell$nearness * shares > 0), cell$count)
+    for (at in which(lengths(by_cell) > 0L)) {
+      entries <- by_cell[[at]]
       rows <- (entries - 1L) %% length(shares) + 1L
-      nearby <- held_rows(held, rows)
+      nearby <- held_rows(held[c("z", "y", "classification", "outputs", "names")], rows)
       nearby$weights <- shares[rows] * cell$nearness[entries]
-      at <- cell$index[entries[1L]]
       local$weights[at, ] <- fit_combiner(combiner, nearby, NULL)$weights
       local$rows[at] <- sum(nearby$weights)^2 / sum(nearby$weights * shares[rows])
     }
@@ -120,7 +122,7 @@ cross_validate_gates <- function(held, cells, least) {
     NA_real_, nrow(held$y), held$outputs * (1L + length(cells) * length(gate_priors))
   )
   for (split in combiner_splits(held)) {
-    gates <- fit_gates(held_rows(held, split$train), lapply(cells, cell_rows, split$train), least)
+    gates <- fit_gates(held, cells, least, split$train)
     test <- held_rows(held, split$test)
     predict_grid <- function(local, cell, prior) {
       table <- shrunk_table(local, gates$constant, prior)

@@ -12,9 +12,9 @@ candidate_values <- function(held, candidates) {
 
 held_rows <- function(held, rows) {
   held$cases <- NULL
-  for (part in c("z", "y", "weights", "rows", "fold", "group", "time", "label_end")) {
-    held[part] <- list(take_rows(held[[part]], rows))
-  }
+  parts <- c("z", "y", "weights", "rows", "fold", "group", "time", "label_end")
+  parts <- parts[lengths(held[parts]) > 0L]
+  held[parts] <- lapply(held[parts], take_rows, rows)
   held
 }
 

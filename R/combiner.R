@@ -55,6 +55,21 @@ fit_combiner <- function(combiner, held, data) {
   UseMethod("fit_combiner")
 }
 
+#' Learn a blend from some rows of `held`, which may repeat
+#'
+#' To least squares, rows are just weights, so they need not be copied.
+#'
+#' @param rows `integer`, or `NULL` for all.
+#' @noRd
+fit_on_rows <- function(combiner, held, rows) {
+  if (!is.null(rows) && combiner$kind %in% c("nnls", "simplex")) {
+    held$weights <- tabulate(rows, nrow(held$y)) * if (is.null(held$weights)) 1 else held$weights
+  } else if (!is.null(rows)) {
+    held <- held_rows(held, rows)
+  }
+  fit_combiner(combiner, held, NULL)
+}
+
 #' A combiner's `excluded` candidates get no weight, and it never sees them
 #' @noRd
 fit_without <- function(combiner, held, data) {

@@ -74,7 +74,7 @@ calibrate <- function(fit) {
 cross_fit_margins <- function(combiner, held) {
   predicted <- rep(NA_real_, nrow(held$y))
   for (split in combiner_splits(held)) {
-    blend <- fit_combiner(combiner, held_rows(held, split$train), NULL)
+    blend <- fit_on_rows(combiner, held, split$train)
     predicted[split$test] <- blend_values(blend, held_rows(held, split$test))
   }
   tabulate_margins(predicted, held)

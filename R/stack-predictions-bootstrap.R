@@ -28,8 +28,7 @@
 #' plot(stability)
 #' @export
 bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
-  is_combination <- inherits(fit, "stackreg_predictions")
-  held <- if (is_combination) {
+  held <- if (inherits(fit, "stackreg_predictions")) {
     history_of(check_combination(fit), fit$history)
   } else {
     check_whole_fit(fit)$held
@@ -40,14 +39,13 @@ bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
   }
   tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2
   resample <- resampler(held, if (!is.null(block)) check_count(block))
+  with_gaps <- has_gaps(held)
   draws <- lapply(seq_len(check_count(times, 2)), function(i) {
-    sampled <- fill_gaps(held_rows(held, resample()))
-    blend <- if (is_combination) {
-      fit_present(combiner, sampled, sampled$available)
-    } else {
-      fit_combiner(combiner, sampled, NULL)
+    if (!with_gaps) {
+      return(fit_on_rows(combiner, held, resample())$weights)
     }
-    blend$weights
+    sampled <- fill_gaps(held_rows(held, resample()))
+    fit_present(combiner, sampled, sampled$available)$weights
   })
   draws <- matrix(
     unlist(draws),
@@ -69,14 +67,17 @@ resampler <- function(held, block) {
   labels <- sort(unique(unit))
   count <- length(labels)
   members <- rows_by_fold(match(unit, labels), count)
+  if (count == length(unit)) members <- unlist(members)
   if (is.null(block) && timed) {
     spanned <- findInterval(held$label_end, labels) - match(unit, labels)
     block <- ceiling(count^(1 / 3) + stats::median(spanned))
   }
   block <- min(if (is.null(block)) 1L else block, count)
+  runs <- diff(c(seq.int(0L, count - 1L, block), count))
+  wrapped <- rep_len(seq_len(count), count + block)
   function() {
-    starts <- sample.int(count, ceiling(count / block), replace = TRUE)
-    unlist(members[(rep(starts, each = block) + seq_len(block))[seq_len(count)] %% count + 1L])
+    starts <- sample.int(count, length(runs), replace = TRUE)
+    unlist(members[wrapped[sequence(runs, starts)]])
   }
 }
 

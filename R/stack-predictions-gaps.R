@@ -12,7 +12,7 @@ fill_gaps <- function(held, known = nrow(held$y)) {
   count <- nrow(held$y)
   held$available <- rep(TRUE, length(held$names))
   held$copies <- rep(1L, count)
-  if (!has_gaps(held$z)) {
+  if (!has_gaps(held)) {
     return(held)
   }
   seen <- colSums(is_present(held$z, held$outputs)[seq_len(known), , drop = FALSE])

@@ -29,8 +29,8 @@ predict.stackreg_predictions <- function(object, newdata = NULL, type = c("respo
   values <- if (is.null(newdata)) {
     combined_history(object)
   } else {
-    z <- new_forecasts(object, newdata)
-    combine_by_pattern(object, z, gate_frame(object$combiner, data, nrow(z)))
+    new <- new_forecasts(object, newdata)
+    combine_by_pattern(object, new, gate_frame(object$combiner, data, nrow(new$z)))
   }
   values <- as_values(values, object, NULL)
   if (type == "class") likeliest_class(values, object$response) else values
@@ -68,20 +68,21 @@ new_forecasts <- function(fit, newdata) {
       ", but the fit has ", length(names), "."
     )
   }
-  forecasts$z
+  forecasts
 }
 
 combined_history <- function(fit) {
-  if (is.null(fit$window)) combine_by_pattern(fit, fit$all$z, fit$data) else fit$rolled
+  if (is.null(fit$window)) combine_by_pattern(fit, fit$all, fit$data) else fit$rolled
 }
 
-#' @param z Forecasts as in `held`, with `NA` for gaps.
+#' @param forecasts `list` whose `z` is as in `held`, with `NA` for gaps.
 #' @return A matrix of rows x outputs.
 #' @noRd
-combine_by_pattern <- function(fit, z, data) {
+combine_by_pattern <- function(fit, forecasts, data) {
   held <- fit$held
+  z <- forecasts$z
   new <- list(z = z, outputs = held$outputs)
-  if (!has_gaps(z)) {
+  if (!has_gaps(forecasts)) {
     return(blend_values(fit$blend, new, data))
   }
   present <- is_present(z, held$outputs) & rep(held$available, each = nrow(z))

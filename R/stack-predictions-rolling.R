@@ -14,7 +14,7 @@ roll_weights <- function(fit, min_rows) {
   }
   check_gram_size(length(all$names), "A rolling combiner", "window = NULL")
   steps <- rolling_steps(fit, min_rows)
-  chunks <- if (anyNA(all$z)) chunk_steps(steps$end, fit$window) else list(seq_along(steps$row))
+  chunks <- if (has_gaps(all)) chunk_steps(steps$end, fit$window) else list(seq_along(steps$row))
   path <- matrix(NA_real_, nrow(all$y), length(all$names))
   rolled <- matrix(NA_real_, nrow(all$y), all$outputs)
   for (chunk in chunks) {

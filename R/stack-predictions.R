@@ -101,7 +101,8 @@ read_forecasts <- function(z, outcome, weights) {
   check_sizes(y, "y", NULL, FALSE)
   list(response = response, named = forecasts$named, all = list(
     z = forecasts$z, y = y, weights = weights, classification = is.factor(outcome),
-    outputs = ncol(y), names = forecasts$names, rows = seq_len(count)
+    outputs = ncol(y), names = forecasts$names, rows = seq_len(count),
+    complete = !has_gaps(forecasts)
   ))
 }
 
@@ -180,7 +181,11 @@ forecast_times <- function(time, label_end, horizon, count) {
 
 #' `anyNA()` for finite values, several times faster
 #' @noRd
-has_gaps <- function(z) .Call(C_has_missing, z)
+#' @param forecasts `list` of `z`, and `complete` if all the rows that it came from have no gap.
+#' @noRd
+has_gaps <- function(forecasts) {
+  !isTRUE(forecasts[["complete"]]) && .Call(C_has_missing, forecasts$z)
+}
 
 #' Rows x forecasters: whether each has a forecast
 #' @noRd
@@ -191,9 +196,12 @@ is_present <- function(z, outputs) {
 #' The rows with an outcome, a positive weight and some forecast
 #' @noRd
 usable_history <- function(all) {
+  if (is.null(all$weights) && !anyNA(all$y) && !has_gaps(all) && length(all$rows)) {
+    return(all$rows)
+  }
   usable <- !is.na(all$y[, 1L])
   if (!is.null(all$weights)) usable <- usable & all$weights > 0
-  if (has_gaps(all$z)) usable <- usable & rowSums(!is.na(all$z)) > 0
+  if (has_gaps(all)) usable <- usable & rowSums(!is.na(all$z)) > 0
   if (!any(usable)) abort("data", "No row has an outcome, a forecast and a positive weight.")
   which(usable)
 }

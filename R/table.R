@@ -99,7 +99,8 @@ take_rows <- function(x, rows) {
     return(x)
   }
   if (length(dim(x)) == 2L) {
-    return(x[rows, , drop = FALSE])
+    is_bare <- is.double(x) && length(attributes(x)) == 1L && is.integer(rows)
+    return(if (is_bare) .Call(C_take_rows, x, rows) else x[rows, , drop = FALSE])
   }
   if (!inherits(x, c("haven_labelled", "integer64"))) {
     return(x[rows])

@@ -18,7 +18,8 @@ split_peer <- function(model, splits) {
     y <- targets(data$y)
     parts <- splits(nrow(x))
     z <- lapply(parts, function(part) {
-      rbind(model(x[part$train, ], y[part$train], x[part$test, , drop = FALSE]))
+      predicted <- model(x[part$train, ], y[part$train], x[part$test, , drop = FALSE])
+      matrix(predicted, length(part$test))
     })
     model(x, y, x[1:2, ])
     blend_loss(do.call(rbind, z), y[unlist(lapply(parts, `[[`, "test"))])

@@ -8,10 +8,12 @@
 
 SEXP C_weighted_sum(SEXP, SEXP, SEXP);
 SEXP C_add_logits(SEXP, SEXP, SEXP, SEXP);
+SEXP C_interpolate_table(SEXP, SEXP, SEXP);
 SEXP C_use_wide_kernels(SEXP);
 SEXP C_are_plain(SEXP, SEXP);
 SEXP C_are_identical(SEXP, SEXP);
 SEXP C_bind_columns(SEXP, SEXP);
+SEXP C_take_rows(SEXP, SEXP);
 SEXP C_find_extreme(SEXP, SEXP, SEXP);
 SEXP C_has_missing(SEXP);
 SEXP C_find_copies(SEXP, SEXP);
@@ -33,17 +35,30 @@ SEXP C_log_loss(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
   { #name, (DL_FUNC)(void (*)(void))(name), arguments }
 
 static const R_CallMethodDef entries[] = {
-    ENTRY(C_weighted_sum, 3),     ENTRY(C_add_logits, 4),
-    ENTRY(C_use_wide_kernels, 1), ENTRY(C_are_plain, 2),
-    ENTRY(C_are_identical, 2),    ENTRY(C_bind_columns, 2),
-    ENTRY(C_find_extreme, 3),     ENTRY(C_has_missing, 1),
-    ENTRY(C_find_copies, 2),      ENTRY(C_fingerprint, 1),
-    ENTRY(C_rows_by_fold, 2),     ENTRY(C_balance_groups, 3),
-    ENTRY(C_screen_columns, 3),   ENTRY(C_roll, 7),
-    ENTRY(C_fill_gaps, 6),        ENTRY(C_fit_plans, 6),
-    ENTRY(C_losses, 3),           ENTRY(C_net_gradient, 5),
-    ENTRY(C_predict_members, 6),  ENTRY(C_least_squares, 7),
-    ENTRY(C_log_loss, 7),         {NULL, NULL, 0},
+    ENTRY(C_weighted_sum, 3),
+    ENTRY(C_add_logits, 4),
+    ENTRY(C_interpolate_table, 3),
+    ENTRY(C_use_wide_kernels, 1),
+    ENTRY(C_are_plain, 2),
+    ENTRY(C_are_identical, 2),
+    ENTRY(C_bind_columns, 2),
+    ENTRY(C_take_rows, 2),
+    ENTRY(C_find_extreme, 3),
+    ENTRY(C_has_missing, 1),
+    ENTRY(C_find_copies, 2),
+    ENTRY(C_fingerprint, 1),
+    ENTRY(C_rows_by_fold, 2),
+    ENTRY(C_balance_groups, 3),
+    ENTRY(C_screen_columns, 3),
+    ENTRY(C_roll, 7),
+    ENTRY(C_fill_gaps, 6),
+    ENTRY(C_fit_plans, 6),
+    ENTRY(C_losses, 3),
+    ENTRY(C_net_gradient, 5),
+    ENTRY(C_predict_members, 6),
+    ENTRY(C_least_squares, 7),
+    ENTRY(C_log_loss, 7),
+    {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {

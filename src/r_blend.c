@@ -70,3 +70,21 @@ SEXP C_add_logits(SEXP z, SEXP weights, SEXP intercepts, SEXP least) {
   b.outputs = Rf_length(intercepts);
   return apply_blend(b, z, weights);
 }
+
+/* For each row, the sum over its corners of `nearness` times the table's row `index`. */
+SEXP C_interpolate_table(SEXP table, SEXP index, SEXP nearness) {
+  int cells, columns, rows, corners;
+  const double *entries = r_matrix(table, &cells, &columns, "table");
+  const double *share = r_matrix(nearness, &rows, &corners, "nearness");
+  const int *cell = r_positions(index, XLENGTH(nearness), cells, "index");
+  SEXP result = Rf_allocMatrix(REALSXP, rows, columns);
+  double *out = REAL(result);
+  for (int j = 0; j < columns; j++, entries += cells)
+    for (size_t i = 0; i < (size_t)rows; i++) {
+      double sum = 0;
+      for (size_t at = i; at < (size_t)rows * (size_t)corners; at += (size_t)rows)
+        sum += entries[cell[at] - 1] * share[at];
+      *out++ = sum;
+    }
+  return result;
+}

@@ -33,6 +33,15 @@ const int *r_ints(SEXP object, R_xlen_t length, const char *what) {
   return INTEGER_RO(object);
 }
 
+const int *r_positions(SEXP object, R_xlen_t length, int highest, const char *what) {
+  const int *positions = r_ints(object, length, what);
+  bool within = true;
+  for (R_xlen_t i = 0; i < length; i++)
+    within &= positions[i] >= 1 && positions[i] <= highest;
+  r_require(within, what);
+  return positions;
+}
+
 double r_real(SEXP object, const char *what) {
   r_require((TYPEOF(object) == REALSXP || TYPEOF(object) == INTSXP) && XLENGTH(object) == 1, what);
   return Rf_asReal(object);

@@ -23,6 +23,9 @@ double r_real(SEXP object, const char *what);
 bool r_flag(SEXP object, const char *what);
 int r_list_length(SEXP object, const char *what);
 
+/* `length` integers from 1 to `highest`. */
+const int *r_positions(SEXP object, R_xlen_t length, int highest, const char *what);
+
 /* A matrix of doubles, and its shape. */
 const double *r_matrix(SEXP object, int *rows, int *columns, const char *what);
 

@@ -4,9 +4,13 @@
 
 /* Zero times a value is zero unless the value is missing or infinite. */
 SR_KERNEL(sum_of_zeros, (const double *values, size_t count, double *sum), (values, count, sum)) {
+  const size_t part = count / 16 * 4; /* four runs at once hide the latency of addition */
   double zero = 0;
   SR_SIMD(reduction(+ : zero))
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < part; i++)
+    zero += (values[i] * 0 + values[part + i] * 0) +
+            (values[2 * part + i] * 0 + values[3 * part + i] * 0);
+  for (size_t i = 4 * part; i < count; i++)
     zero += values[i] * 0;
   *sum = zero;
 }

@@ -14,6 +14,7 @@ static const double noise = 1e-14, trusted = 1e-12;
 enum {
   FIRST_COLUMNS = 8,
   LAST_COLUMNS = 32, /* so few cost less to include than to check */
+  FEW_COLUMNS = 64,  /* all their cross-products cost less than the passes of working sets */
   SAMPLED_ROWS = 1 << 15,
   SAMPLE_DIVISOR = 16
 };
@@ -77,15 +78,20 @@ static void check(solver *s, const bool *skipped) {
   relate_slopes(s, skipped);
 }
 
-/* Brings the problem up to the working set, and returns its cross-products. */
-static double *extend_problem(solver *s) {
+static const double *extended_gram(const solver *s) {
+  const int known = s->problem.size;
+  const sr_matrix gram = sr_matrix_new(s->worker, s->set.count, s->set.count);
+  for (int j = 0; j < known; j++)
+    memcpy(sr_at(gram, 0, j), s->problem.gram + s->problem.stride * (size_t)j,
+           (size_t)known * sizeof(double));
+  sr_system_gram(s->worker, &s->system, s->set.chosen, known, gram);
+  return gram.values;
+}
+
+/* Brings the problem up to the working set, whose cross-products are `gram`. */
+static void extend_problem(solver *s, const double *gram) {
   const sr_system *system = &s->system;
   const size_t known = (size_t)s->problem.size, size = (size_t)s->set.count;
-  double *gram = SR_NEW(s->worker, double, size *size);
-  for (size_t j = 0; j < known; j++) {
-    memcpy(gram + size * j, s->problem.gram + known * j, known * sizeof(double));
-  }
-  sr_system_gram(s->worker, system, s->set.chosen, (int)known, sr_view(gram, (int)size, (int)size));
   for (size_t k = known; k < size; k++) {
     const int j = s->set.chosen[k];
     s->cross[k] = system->cross[j];
@@ -95,13 +101,11 @@ static double *extend_problem(solver *s) {
   const int response = system->columns;
   s->problem = (sr_quadratic){(int)size, size, gram, s->cross, system->cross[response], s->level};
   s->level[size] = system->level[response];
-  return gram;
 }
 
-static double *choose_all(solver *s) {
+static void choose_all(solver *s) {
   for (int j = 0; j < s->system.columns; j++)
     if (!s->set.is_chosen[j]) sr_working_set_add(&s->set, j);
-  return extend_problem(s);
 }
 
 static void adopt(solver *s, sr_solution solution) {
@@ -144,16 +148,14 @@ static void solve_on_working_sets(solver *s) {
       return;
     }
     const int rest = s->system.columns - s->set.count;
-    if (rest <= LAST_COLUMNS && rest <= s->set.count)
-      choose_all(s);
-    else
-      extend_problem(s);
+    if (rest <= LAST_COLUMNS && rest <= s->set.count) choose_all(s);
+    extend_problem(s, extended_gram(s));
     adopt(s, sr_quadratic_solve(s->worker, &s->problem, s->chosen_x));
   } while (sr_working_set_grow(s->worker, &s->set, s->slope, columns_to_add(s)) > 0);
 }
 
 static void solve_free(solver *s, double ridge) {
-  double *gram = choose_all(s);
+  double *gram = s->system.gram;
   for (int j = 0; ridge > 0 && j < s->system.columns; j++) {
     gram[(s->problem.stride + 1) * (size_t)j] += ridge * s->system.scale[j] * s->system.scale[j];
   }
@@ -176,8 +178,10 @@ sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, s
                            double *x) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const int columns = regression->columns;
+  const bool all_at_once = regression->constraint == SR_FREE || method.gradient_steps > 0 ||
+                           (columns <= FEW_COLUMNS && columns <= regression->rows);
   solver s = {.worker = worker,
-              .system = sr_system_of(worker, regression),
+              .system = sr_system_of(worker, regression, all_at_once),
               .any_sign = regression->constraint == SR_FREE,
               .measure = method.measure,
               .accepted = regression->constraint == SR_SIMPLEX
@@ -192,20 +196,22 @@ sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, s
               .slope = SR_NEW(worker, double, columns)};
   memcpy(s.size, s.system.norm, ((size_t)columns + 1) * sizeof(double));
   sr_include_levels(columns, s.system.level, s.size);
-  if (regression->rows >= SAMPLED_ROWS && columns > FIRST_COLUMNS && !s.any_sign &&
-      !method.gradient_steps)
-    start_from_sample(worker, regression, x);
+  if (regression->rows >= SAMPLED_ROWS && !all_at_once) start_from_sample(worker, regression, x);
   const double *scale = s.system.scale;
   for (int j = 0; j < columns; j++)
     x[j] = x[j] * scale[columns] / scale[j];
 
   sr_report report = {0};
+  if (all_at_once) {
+    choose_all(&s);
+    extend_problem(&s, s.system.gram);
+  }
   if (s.any_sign) {
     solve_free(&s, method.ridge);
-  } else if (method.gradient_steps > 0) {
-    choose_all(&s);
-    report.gradient_steps =
-        sr_quadratic_descend(worker, &s.problem, method.gradient_steps, s.chosen_x);
+  } else if (all_at_once) {
+    if (method.gradient_steps > 0)
+      report.gradient_steps =
+          sr_quadratic_descend(worker, &s.problem, method.gradient_steps, s.chosen_x);
     adopt(&s, sr_quadratic_solve(worker, &s.problem, s.chosen_x));
   } else {
     solve_on_working_sets(&s);

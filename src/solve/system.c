@@ -1,39 +1,33 @@
 #include "solve/system.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "core/simd.h"
 #include "solve/vectors.h"
 
-enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, RESIDUAL_ROWS = 4096 };
+enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, MOST_BLOCK_ROWS = 4096, GUESS_ROWS = 16 };
 
-SR_KERNEL_FMA(add_up,
-              (const double *values, const double *weight, int n, double origin, double *out),
-              (values, weight, n, origin, out)) {
-  double sum = 0, size = 0;
-  SR_SIMD(reduction(+ : sum, size))
-  for (int i = 0; i < n; i++) {
-    sum += weight[i] * (values[i] - origin);
-    size += weight[i] * fabs(values[i]);
-  }
-  out[0] = sum;
-  out[1] = size;
-}
+typedef struct {
+  double sum, square, cross;
+} column_sums;
 
-SR_KERNEL_FMA(add_products, (const sr_system *system, int j, const double *response, double *out),
-              (system, j, response, out)) {
-  const double *values = system->column[j], *weight = system->weight;
+/* Writes rows of a column as `sr_system_fill()` does, and adds up what they give. */
+SR_KERNEL_FMA(fill_and_add,
+              (const sr_system *system, int j, int first, int rows, const double *response,
+               double *out, column_sums *sums),
+              (system, j, first, rows, response, out, sums)) {
+  const double *values = system->column[j] + first, *root = system->root_weight + first;
   const double offset = system->offset[j], scale = system->scale[j];
-  const int n = system->rows;
-  double square = 0, cross = 0;
-  SR_SIMD(reduction(+ : square, cross))
-  for (int i = 0; i < n; i++) {
-    const double value = (values[i] - offset) * scale;
-    square += weight[i] * value * value;
+  double sum = 0, square = 0, cross = 0;
+  SR_SIMD(reduction(+ : sum, square, cross))
+  for (int i = 0; i < rows; i++) {
+    const double value = out[i] = (values[i] - offset) * scale * root[i];
+    sum += value * root[i];
+    square += value * value;
     cross += value * response[i];
   }
-  out[0] = square;
-  out[1] = cross;
+  *sums = (column_sums){sums->sum + sum, sums->square + square, sums->cross + cross};
 }
 
 /* Returns the heaviest row. */
@@ -69,16 +63,86 @@ static double scale_for(double size) {
   return ldexp(1, exponent < -1000 ? 1000 : -exponent);
 }
 
-/* The mean is summed about one of the values, so it is exact for a constant. */
-static void place_column(sr_worker *worker, sr_system *system, int j, int heaviest, bool simplex) {
+/* From every `step`th row. The mean is summed about one of the values, so it is exact for a
+ * constant. */
+static void place_column(sr_worker *worker, sr_system *system, int j, int heaviest, int step) {
+  const double *values = system->column[j], origin = values[heaviest];
+  double total = 0, sum = 0, size = 0;
+  for (size_t i = (size_t)(heaviest % step); i < (size_t)system->rows; i += (size_t)step) {
+    total += system->weight[i];
+    sum += system->weight[i] * (values[i] - origin);
+    size += system->weight[i] * fabs(values[i]);
+  }
+  if (!isfinite(sum + size)) sr_fail(worker, "A value is not finite, or is too large.");
+  const bool follows = system->is_simplex && j != system->columns;
+  system->offset[j] = follows ? system->offset[system->columns] : origin + sum / total;
+  system->scale[j] = scale_for(fmax(size / total, fabs(system->offset[j])));
+  sr_poll(worker);
+}
+
+static int block_height(int rows, int columns) {
+  const int fitting = BLOCK_CELLS / columns / 8 * 8;
+  return (int)fmin(fmin(fmax(fitting, FEWEST_BLOCK_ROWS), MOST_BLOCK_ROWS), rows);
+}
+
+/* The one pass over the data. It leaves the sums about the offsets, and any cross-products. */
+static void add_up(sr_worker *worker, sr_system *system, column_sums *sums) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  const int columns = system->columns, kept = system->gram ? columns : 1;
+  const int height = block_height(system->rows, kept);
+  double *response = SR_NEW(worker, double, height);
+  double *values = SR_NEW(worker, double, (size_t)height *(size_t)kept);
+  memset(sums, 0, ((size_t)columns + 1) * sizeof *sums);
+  for (int first = 0, rows = 0; first < system->rows; first += rows) {
+    rows = system->rows - first < height ? system->rows - first : height;
+    const sr_matrix block = sr_view(values, rows, kept);
+    fill_and_add(system, columns, first, rows, system->root_weight, response, &sums[columns]);
+    for (int j = 0; j < columns; j++)
+      fill_and_add(system, j, first, rows, response, sr_at(block, 0, j % kept), &sums[j]);
+    if (system->gram)
+      sr_syrk(worker, 1, block, SR_TRANSPOSED, first > 0, sr_view(system->gram, kept, kept));
+    sr_poll(worker);
+  }
+  sums[columns].cross = sums[columns].square;
+  sr_arena_release(&worker->scratch, mark);
+}
+
+/* Whether the offsets were near enough to the means, and the scales to the sizes, to lose nothing
+ * that matters. */
+static bool are_well_placed(const sr_system *system, const column_sums *sums) {
+  for (int j = 0; j <= system->columns; j++) {
+    const double level = system->offset[j] * system->scale[j];
+    const double size = sums[j].square + level * level;
+    const bool centred = (system->is_simplex && j != system->columns) ||
+                         sums[j].sum * sums[j].sum <= 0.75 * sums[j].square;
+    if (!(centred && size > 0x1p-100 && size < 0x1p100)) return false;
+  }
+  return true;
+}
+
+/* Moves the offsets to the means, and the scales to the sizes. On the simplex any offset will do
+ * that all columns share. */
+static void settle(sr_worker *worker, sr_system *system, const column_sums *sums) {
   const int response = system->columns;
-  const double origin = system->column[j][heaviest];
-  double sums[2];
-  add_up(system->column[j], system->weight, system->rows, origin, sums);
-  if (!isfinite(sums[0] + sums[1])) sr_fail(worker, "A value is not finite, or is too large.");
-  system->offset[j] = simplex && j != response ? system->offset[response] : origin + sums[0];
-  system->scale[j] = scale_for(fmax(sums[1], fabs(system->offset[j])));
-  system->level[j] = system->offset[j] * system->scale[j];
+  double *shift = SR_ZEROS(worker, double, response + 1),
+         *times = SR_NEW(worker, double, response + 1);
+  for (int j = response; j >= 0; j--) {
+    if (!system->is_simplex) shift[j] = sums[j].sum;
+    const double norm = sqrt(fmax(sums[j].square - shift[j] * shift[j], 0));
+    const double level = system->offset[j] * system->scale[j] + shift[j];
+    system->offset[j] += shift[j] / system->scale[j];
+    times[j] = scale_for(fmax(norm, fabs(level)) / system->scale[j]) / system->scale[j];
+    system->scale[j] *= times[j];
+    system->level[j] = level * times[j];
+    system->norm[j] = norm * times[j];
+    system->cross[j] = (sums[j].cross - shift[j] * shift[response]) * times[j] * times[response];
+  }
+  if (!system->gram) return;
+  const sr_matrix gram = sr_view(system->gram, response, response);
+  for (int j = 0; j < response; j++)
+    for (int i = j; i < response; i++)
+      *sr_at(gram, i, j) = (*sr_at(gram, i, j) - shift[i] * shift[j]) * times[i] * times[j];
+  sr_mirror(gram);
 }
 
 /* The constraint has only to outweigh the error of the best column, which these norms bound. */
@@ -97,33 +161,31 @@ static void level_simplex(sr_system *system) {
     system->level[j] = SR_CONSTRAINT_WEIGHT * (least * system->scale[j]);
 }
 
-sr_system sr_system_of(sr_worker *worker, const sr_regression *regression) {
+sr_system sr_system_of(sr_worker *worker, const sr_regression *regression, bool with_gram) {
   const int n = regression->rows, response = regression->columns;
-  const size_t count = (size_t)response + 1;
+  const size_t count = (size_t)response + 1, cells = (size_t)response * (size_t)response;
   sr_system system = {.rows = n,
                       .columns = response,
                       .column = regression->column,
+                      .is_simplex = regression->constraint == SR_SIMPLEX,
                       .offset = SR_NEW(worker, double, count),
                       .scale = SR_NEW(worker, double, count),
                       .level = SR_NEW(worker, double, count),
                       .norm = SR_NEW(worker, double, count),
-                      .cross = SR_NEW(worker, double, count)};
+                      .cross = SR_NEW(worker, double, count),
+                      .gram = with_gram ? SR_NEW(worker, double, cells) : NULL};
   const int heaviest = set_weights(worker, &system, regression->weights);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  double *weighted = SR_NEW(worker, double, n);
-  for (int j = response; j >= 0; j--) {
-    sr_poll(worker);
-    place_column(worker, &system, j, heaviest, regression->constraint == SR_SIMPLEX);
-    if (j == response) {
-      sr_offset_scale(system.column[j], system.offset[j], system.scale[j], system.weight, n,
-                      weighted);
-    }
-    double sums[2];
-    add_products(&system, j, weighted, sums);
-    system.norm[j] = sqrt(sums[0]);
-    system.cross[j] = sums[1];
+  column_sums *sums = SR_NEW(worker, column_sums, count);
+  /* A few rows nearly always place the columns well enough, which saves a pass. */
+  for (int step = n / GUESS_ROWS + 1;; step = 1) {
+    for (int j = response; j >= 0; j--)
+      place_column(worker, &system, j, heaviest, step);
+    add_up(worker, &system, sums);
+    if (step == 1 || are_well_placed(&system, sums)) break;
   }
-  if (regression->constraint == SR_SIMPLEX) level_simplex(&system);
+  settle(worker, &system, sums);
+  if (system.is_simplex) level_simplex(&system);
   sr_arena_release(&worker->scratch, mark);
   return system;
 }
@@ -141,8 +203,8 @@ double sr_system_slopes(sr_worker *worker, const sr_system *system, const double
     slopes[j] = 0;
   for (int first = 0, rows = 0; first < system->rows; first += rows) {
     sr_poll(worker);
-    rows = system->rows - first < RESIDUAL_ROWS ? system->rows - first : RESIDUAL_ROWS;
-    double residual[RESIDUAL_ROWS], weighted[RESIDUAL_ROWS];
+    rows = system->rows - first < MOST_BLOCK_ROWS ? system->rows - first : MOST_BLOCK_ROWS;
+    double residual[MOST_BLOCK_ROWS], weighted[MOST_BLOCK_ROWS];
     for (int i = 0; i < rows; i++)
       residual[i] = 0;
     for (int j = 0; j <= system->columns; j++) {
@@ -169,9 +231,7 @@ double sr_system_product(const sr_system *system, int column, const double *weig
 void sr_system_gram(sr_worker *worker, const sr_system *system, const int *chosen, int known,
                     sr_matrix gram) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const int fitting = BLOCK_CELLS / gram.rows / 8 * 8;
-  const int most = fitting > FEWEST_BLOCK_ROWS ? fitting : FEWEST_BLOCK_ROWS;
-  const int height = most < system->rows ? most : system->rows;
+  const int height = block_height(system->rows, gram.rows);
   double *values = SR_NEW(worker, double, (size_t)height *(size_t)gram.rows);
   const int added = gram.rows - known;
   for (int first = 0, rows = 0; first < system->rows; first += rows) {

@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
   int rows, columns;
   const double *const *column; /* columns + 1: the last is the response */
-  const double *weights;       /* positive; NULL for ones */
+  const double *weights;       /* not negative, nor all zero; NULL for ones */
   sr_constraint constraint;
 } sr_regression;
 
@@ -27,13 +27,15 @@ typedef struct {
   int rows, columns;
   const double *const *column;
   const double *weight, *root_weight;
+  bool is_simplex;
   double *offset, *scale, *level;
   double *norm;  /* without the level row */
   double *cross; /* with the response, without the level row */
+  double *gram;  /* columns x columns, without the level row; or NULL */
 } sr_system;
 
-/* Fails on a value that is not finite. */
-sr_system sr_system_of(sr_worker *worker, const sr_regression *regression);
+/* Fails on a value that is not finite. All the cross-products can be had from the same pass. */
+sr_system sr_system_of(sr_worker *worker, const sr_regression *regression, bool with_gram);
 
 /* Writes rows of a column as the system sees them, times the roots of their weights. */
 void sr_system_fill(const sr_system *system, int column, int first_row, int rows, double *out);

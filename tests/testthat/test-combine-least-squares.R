@@ -98,3 +98,22 @@ test_that("candidates at the edge of double precision still get sound weights", 
   flat <- cbind(0.4 + 1e-15 * rnorm(5))
   expect_equal(fitted_weights(combine_nnls(), flat, c(0, 1, 0, 1, 0)), 1, tolerance = 1e-12)
 })
+
+test_that("columns are placed well although the rows that are glanced at mislead", {
+  set.seed(1)
+  problem <- forecast_problem(1600, 4)
+  glanced <- seq(1, 1600, 101)
+  rare <- replace(problem$y, glanced, 0)
+  for (unit in c(1, 1e-90, 1e90)) {
+    z <- cbind(problem$z, rare * unit)
+    expected <- exhaustive_search(cbind(problem$z, rare), problem$y)$x / c(1, 1, 1, 1, unit)
+    expect_equal(fitted_weights(combine_nnls(), z, problem$y) / expected, expected / expected)
+  }
+  weights <- replace(rep(1e-12, 1600), 2:50, 1)
+  shifted <- lapply(problem, function(values) values + 1e6 * (weights == 1))
+  expect_equal(
+    fitted_weights(combine_nnls(), shifted$z, shifted$y, weights),
+    exhaustive_search(sqrt(weights) * shifted$z, sqrt(weights) * shifted$y)$x,
+    tolerance = 1e-6
+  )
+})

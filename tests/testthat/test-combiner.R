@@ -44,3 +44,17 @@ test_that("a combiner prints its settings", {
   expect_output(print(combine_mean(top = 5)), "combiner: mean.*top: 5")
   expect_output(print(combine_gated(~temp)), "terms: ~temp")
 })
+
+test_that("rows given as weights are the same as copies, and other rows count for nothing", {
+  set.seed(1)
+  for (columns in c(5, 80)) {
+    problem <- forecast_problem(300, columns)
+    problem$z[1:20, ] <- 1e90
+    problem$y[1:20] <- -1e90
+    held <- as_held(problem$z, problem$y, runif(300))
+    rows <- sample(21:300, 300, replace = TRUE)
+    for (combiner in list(combine_nnls(), combine_simplex(), combine_best())) {
+      expect_equal(fit_on_rows(combiner, held, rows), fit_combiner(combiner, held_rows(held, rows)))
+    }
+  }
+})
