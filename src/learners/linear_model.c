@@ -2,7 +2,6 @@
  * any thread, and rounds a row alike wherever it stands. */
 #include "learners/linear_model.h"
 
-#include "core/simd.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
 
@@ -33,26 +32,16 @@ typedef struct {
   size_t count;
 } scorer;
 
-/* Four features at a time, so that a score is loaded and stored a quarter as often. */
-SR_KERNEL(add_strip, (const double *x, int rows, int width, const double *slopes, double *out),
-          (x, rows, width, slopes, out)) {
-  const double *column[STRIP + 3];
-  double slope[STRIP + 3] = {0};
-  for (int j = 0; j < STRIP + 3; j++)
-    column[j] = x;
+static void add_strip(const double *x, int rows, int width, const double *slopes, double *out) {
+  const double *column[STRIP];
+  double slope[STRIP];
   int count = 0;
   for (int j = 0; j < width; j++) {
     column[count] = x + (size_t)rows * (size_t)j;
     slope[count] = slopes[j];
     count += slopes[j] != 0;
   }
-  for (int j = 0; j < count; j += 4) {
-    const double *xa = column[j], *xb = column[j + 1], *xc = column[j + 2], *xd = column[j + 3];
-    const double a = slope[j], b = slope[j + 1], c = slope[j + 2], d = slope[j + 3];
-    SR_SIMD()
-    for (int i = 0; i < rows; i++)
-      out[i] += (a * xa[i] + b * xb[i]) + (c * xc[i] + d * xd[i]);
-  }
+  sr_add_columns(slope, column, count, out, (size_t)rows);
 }
 
 static void add_numbers(const scorer *s, int first, int end) {

@@ -1,23 +1,29 @@
 #include "linalg/vector.h"
 
+#include "core/lanes.h"
 #include "core/random.h"
 #include "core/simd.h"
+
+#define LANES(x, i) (*(const sr_doubles *)((x) + (i)))
 
 /* Four sums at once, since each addition waits for the one before it. */
 SR_KERNEL_FMA(dot, (const double *x, const double *y, size_t length, double *result),
               (x, y, length, result)) {
-  const size_t part = length / 16 * 4;
-  double a = 0, b = 0, c = 0, d = 0;
-  SR_SIMD(reduction(+ : a, b, c, d))
-  for (size_t i = 0; i < part; i++) {
-    a += x[i] * y[i];
-    b += x[i + part] * y[i + part];
-    c += x[i + 2 * part] * y[i + 2 * part];
-    d += x[i + 3 * part] * y[i + 3 * part];
+  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+  size_t i = 0;
+  for (; i + 16 <= length; i += 16) {
+    a += LANES(x, i) * LANES(y, i);
+    b += LANES(x, i + 4) * LANES(y, i + 4);
+    c += LANES(x, i + 8) * LANES(y, i + 8);
+    d += LANES(x, i + 12) * LANES(y, i + 12);
   }
-  for (size_t i = 4 * part; i < length; i++)
-    a += x[i] * y[i];
-  *result = (a + b) + (c + d);
+  for (; i + 4 <= length; i += 4)
+    a += LANES(x, i) * LANES(y, i);
+  a = (a + b) + (c + d);
+  double sum = SR_TOTAL(a);
+  for (; i < length; i++)
+    sum += x[i] * y[i];
+  *result = sum;
 }
 
 double sr_dot(const double *x, const double *y, size_t length) {
@@ -34,6 +40,51 @@ SR_KERNEL(axpy, (double a, const double *x, double *y, size_t length), (a, x, y,
 
 void sr_axpy(double a, const double *x, double *y, size_t length) {
   axpy(a, x, y, length);
+}
+
+SR_KERNEL_FMA(add_four_dots, (const double *const *x, const double *y, size_t length, double *out),
+              (x, y, length, out)) {
+  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+  size_t i = 0;
+  for (; i + 4 <= length; i += 4) {
+    a += LANES(x[0], i) * LANES(y, i);
+    b += LANES(x[1], i) * LANES(y, i);
+    c += LANES(x[2], i) * LANES(y, i);
+    d += LANES(x[3], i) * LANES(y, i);
+  }
+  const double sums[4] = {SR_TOTAL(a), SR_TOTAL(b), SR_TOTAL(c), SR_TOTAL(d)};
+  for (int k = 0; k < 4; k++)
+    out[k] += sums[k];
+  for (; i < length; i++)
+    for (int k = 0; k < 4; k++)
+      out[k] += x[k][i] * y[i];
+}
+
+void sr_add_dots(const double *const *columns, int count, const double *y, size_t length,
+                 double *products) {
+  int k = 0;
+  for (; k + 4 <= count; k += 4)
+    add_four_dots(columns + k, y, length, products + k);
+  for (; k < count; k++)
+    products[k] += sr_dot(columns[k], y, length);
+}
+
+SR_KERNEL(add_four_columns, (const double *a, const double *const *x, double *y, size_t length),
+          (a, x, y, length)) {
+  const double *x0 = x[0], *x1 = x[1], *x2 = x[2], *x3 = x[3];
+  const double a0 = a[0], a1 = a[1], a2 = a[2], a3 = a[3];
+  SR_SIMD()
+  for (size_t i = 0; i < length; i++)
+    y[i] += (a0 * x0[i] + a1 * x1[i]) + (a2 * x2[i] + a3 * x3[i]);
+}
+
+void sr_add_columns(const double *a, const double *const *columns, int count, double *y,
+                    size_t length) {
+  int k = 0;
+  for (; k + 4 <= count; k += 4)
+    add_four_columns(a + k, columns + k, y, length);
+  for (; k < count; k++)
+    axpy(a[k], columns[k], y, length);
 }
 
 SR_KERNEL(scale, (double a, double *x, size_t length), (a, x, length)) {

@@ -10,6 +10,13 @@ double sr_dot(const double *x, const double *y, size_t length);
  * on its place among the rows. */
 void sr_axpy(double a, const double *x, double *y, size_t length);
 
+/* The same two for several columns, which take turns in fours so that `y` is read less often:
+ * products[k] += columns[k]' y, and y += the sum of a[k] columns[k]. */
+void sr_add_dots(const double *const *columns, int count, const double *y, size_t length,
+                 double *products);
+void sr_add_columns(const double *a, const double *const *columns, int count, double *y,
+                    size_t length);
+
 void sr_scale(double a, double *x, size_t length);
 
 /* Brings each value within the bounds; NaN becomes the lowest. */

@@ -70,6 +70,7 @@ void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features
   }
   for (int k = 0; k < features.count; k++) {
     const sr_regressor *own = c->x->column + sr_chosen(features, k);
+    sr_fetch_ahead(c->x, features, k);
     c->mean[k] = c->x->centred ? sr_regressor_dot(own, c->weight) / c->total : 0;
     c->diagonal[k] = sr_regressor_squares(own, c->weight) - c->total * c->mean[k] * c->mean[k];
     if (k % 64 == 0) sr_poll(worker);
@@ -130,6 +131,7 @@ static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty
   for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
     double fall = 0;
     for (int k = 0; k < c->features.count; k++) {
+      sr_fetch_ahead(c->x, c->features, k);
       if (sweep > 0 && slopes[k] == 0) continue;
       const sr_regressor *own = c->x->column + sr_chosen(c->features, k);
       const double pull = c->mean[k] * sum - sr_regressor_dot(own, derivative);

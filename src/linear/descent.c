@@ -16,7 +16,7 @@ struct sr_descent {
   sr_newton newton;
   bool *is_working;
   double *steepness; /* per feature outside the working set */
-  bool is_measured;
+  bool is_measured; /* whether the last check took in all of them */
   double last_l1;
 };
 
@@ -65,11 +65,11 @@ static double steepest_among(sr_descent *d, double least) {
     if (d->steepness[outside[k]] > steepest) steepest = d->steepness[outside[k]];
   }
   sr_arena_release(&worker->scratch, mark);
+  d->is_measured = least == 0;
   return steepest;
 }
 
 double sr_descent_steepest(sr_descent *d) {
-  d->is_measured = true;
   return steepest_among(d, 0);
 }
 
@@ -110,8 +110,9 @@ static void settle(sr_descent *d, sr_penalty penalty, double tolerance) {
   sr_newton_converge(&d->newton, penalty, tolerance);
   while (penalty.l1 > 0 && (steepest_among(d, SUSPECT * penalty.l1) > penalty.l1 ||
                             sr_descent_steepest(d) > penalty.l1)) {
+    const bool saw_all = d->is_measured;
     admit_steeper_than(d, penalty.l1);
-    sr_newton_converge(&d->newton, penalty, tolerance);
+    if (!sr_newton_converge(&d->newton, penalty, tolerance) && saw_all) break;
   }
   d->last_l1 = penalty.l1;
 }

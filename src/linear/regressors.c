@@ -6,7 +6,7 @@
 #include "linalg/vector.h"
 
 /* Rows of scores or residuals that stay in the cache while the columns pass. */
-enum { TILE = 2048 };
+enum { TILE = 1024, STRIP = 32 };
 
 /* ---- Building ---- */
 
@@ -212,43 +212,83 @@ void sr_regressor_add(const sr_regressor *x, double times, const double *by, dou
     out[x->row[i]] += times * x->value[i] * by[x->row[i]];
 }
 
-/* ---- Many columns. Dense ones go tile by tile, and sparse ones whole, with the first tile. ----
- */
+/* ---- Many columns. Dense ones go in strips, tile by tile; sparse ones go whole. ---- */
+
+typedef struct {
+  int count, place[STRIP]; /* in the choice */
+  const double *column[STRIP];
+  double number[STRIP];
+} strip;
 
 static size_t tile_size(const sr_regressors *x, int first) {
   return (size_t)(x->rows - first < TILE ? x->rows - first : TILE);
 }
 
+static void add_strip(const sr_regressors *x, const strip *all, const double *slopes,
+                      sr_matrix scores) {
+  for (int first = 0; first < x->rows && all->count > 0; first += (int)tile_size(x, first))
+    for (int c = 0; c < scores.columns; c++) {
+      strip used;
+      used.count = 0;
+      for (int k = 0; k < all->count; k++) {
+        used.column[used.count] = all->column[k] + first;
+        used.number[used.count] = slopes[(size_t)all->place[k] * (size_t)scores.columns + (size_t)c];
+        used.count += used.number[used.count] != 0;
+      }
+      sr_add_columns(used.number, used.column, used.count, sr_at(scores, first, c), tile_size(x, first));
+    }
+}
+
 void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
                          const double *slopes, sr_matrix scores) {
-  for (int first = 0; first < x->rows; first += (int)tile_size(x, first)) {
-    for (int k = 0; k < choice.count; k++) {
+  for (int k = 0; k < choice.count;) {
+    strip dense;
+    for (dense.count = 0; k < choice.count && dense.count < STRIP; k++) {
       const sr_regressor *own = x->column + sr_chosen(choice, k);
-      for (int c = 0; c < scores.columns && (!own->row || first == 0); c++) {
+      sr_fetch_ahead(x, choice, k);
+      dense.place[dense.count] = k;
+      dense.column[dense.count] = own->value;
+      dense.count += !own->row;
+      for (int c = 0; own->row && c < scores.columns; c++) {
         const double slope = slopes[(size_t)k * (size_t)scores.columns + (size_t)c];
-        double *out = sr_at(scores, first, c);
-        if (slope == 0) continue;
-        if (!own->row) sr_axpy(slope, own->value + first, out, tile_size(x, first));
-        for (int i = 0; own->row && i < own->count; i++)
+        double *out = sr_at(scores, 0, c);
+        for (int i = 0; slope != 0 && i < own->count; i++)
           out[own->row[i]] += slope * own->value[i];
       }
     }
+    add_strip(x, &dense, slopes, scores);
     sr_poll(worker);
-    if (x->dense.columns == 0) break;
+  }
+}
+
+static void dot_strip(const sr_regressors *x, strip *s, sr_matrix by, double *products) {
+  for (int first = 0; first < x->rows && s->count > 0; first += (int)tile_size(x, first)) {
+    for (int c = 0; c < by.columns; c++) {
+      memset(s->number, 0, sizeof s->number);
+      sr_add_dots(s->column, s->count, sr_at(by, first, c), tile_size(x, first), s->number);
+      for (int k = 0; k < s->count; k++)
+        products[(size_t)s->place[k] * (size_t)by.columns + (size_t)c] += s->number[k];
+    }
+    for (int k = 0; k < s->count; k++)
+      s->column[k] += tile_size(x, first);
   }
 }
 
 void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_choice choice, sr_matrix by,
                        double *products) {
   memset(products, 0, sizeof(double) * (size_t)choice.count * (size_t)by.columns);
-  for (int first = 0; first < x->rows; first += (int)tile_size(x, first)) {
-    for (int k = 0; k < choice.count; k++) {
+  for (int k = 0; k < choice.count;) {
+    strip dense;
+    for (dense.count = 0; k < choice.count && dense.count < STRIP; k++) {
       const sr_regressor *own = x->column + sr_chosen(choice, k);
-      double *out = products + (size_t)k * (size_t)by.columns;
-      for (int c = 0; c < by.columns && (!own->row || first == 0); c++)
-        out[c] += own->row ? sr_regressor_dot(own, sr_at(by, 0, c))
-                           : sr_dot(own->value + first, sr_at(by, first, c), tile_size(x, first));
+      sr_fetch_ahead(x, choice, k);
+      dense.place[dense.count] = k;
+      dense.column[dense.count] = own->value;
+      dense.count += !own->row;
+      for (int c = 0; own->row && c < by.columns; c++)
+        products[(size_t)k * (size_t)by.columns + (size_t)c] = sr_regressor_dot(own, sr_at(by, 0, c));
     }
+    dot_strip(x, &dense, by, products);
     sr_poll(worker);
   }
 }

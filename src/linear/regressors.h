@@ -47,6 +47,20 @@ double sr_regressor_squares(const sr_regressor *x, const double *by);
 /* out += times * x * by, row by row. */
 void sr_regressor_add(const sr_regressor *x, double times, const double *by, double *out);
 
+/* For loops over chosen columns. Sparse ones are too short for the processor to see them coming. */
+static inline void sr_fetch_ahead(const sr_regressors *x, sr_choice choice, int k) {
+  enum { AHEAD = 4 };
+  if (k + 2 * AHEAD >= choice.count) return;
+  __builtin_prefetch(x->column + sr_chosen(choice, k + 2 * AHEAD));
+  const sr_regressor *next = x->column + sr_chosen(choice, k + AHEAD);
+  if (!next->row) return;
+  __builtin_prefetch(next->row);
+  __builtin_prefetch(next->row + next->count);
+  __builtin_prefetch(next->value);
+  __builtin_prefetch(next->value + next->count / 2);
+  __builtin_prefetch(next->value + next->count);
+}
+
 /* Both take `slopes` or `products` with the values for one chosen column side by side, as many as
  * the matrix has columns: scores += x slopes, and products = x' by. */
 void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
