@@ -18,7 +18,7 @@ bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_choi
   if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH)
     return false;
   sr_normal with_rows = *normal;
-  with_rows.x = sr_linear_regressors(fit);
+  if (!with_rows.x) with_rows.x = sr_linear_regressors(fit);
   const sr_matrix residuals = sr_matrix_new(task->worker, rows.count, task->model.candidates);
   if (!sr_held_out_residuals(task->worker, &with_rows, features, penalty, residuals)) return false;
   for (int k = 0; k < residuals.columns; k++)

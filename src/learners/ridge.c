@@ -126,10 +126,18 @@ static bool leave_one_out(sr_task *task, sr_output held_out) {
   sr_linear_fit fit = begin(task);
   for (int j = 0; j < fit.design.width; j++)
     if (fit.design.level[j] != SR_FEATURE_VALUE) return false;
-  if (!sr_linear_is_narrow(&fit)) return false;
-  const sr_normal normal = sr_linear_normal(&fit, true);
-  return sr_linear_by_leverages(&fit, &normal, (sr_choice){NULL, normal.width}, penalties(&fit),
-                                held_out);
+  const double *penalty = penalties(&fit);
+  sr_dual dual;
+  sr_normal normal;
+  if (is_wide(&fit) && is_on_one_scale(&fit, penalty)) {
+    dual = sr_dual_of(task->worker, sr_linear_regressors(&fit));
+    normal = sr_normal_of_regressors(task->worker, &dual.reduced, true);
+  } else if (sr_linear_is_narrow(&fit)) {
+    normal = sr_linear_normal(&fit, true);
+  } else {
+    return false;
+  }
+  return sr_linear_by_leverages(&fit, &normal, (sr_choice){NULL, normal.width}, penalty, held_out);
 }
 
 const sr_learner sr_learner_ridge = {

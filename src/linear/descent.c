@@ -6,6 +6,7 @@
 #include "linear/newton.h"
 
 static const double SUSPECT = 0.8;  /* features this near the penalty are checked before the rest */
+static const double NEAREST = 0.75; /* of the way back to the last penalty */
 static const double CERTAIN = 1000; /* a score whose probability rounds to 0 or 1 */
 
 /* An anchor has seen the row left out, so a fold goes on until only this share of its first step's
@@ -17,7 +18,8 @@ struct sr_descent {
   bool *is_working;
   double *steepness; /* per feature outside the working set */
   bool is_measured; /* whether the last check took in all of them */
-  double last_l1;
+  double last_l1, earlier_l1;
+  double *earlier; /* the solution before the last: the intercepts, then every feature's slopes */
 };
 
 sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logistic,
@@ -26,6 +28,7 @@ sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logis
   *d = (sr_descent){.newton = sr_newton_new(worker, x, logistic, penalised),
                     .is_working = SR_ZEROS(worker, bool, x->width),
                     .steepness = SR_ZEROS(worker, double, x->width)};
+  d->earlier = SR_ZEROS(worker, double, sr_newton_place(&d->newton, x->width));
   return d;
 }
 
@@ -97,13 +100,37 @@ static void drop_idle(sr_descent *d, double threshold) {
   n->count = kept;
 }
 
+static bool is_wide(const sr_descent *d) {
+  return d->newton.likelihood.x->width > d->newton.likelihood.x->rows;
+}
+
 /* The sequential strong rule guesses the features that the new penalty needs. With more features
- * than rows it would guess far too many, so then only those already past the penalty come in. */
+ * than rows it guesses too many to keep their cross-products, so then only the nearest come in. */
 static void guess_working_set(sr_descent *d, double l1) {
-  const sr_regressors *x = d->newton.likelihood.x;
+  const double fall = fmax(d->last_l1 - l1, 0);
+  const double threshold = l1 + fall * (is_wide(d) && sr_newton_is_crossed(&d->newton) ? NEAREST : -1);
   if (!d->is_measured) sr_descent_steepest(d);
-  if (x->width > x->rows) drop_idle(d, l1);
-  admit_steeper_than(d, x->width > x->rows || d->last_l1 < l1 ? l1 : 2 * l1 - d->last_l1);
+  if (is_wide(d)) drop_idle(d, threshold);
+  admit_steeper_than(d, threshold);
+}
+
+/* Row by row a step goes only part of the way, so it pays to start where the last two solutions
+ * point. No slope passes through zero. */
+static void follow_path(sr_descent *d, sr_penalty penalty) {
+  sr_newton *n = &d->newton;
+  const double last_fall = d->earlier_l1 - d->last_l1, fall = d->last_l1 - penalty.l1;
+  const double reach = fall > 0 && last_fall > 0 ? fmin(fall / last_fall, 1) : 0;
+  const size_t scores = (size_t)n->likelihood.scores;
+  for (int k = -1; k < n->count; k++) {
+    double *earlier = d->earlier + (k < 0 ? 0 : sr_newton_place(n, n->working[k]));
+    for (size_t c = 0, at = sr_newton_place(n, k); c < scores; c++, at++) {
+      const double last = n->target[at], next = last + reach * (last - earlier[c]);
+      n->trial[at] = k < 0 || next * last > 0 ? next : 0;
+      earlier[c] = last;
+    }
+  }
+  d->earlier_l1 = d->last_l1;
+  if (!sr_newton_is_crossed(n)) sr_newton_try(n, penalty);
 }
 
 static void settle(sr_descent *d, sr_penalty penalty, double tolerance) {
@@ -119,13 +146,15 @@ static void settle(sr_descent *d, sr_penalty penalty, double tolerance) {
 
 void sr_descent_solve(sr_descent *d, sr_penalty penalty, double tolerance) {
   if (d->newton.likelihood.scores == 0) return;
+  if (penalty.l1 > 0 && d->last_l1 > 0) follow_path(d, penalty);
   if (penalty.l1 > 0) guess_working_set(d, penalty.l1);
   settle(d, penalty, tolerance * d->newton.null_loss);
 }
 
 const sr_anchor *sr_descent_anchor(sr_descent *d, sr_penalty penalty) {
   sr_newton *n = &d->newton;
-  if (!sr_newton_can_anchor(n)) return NULL;
+  /* With more features than rows, one row changes which are needed as much as a penalty does. */
+  if (!sr_newton_can_anchor(n) || (penalty.l1 > 0 && is_wide(d))) return NULL;
   settle(d, penalty, LEAST_TOLERANCE * n->null_loss);
   sr_anchor *anchor = SR_NEW(n->worker, sr_anchor, 1);
   *anchor = sr_anchor_new(n->worker, &n->likelihood, sr_newton_features(n), n->point);

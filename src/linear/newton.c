@@ -149,6 +149,13 @@ static bool accept_trial(sr_newton *n, sr_penalty penalty, double objective) {
   return true;
 }
 
+void sr_newton_try(sr_newton *n, sr_penalty penalty) {
+  if (accept_trial(n, penalty, n->loss + penalty_of(n, penalty, n->point)))
+    n->set_changed = true;
+  else
+    loss_at(n, n->point);
+}
+
 /* Tries the mixture, then ever shorter steps toward the target. False if none is any better. */
 static bool advance(sr_newton *n, sr_penalty penalty) {
   const size_t length = length_of(n);
@@ -172,7 +179,7 @@ static bool advance(sr_newton *n, sr_penalty penalty) {
 
 /* Every step lowers the objective, so the steps need no limit. */
 bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
-  if (n->count > n->apart->most_crossed) tolerance *= fmax(n->count / TOLERATED_TOGETHER, 1);
+  if (!sr_newton_is_crossed(n)) tolerance *= fmax(n->count / TOLERATED_TOGETHER, 1);
   double last_promise = INFINITY;
   n->history.count = 0;
   for (size_t steps = 0;; steps++) {

@@ -35,8 +35,15 @@ static inline size_t sr_newton_place(const sr_newton *newton, int k) {
   return (size_t)(k + 1) * (size_t)newton->likelihood.scores;
 }
 
+static inline bool sr_newton_is_crossed(const sr_newton *newton) {
+  return newton->count <= newton->apart->most_crossed;
+}
+
 /* In scratch memory, at the fit without features. */
 sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised);
+
+/* Moves to `trial` if it is better. */
+void sr_newton_try(sr_newton *newton, sr_penalty penalty);
 
 /* Steps until the next one promises less than `tolerance`, or rounding hides every gain. The answer
  * is left in `target`, since a last small step needs no check. Returns whether `point` moved. */

@@ -19,12 +19,12 @@ static void view_products(sr_normal *normal, sr_matrix all) {
     normal->variance[j] = *sr_at(all, j, j);
 }
 
-/* The features' products with `values`, which are overwritten. */
-static void products_with(sr_worker *worker, const sr_regressors *x, double *values, double *out) {
+/* Some features' products with `values`, which are overwritten. */
+static void products_with(sr_worker *worker, const sr_regressors *x, sr_choice features, double *values, double *out) {
   const double mean = x->centred ? sr_dot(values, x->weight, (size_t)x->rows) : 0;
   for (int i = 0; i < x->rows; i++)
     values[i] = (values[i] - mean) * x->weight[i];
-  sr_regressors_dot(worker, x, (sr_choice){NULL, x->width}, sr_view(values, x->rows, 1), out);
+  sr_regressors_dot(worker, x, features, sr_view(values, x->rows, 1), out);
 }
 
 sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, bool with_cross) {
@@ -48,7 +48,7 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
   normal.toward = sr_matrix_new(worker, x->width, x->outputs);
   const sr_matrix response = sr_matrix_copy(worker, x->response);
   for (int o = 0; o < x->outputs; o++)
-    products_with(worker, x, sr_at(response, 0, o), sr_at(normal.toward, 0, o));
+    products_with(worker, x, (sr_choice){NULL, x->width}, sr_at(response, 0, o), sr_at(normal.toward, 0, o));
   return normal;
 }
 
@@ -80,16 +80,19 @@ void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *s
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix scores = sr_matrix_zeros(worker, normal->x->rows, 1);
   sr_regressors_times(worker, normal->x, (sr_choice){NULL, normal->width}, slopes, scores);
-  products_with(worker, normal->x, scores.values, out);
+  products_with(worker, normal->x, (sr_choice){NULL, normal->width}, scores.values, out);
   sr_arena_release(&worker->scratch, mark);
 }
 
-const double *sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, double *room) {
-  if (normal->cross.values) return sr_at(normal->cross, 0, j);
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows, double *out) {
+  if (normal->cross.values) {
+    for (int i = 0; i < rows.count; i++)
+      out[i] = *sr_at(normal->cross, sr_chosen(rows, i), j);
+    return;
+  }
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix values = sr_matrix_zeros(worker, normal->x->rows, 1);
   sr_regressors_times(worker, normal->x, (sr_choice){&j, 1}, &(double){1}, values);
-  products_with(worker, normal->x, values.values, room);
+  products_with(worker, normal->x, rows, values.values, out);
   sr_arena_release(&worker->scratch, mark);
-  return room;
 }

@@ -24,7 +24,7 @@ sr_normal sr_normal_of_moments(sr_worker *worker, const sr_data *data, sr_moment
 /* out = cross * slopes. */
 void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *slopes, double *out);
 
-/* Column j of cross, written to `room` if it has to be computed. */
-const double *sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, double *room);
+/* Writes the chosen rows of column j of cross. */
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows, double *out);
 
 #endif

@@ -50,7 +50,7 @@ static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_ch
                        .factor = sr_matrix_new(worker, allowed.count, most),
                        .toward = sr_matrix_new(worker, allowed.count, normal->outputs),
                        .own = SR_NEW(worker, double, allowed.count),
-                       .room = SR_NEW(worker, double, normal->width)};
+                       .room = SR_NEW(worker, double, most)};
   for (int i = 0; i < allowed.count; i++) {
     const int j = s.feature[i] = sr_chosen(allowed, i);
     s.priority[j] = i;
@@ -61,12 +61,16 @@ static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_ch
   return s;
 }
 
+static bool is_new(const selection *s, int row, double own) {
+  return own > LEAST_OWN_SHARE * fabs(s->normal->variance[s->feature[row]]);
+}
+
 /* The row of the next feature, or -1. Unless `greedy`, all gains tie. */
 static int next_row(const selection *s, bool greedy) {
   int best = -1;
   double best_gain = -1;
   for (int i = s->taken; i < s->open_end; i++) {
-    if (!(s->own[i] > LEAST_OWN_SHARE * fabs(s->normal->variance[s->feature[i]]))) continue;
+    if (!is_new(s, i, s->own[i])) continue;
     double gain = 0;
     for (int o = 0; greedy && o < s->toward.columns; o++)
       gain += *sr_at(s->toward, i, o) / s->own[i] * *sr_at(s->toward, i, o);
@@ -87,12 +91,10 @@ static void take(sr_worker *worker, selection *s, int row) {
     swap_rows(s->toward, k, row);
     swap_rows(sr_part(s->factor, 0, 0, s->open_end, k), k, row);
   }
-  const double *cross = sr_normal_column(worker, s->normal, s->feature[k], s->room);
   const double root = sqrt(s->own[k]), inverse = 1 / root;
   *sr_at(s->factor, k, k) = root;
   double *column = sr_at(s->factor, k + 1, k);
-  for (int i = 0; i < below; i++)
-    column[i] = cross[s->feature[k + 1 + i]];
+  sr_normal_column(worker, s->normal, s->feature[k], (sr_choice){s->feature + k + 1, below}, column);
   for (int i = 0; i < k; i++)
     s->room[i] = *sr_at(s->factor, k, i);
   sr_gemv(-inverse, sr_part(s->factor, k + 1, 0, below, k), SR_PLAIN, s->room, inverse, column);
@@ -118,7 +120,26 @@ static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_choice allo
                      sr_part(s.toward, 0, 0, s.taken, normal->outputs)};
 }
 
+/* LAPACK's blocked factorisation, which serves unless a feature must be passed over. */
+static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_choice allowed, sr_nested *out) {
+  const selection s = new_selection(worker, normal, allowed, allowed.count);
+  for (int k = 0; k < allowed.count; k++)
+    sr_normal_column(worker, normal, s.feature[k], (sr_choice){s.feature + k, allowed.count - k}, sr_at(s.factor, k, k));
+  if (!sr_potrf(worker, s.factor)) return false;
+  for (int k = 0; k < allowed.count; k++)
+    if (!is_new(&s, k, *sr_at(s.factor, k, k) * *sr_at(s.factor, k, k))) return false;
+  sr_trsm_left(worker, s.factor, SR_PLAIN, s.toward);
+  *out = (sr_nested){allowed.count, s.feature, s.factor, s.toward};
+  return true;
+}
+
+/* Once the rank is reached, later features cannot matter. */
 sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice allowed) {
+  const sr_choice first = {allowed.index, allowed.count < normal->most_rank ? allowed.count : normal->most_rank};
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  sr_nested nested;
+  if (nest_all(worker, normal, first, &nested)) return nested;
+  sr_arena_release(&worker->scratch, mark);
   return nest(worker, normal, allowed, allowed.count, false);
 }
 

@@ -45,8 +45,9 @@ test_that("unstandardised columns of very different sizes all count", {
 
 test_that("leave-one-out agrees with refits", {
   set.seed(4)
-  for (rows in c(30, 280)) {
-    x <- random_matrix(rows, 3, 0.5)
+  for (shape in list(c(30, 3), c(280, 3), c(25, 200))) {
+    rows <- shape[1L]
+    x <- random_matrix(rows, shape[2L], 0.5)
     y <- x[, 1L] + rnorm(rows)
     w <- rexp(rows)
     for (standardize in c(TRUE, FALSE)) {
