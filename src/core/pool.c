@@ -14,11 +14,27 @@
 
 #define POLL_SECONDS 0.02
 #define SERIAL_SECONDS 0.002 /* below this, waking a thread costs more than it saves */
+#define UNSHARED_SECONDS 2e-5 /* likewise for passing a loop's data between cores */
 enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000, THREAD_STACK_BYTES = 16 << 20 };
+
+/* A loop that others may help with. It lives on its owner's stack. */
+typedef struct offer {
+  sr_loop loop;
+  const sr_worker *owner;
+  struct offer *next;
+  size_t started; /* changed without the lock, as is the next */
+  int helpers;
+} offer;
+
+typedef struct {
+  sr_worker worker;
+  offer *offer; /* the one that it is working on, or NULL */
+} thread;
 
 struct sr_pool {
   sr_job *const *jobs;
   int count;
+  offer *offers;
   sr_host host;
   sr_outcome outcome;
   int stopping; /* read without the lock */
@@ -74,24 +90,109 @@ static bool should_stop(const sr_worker *worker) {
   return true;
 }
 
+static void wait_a_little(int *waits) {
+  if (*waits < SPINS_BEFORE_SLEEP)
+    ++*waits;
+  else
+    nanosleep(&(struct timespec){0, SLEEP_NANOSECONDS}, NULL);
+}
+
+/* The owner waits for its helpers, who use its stack and memory. */
+static void leave_offer(sr_worker *worker) {
+  offer *const current = ((thread *)worker)->offer;
+  if (!current) return;
+  ((thread *)worker)->offer = NULL;
+  if (current->owner != worker) {
+    __atomic_fetch_sub(&current->helpers, 1, __ATOMIC_RELEASE);
+    return;
+  }
+  LOCKED {
+    offer **link = &worker->pool->offers;
+    while (*link != current)
+      link = &(*link)->next;
+    *link = current->next;
+  }
+  for (int waits = 0; __atomic_load_n(&current->helpers, __ATOMIC_ACQUIRE); wait_a_little(&waits))
+    should_stop(worker); /* passes an interrupt on to them */
+}
+
+__attribute__((noreturn)) static void escape(sr_worker *worker) {
+  leave_offer(worker);
+  longjmp(worker->escape, 1);
+}
+
 void sr_poll(sr_worker *worker) {
-  if (should_stop(worker)) longjmp(worker->escape, 1);
+  if (should_stop(worker)) escape(worker);
 }
 
 void sr_fail(sr_worker *worker, const char *message) {
   stop(worker->pool, SR_FAILED, message);
-  longjmp(worker->escape, 1);
+  escape(worker);
+}
+
+/* ---- Memory ---- */
+
+static void *checked(sr_worker *worker, void *piece) {
+  if (piece) return piece;
+  stop(worker->pool, SR_OUT_OF_MEMORY, NULL);
+  escape(worker);
 }
 
 void *sr_alloc(sr_worker *worker, sr_arena *arena, size_t count, size_t size) {
-  void *piece = sr_arena_take(arena, count, size);
-  if (piece) return piece;
-  stop(worker->pool, SR_OUT_OF_MEMORY, NULL);
-  longjmp(worker->escape, 1);
+  return checked(worker, sr_arena_take(arena, count, size));
+}
+
+void *sr_alloc_shared(sr_worker *worker, sr_arena *arena, size_t count, size_t size) {
+  void *piece = NULL;
+  LOCKED {
+    piece = sr_arena_take(arena, count, size);
+  }
+  return checked(worker, piece);
 }
 
 void *sr_alloc_zeros(sr_worker *worker, sr_arena *arena, size_t count, size_t size) {
   return memset(sr_alloc(worker, arena, count, size), 0, count * size);
+}
+
+/* ---- Shared loops ---- */
+
+static void run_loop_item(sr_worker *worker, const sr_loop *loop, int item) {
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  loop->run(worker, loop->context, item);
+  sr_arena_release(&worker->scratch, mark);
+  if (loop->cost >= UNSHARED_SECONDS) sr_poll(worker);
+}
+
+static void work_on_offer(sr_worker *worker, offer *current) {
+  ((thread *)worker)->offer = current;
+  for (size_t item; (item = __atomic_fetch_add(&current->started, 1, __ATOMIC_RELAXED)) <
+                    (size_t)current->loop.items;)
+    run_loop_item(worker, &current->loop, (int)item);
+  leave_offer(worker);
+}
+
+void sr_share(sr_worker *worker, sr_loop loop) {
+  if (loop.cost < UNSHARED_SECONDS || loop.items < 2 || ((thread *)worker)->offer) {
+    for (int item = 0; item < loop.items; item++)
+      run_loop_item(worker, &loop, item);
+    return;
+  }
+  offer own = {.loop = loop, .owner = worker};
+  LOCKED {
+    own.next = worker->pool->offers;
+    worker->pool->offers = &own;
+  }
+  work_on_offer(worker, &own);
+  sr_poll(worker); /* a helper may have abandoned its item */
+}
+
+/* Under the lock. Returns NULL if no offer has an item left. */
+static offer *join_offer(const sr_pool *pool) {
+  offer *open = pool->offers;
+  while (open && __atomic_load_n(&open->started, __ATOMIC_RELAXED) >= (size_t)open->loop.items)
+    open = open->next;
+  if (open) __atomic_fetch_add(&open->helpers, 1, __ATOMIC_RELAXED);
+  return open;
 }
 
 /* ---- Scheduling ---- */
@@ -99,18 +200,19 @@ void *sr_alloc_zeros(sr_worker *worker, sr_arena *arena, size_t count, size_t si
 enum { NEXT_ROUND = -1 };
 
 typedef struct {
-  sr_job *job; /* NULL when there is nothing to do for now */
+  sr_job *job; /* NULL when no job has anything to do for now */
   int item;
   bool all_done;
+  offer *offer; /* what to help with instead, or NULL */
 } claim;
 
 static bool try_claim(sr_job *job, claim *work) {
   if (job->done || job->between_rounds || (job->after && !job->after->done)) return false;
   if (job->started < job->open) {
-    *work = (claim){job, job->started++, false};
+    *work = (claim){job, job->started++, false, NULL};
   } else if (job->finished == job->open) {
     job->between_rounds = true;
-    *work = (claim){job, NEXT_ROUND, false};
+    *work = (claim){job, NEXT_ROUND, false, NULL};
   }
   return work->job != NULL;
 }
@@ -118,7 +220,7 @@ static bool try_claim(sr_job *job, claim *work) {
 /* The main thread first takes what only it can do. */
 static claim claim_work(const sr_worker *worker) {
   const sr_pool *pool = worker->pool;
-  claim work = {NULL, 0, true};
+  claim work = {.all_done = true};
   LOCKED {
     for (int j = 0; worker->is_main && j < pool->count; j++)
       if (pool->jobs[j]->main_only && try_claim(pool->jobs[j], &work)) break;
@@ -126,6 +228,7 @@ static claim claim_work(const sr_worker *worker) {
       work.all_done = work.all_done && pool->jobs[j]->done;
       if (!pool->jobs[j]->main_only) try_claim(pool->jobs[j], &work);
     }
+    if (!work.job) work.offer = join_offer(pool);
   }
   return work;
 }
@@ -147,15 +250,14 @@ static void work_until_done(sr_worker *worker) {
   while (!should_stop(worker)) {
     const claim work = claim_work(worker);
     if (work.all_done) return;
-    if (!work.job) {
-      if (idle < SPINS_BEFORE_SLEEP)
-        idle++;
-      else
-        nanosleep(&(struct timespec){0, SLEEP_NANOSECONDS}, NULL);
+    if (!work.job && !work.offer) {
+      wait_a_little(&idle);
       continue;
     }
     idle = 0;
-    if (work.item == NEXT_ROUND) {
+    if (!work.job) {
+      work_on_offer(worker, work.offer);
+    } else if (work.item == NEXT_ROUND) {
       open_round(worker, work.job);
     } else {
       work.job->run(worker, work.job, work.item);
@@ -174,10 +276,10 @@ __attribute__((noinline)) static void work_or_escape(sr_worker *worker) {
 }
 
 static void serve(sr_pool *pool, bool is_main) {
-  sr_worker worker = {.pool = pool, .is_main = is_main};
-  work_or_escape(&worker);
-  sr_arena_free(&worker.scratch);
-  sr_arena_free(&worker.kept);
+  thread self = {.worker = {.pool = pool, .is_main = is_main}};
+  work_or_escape(&self.worker);
+  sr_arena_free(&self.worker.scratch);
+  sr_arena_free(&self.worker.kept);
 }
 
 #ifdef _OPENMP

@@ -40,6 +40,21 @@ typedef struct {
 /* Earlier jobs are served first. */
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host);
 
+/* A loop within one piece of work. Its items may run side by side, each with the worker that it is
+ * given, whose scratch memory is released after it. Nothing may depend on which worker that is. */
+typedef struct {
+  void (*run)(sr_worker *worker, void *context, int item);
+  void *context;
+  int items;
+  double cost; /* rough seconds for all items; a quick loop is neither shared nor polled */
+} sr_loop;
+
+/* Runs the loop, with the help of any threads that have no job to do. */
+void sr_share(sr_worker *worker, sr_loop loop);
+
+/* sr_alloc() for an arena that several items of a loop use. */
+void *sr_alloc_shared(sr_worker *worker, sr_arena *arena, size_t count, size_t size);
+
 /* Remembers the process, so that a forked child can be told from it. */
 void sr_pool_init(void);
 

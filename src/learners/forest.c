@@ -13,7 +13,8 @@ static sr_forest_options read_options(sr_task *task) {
   const double share = sr_setting_real(task, "sample_rows", 0, 1);
   const double draws = fmin(ceil(share * sr_training_rows(task).count),
                             sr_setting_int(task, "max_rows", 1, INT_MAX));
-  return (sr_forest_options){.mtry = sr_setting_int(task, "mtry", 1, INT_MAX),
+  return (sr_forest_options){.trees = sr_setting_int(task, "trees", 1, INT_MAX - 2),
+.mtry = sr_setting_int(task, "mtry", 1, INT_MAX),
                              .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
                              .draws = draws > 1 ? (int)draws : 1,
                              .replace = sr_setting_int(task, "replace", 0, 1),
@@ -24,15 +25,12 @@ static sr_forest_options read_options(sr_task *task) {
 static void fit(sr_task *task) {
   sr_worker *worker = task->worker;
   const sr_data *data = task->data;
-  const int count = sr_setting_int(task, "trees", 1, INT_MAX - 2);
+  const sr_forest_options options = read_options(task);
   double *base = SR_ZEROS(worker, double, data->outputs);
   if (!data->classification) *base = sr_mean(data, data->y, sr_training_rows(task));
   const sr_bins bins = sr_bins_learn(task, (sr_rows){NULL, 0});
-  sr_forester *forester = sr_forester_new(task, &bins, read_options(task), *base);
-  sr_tree *trees = SR_NEW(worker, sr_tree, count);
-  for (int t = 0; t < count; t++)
-    trees[t] = sr_forest_tree(forester, sr_stream(task->seed, (uint64_t)t));
-  sr_grove_pack(task, &bins, trees, count, data->outputs * task->model.candidates, base);
+  const sr_tree *trees = sr_forest_grow(task, &bins, options, *base);
+  sr_grove_pack(task, &bins, trees, options.trees, data->outputs * task->model.candidates, base);
 }
 
 static bool is_valid(const sr_model *model, const sr_predictors *predictors) {

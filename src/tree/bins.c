@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/pool.h"
 #include "tree/categories.h"
 #include "tree/order.h"
 
@@ -44,9 +45,13 @@ void sr_encode(const sr_feature *feature, const sr_predictors *predictors, sr_ro
 }
 
 typedef struct {
-  sr_task *task;
-  sr_rows train;
-  sr_bins bins;
+  sr_task task;
+  sr_rows train, extra;
+  const bool *flags;
+  const int *first; /* per column, where its features start before the unused are dropped */
+  sr_bins bins;     /* an unused feature has no `cut` */
+
+  /* For the column at hand, in a copy of its own. */
   int *sorted;      /* the training rows in the order of the values at hand */
   double *in_order; /* those values */
   uint8_t *by_row;  /* their codes, by row of the data */
@@ -74,8 +79,7 @@ static int place_cuts(const binner *work, int complete, int distinct, double *cu
 }
 
 /* `value` is by row of the data, and work->sorted follows it. */
-static void add_feature(binner *work, sr_feature feature, const double *value) {
-  sr_worker *worker = work->task->worker;
+static void add_feature(const binner *work, int view, sr_feature feature, const double *value) {
   int complete = work->train.count, distinct = 1;
   for (; complete > 0 && isnan(value[work->sorted[complete - 1]]); complete--)
     work->by_row[work->sorted[complete - 1]] = 0;
@@ -85,64 +89,75 @@ static void add_feature(binner *work, sr_feature feature, const double *value) {
     distinct += work->in_order[i] != work->in_order[i - 1];
   if (complete == 0 || (distinct == 1 && complete == work->train.count)) return;
 
-  double *cut = SR_NEW_IN(worker, work->task->kept, double,
-                          distinct < SR_MOST_CUTS ? distinct : SR_MOST_CUTS);
+  double *cut = sr_alloc_shared(work->task.worker, work->task.kept,
+                                distinct < SR_MOST_CUTS ? distinct : SR_MOST_CUTS, sizeof *cut);
   feature.cut = cut;
   feature.cut_count = place_cuts(work, complete, distinct, cut);
-  sr_bins *bins = &work->bins;
-  uint8_t *code = bins->codes.code + bins->codes.stride * bins->count;
+  const int number = work->first[feature.column] + view;
+  uint8_t *restrict code = work->bins.codes.code + work->bins.codes.stride * number;
   for (int i = 0; i < work->train.count; i++)
     code[i] = work->by_row[work->train.index[i]];
-  bins->feature[bins->count++] = feature;
+  sr_encode(&feature, &work->task.data->predictors, work->extra, code + work->train.count);
+  work->bins.feature[number] = feature;
 }
 
 static void add_category(binner *work, int column) {
-  sr_worker *worker = work->task->worker;
-  const sr_category category = sr_category_of(work->task, column);
+  sr_worker *worker = work->task.worker;
+  const sr_category category = sr_category_of(&work->task, column);
   for (int view = 0; view < category.views; view++) {
-    double *score = SR_NEW_IN(worker, work->task->kept, double, category.slots);
+    double *score = sr_alloc_shared(worker, work->task.kept, category.slots, sizeof *score);
     const double *value = sr_category_scores(&category, view, score);
     memcpy(work->sorted, work->train.index, (size_t)work->train.count * sizeof *work->sorted);
     sr_sort_index(worker, value, work->sorted, work->train.count);
     const sr_feature feature = {.column = column, .score = score, .score_count = category.slots};
-    add_feature(work, feature, value);
+    add_feature(work, view, feature, value);
   }
 }
 
+static void add_column(sr_worker *worker, void *context, int column) {
+  binner work = *(const binner *)context;
+  const sr_predictors *predictors = &work.task.data->predictors;
+  work.task.worker = worker;
+  work.sorted = SR_NEW(worker, int, (size_t)work.train.count + 1);
+  work.in_order = SR_NEW(worker, double, work.train.count);
+  work.by_row = SR_NEW(worker, uint8_t, predictors->rows);
+  if (predictors->levels[column]) {
+    add_category(&work, column);
+  } else {
+    sr_sorted_rows(&work.task, work.flags, column, work.sorted);
+    add_feature(&work, 0, (sr_feature){.column = column}, sr_column(predictors, column));
+  }
+}
+
+static sr_bins without_unused(sr_bins bins) {
+  const sr_codes codes = bins.codes;
+  int used = 0;
+  for (int f = 0; f < bins.count; f++) {
+    if (!bins.feature[f].cut) continue;
+    if (used < f) memcpy(codes.code + codes.stride * used, codes.code + codes.stride * f, codes.stride);
+    bins.feature[used++] = bins.feature[f];
+  }
+  return (sr_bins){bins.feature, used, codes};
+}
+
 sr_bins sr_bins_learn(sr_task *task, sr_rows extra) {
-  sr_arena *arena = task->kept;
   sr_worker *worker = task->worker;
   const sr_predictors *predictors = &task->data->predictors;
   const sr_rows train = sr_training_rows(task);
-  size_t most = 0;
-  for (int column = 0; column < predictors->columns; column++)
-    most += predictors->levels[column] ? sr_category_most_views(task->data, column) : 1;
-  if (most > MOST_FEATURES)
-    sr_fail(worker, "Forests and boosting take at most 4,194,304 features.");
-
-  const bool *flags = sr_training_flags(task);
-  binner work = {task,
-                 train,
-                 {SR_NEW_IN(worker, arena, sr_feature, most), 0,
-                  sr_codes_new(worker, arena, train.count + extra.count, (int)most)},
-                 SR_NEW(worker, int, (size_t)train.count + 1),
-                 SR_NEW(worker, double, train.count),
-                 SR_NEW(worker, uint8_t, predictors->rows)};
+  int *first = SR_NEW(worker, int, predictors->columns), most = 0;
   for (int column = 0; column < predictors->columns; column++) {
-    const sr_mark mark = sr_arena_mark(&worker->scratch);
-    if (predictors->levels[column]) {
-      add_category(&work, column);
-    } else {
-      sr_sorted_rows(task, flags, column, work.sorted);
-      add_feature(&work, (sr_feature){.column = column}, sr_column(predictors, column));
-    }
-    sr_arena_release(&worker->scratch, mark);
+    first[column] = most;
+    most += predictors->levels[column] ? sr_category_most_views(task->data, column) : 1;
+    if (most > MOST_FEATURES)
+      sr_fail(worker, "Forests and boosting take at most 4,194,304 features.");
   }
-  const sr_bins bins = work.bins;
-  for (int f = 0; f < bins.count; f++) {
-    sr_encode(&bins.feature[f], predictors, extra,
-              bins.codes.code + bins.codes.stride * f + train.count);
-    sr_poll(worker);
-  }
-  return bins;
+  binner work = {.task = *task,
+                 .train = train,
+                 .extra = extra,
+                 .flags = sr_training_flags(task),
+                 .first = first,
+                 .bins = {SR_ZEROS_IN(worker, task->kept, sr_feature, most), most,
+                          sr_codes_new(worker, task->kept, train.count + extra.count, most)}};
+  sr_share(worker, (sr_loop){add_column, &work, predictors->columns, 1e-8 * predictors->rows * most});
+  return without_unused(work.bins);
 }

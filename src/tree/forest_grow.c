@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/pool.h"
 #include "tree/histogram.h"
 #include "tree/order.h"
 
@@ -21,12 +22,16 @@ typedef struct {
   double weight, spread; /* spread is 0 if the responses are equal, else bounds their total error */
 } node;
 
-struct sr_forester {
-  sr_task *task;
+typedef struct {
+  const sr_task *task;
   sr_forest_options options;
   int rows, features, outputs, width;
-  uint8_t *code;      /* features x rows */
-  double *y, *weight; /* per training row; weight is NULL for ones */
+  const uint8_t *code;      /* features x rows */
+  const double *y, *weight; /* per training row; weight is NULL for ones */
+  sr_tree *trees;
+
+  /* For the tree being grown, in a copy of its own. */
+  sr_worker *worker;
   sr_random random;
   sr_draft draft;
   int *feature; /* in the order of the last draw */
@@ -40,7 +45,7 @@ struct sr_forester {
   sr_lanes *lanes;
   uint8_t *bin;
   int32_t *room;
-};
+} forester;
 
 /* A deep node reads a few scattered rows, so each row's codes are put side by side. */
 static uint8_t *codes_by_row(sr_worker *worker, const sr_bins *bins, int rows) {
@@ -64,47 +69,30 @@ static double *responses(sr_task *task, sr_rows train, double centre) {
   return y;
 }
 
-sr_forester *sr_forester_new(sr_task *task, const sr_bins *bins, sr_forest_options options,
-                             double centre) {
-  sr_worker *worker = task->worker;
-  const sr_rows train = sr_training_rows(task);
-  const int outputs = task->data->outputs, draws = options.draws;
-  const int width = outputs * task->model.candidates;
-  sr_forester *self = SR_NEW(worker, sr_forester, 1);
-  *self =
-      (sr_forester){.task = task,
-                    .options = options,
-                    .rows = train.count,
-                    .features = bins->count,
-                    .outputs = outputs,
-                    .width = width,
-                    .code = codes_by_row(worker, bins, train.count),
-                    .y = responses(task, train, centre),
-                    .weight = sr_relative_weights(task, &worker->scratch),
-                    .draft = sr_draft_new(worker, draws, width),
-                    .feature = SR_NEW(worker, int, bins->count),
-                    .copies = SR_NEW(worker, int, train.count),
-                    .list = {SR_NEW(worker, draw, (size_t)draws + 1), SR_NEW(worker, draw, draws)},
-                    .mean = SR_NEW(worker, double, (size_t)outputs *(MOST_DEPTH + 1)),
-                    .value = SR_NEW(worker, double, (size_t)width *(MOST_DEPTH + 1)),
-                    .row = SR_NEW(worker, int, draws),
-                    .plane = SR_NEW(worker, int, draws),
-                    .plane_of_class = SR_NEW(worker, int, outputs),
-                    .sum = SR_NEW(worker, sr_sum, draws),
-                    .total = SR_NEW(worker, sr_sum, outputs),
-                    .histogram = SR_NEW(worker, sr_sum, (size_t)outputs * SR_MOST_BINS * SR_LANES),
-                    .lanes = SR_NEW(worker, sr_lanes, draws),
-                    .bin = SR_NEW(worker, uint8_t, (size_t)draws * SR_LANES),
-                    .room = SR_NEW(worker, int32_t, (size_t)outputs * SR_LANES)};
-  for (int f = 0; f < bins->count; f++)
-    self->feature[f] = f;
-  return self;
+static void take_room(forester *self) {
+  sr_worker *worker = self->worker;
+  const size_t outputs = (size_t)self->outputs, draws = (size_t)self->options.draws;
+  self->draft = sr_draft_new(worker, self->options.draws, self->width);
+  self->feature = SR_NEW(worker, int, self->features);
+  self->copies = SR_ZEROS(worker, int, self->rows);
+  self->list[0] = SR_NEW(worker, draw, draws + 1);
+  self->list[1] = SR_NEW(worker, draw, draws);
+  self->mean = SR_NEW(worker, double, (MOST_DEPTH + 1) * outputs);
+  self->value = SR_NEW(worker, double, (MOST_DEPTH + 1) * (size_t)self->width);
+  self->row = SR_NEW(worker, int, draws);
+  self->plane = SR_NEW(worker, int, draws);
+  self->plane_of_class = SR_NEW(worker, int, outputs);
+  self->sum = SR_NEW(worker, sr_sum, draws);
+  self->total = SR_NEW(worker, sr_sum, outputs);
+  self->histogram = SR_NEW(worker, sr_sum, SR_MOST_BINS * outputs * SR_LANES);
+  self->lanes = SR_NEW(worker, sr_lanes, draws);
+  self->bin = SR_NEW(worker, uint8_t, SR_LANES * draws);
+  self->room = SR_NEW(worker, int32_t, SR_LANES * outputs);
 }
 
 /* Fills the first list in row order, and returns its length. */
-static int draw_rows(sr_forester *self) {
+static int draw_rows(forester *self) {
   const int rows = self->rows, draws = self->options.draws;
-  memset(self->copies, 0, (size_t)rows * sizeof *self->copies);
   for (int i = 0; i < draws; i++) {
     if (self->options.replace) {
       self->copies[sr_below(&self->random, rows)]++;
@@ -121,11 +109,11 @@ static int draw_rows(sr_forester *self) {
   return count;
 }
 
-static inline double weight_of(const sr_forester *self, const draw *one) {
+static inline double weight_of(const forester *self, const draw *one) {
   return self->weight ? one->copies * self->weight[one->row] : one->copies;
 }
 
-static void describe_numbers(const sr_forester *self, node *at, const draw *rows, double *mean) {
+static void describe_numbers(const forester *self, node *at, const draw *rows, double *mean) {
   double weight = 0, sum = 0, spread = 0;
   int copies = 0;
   for (int i = 0; i < at->count; i++) {
@@ -139,7 +127,7 @@ static void describe_numbers(const sr_forester *self, node *at, const draw *rows
   *at = (node){at->begin, at->count, at->depth, copies, 1, weight, spread + 2 * fabs(sum)};
 }
 
-static void describe_classes(const sr_forester *self, node *at, const draw *rows, double *share) {
+static void describe_classes(const forester *self, node *at, const draw *rows, double *share) {
   memset(share, 0, (size_t)self->outputs * sizeof *share);
   for (int i = 0; i < at->count; i++) {
     const double w = weight_of(self, &rows[i]);
@@ -156,7 +144,7 @@ static void describe_classes(const sr_forester *self, node *at, const draw *rows
 }
 
 /* Each node has its own scale, so that small differences deep in the tree keep their digits. */
-static void quantise(sr_forester *self, const node *at, const draw *rows, double mean) {
+static void quantise(forester *self, const node *at, const draw *rows, double mean) {
   const double per_weight = SR_SUM_SCALE / at->weight, per_error = SR_SUM_SCALE / at->spread;
   if (self->outputs == 1) {
     sr_sum total = 0;
@@ -177,7 +165,7 @@ static void quantise(sr_forester *self, const node *at, const draw *rows, double
   }
 }
 
-static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
+static void fill_histogram(forester *self, const node *at, sr_group *group) {
   sr_gather(group, self->code, (size_t)self->features, 1, (sr_rows){self->row, at->count},
             self->lanes);
   if (self->options.random_cuts) {
@@ -198,7 +186,7 @@ static void fill_histogram(sr_forester *self, const node *at, sr_group *group) {
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */
-static sr_choice find_split(sr_forester *self, const node *at) {
+static sr_choice find_split(forester *self, const node *at) {
   int32_t mass = 0;
   for (int plane = 0; plane < at->planes; plane++)
     mass += sr_mass(self->total[plane]);
@@ -211,13 +199,13 @@ static sr_choice find_split(sr_forester *self, const node *at) {
       sr_group group = sr_group_of(self->feature, self->features, first, mtry, &self->random);
       fill_histogram(self, at, &group);
       sr_choose(&group, self->histogram, &search, &choice);
-      if (at->count > ROWS_AT_ONCE) sr_poll(self->task->worker);
+      if (at->count > ROWS_AT_ONCE) sr_poll(self->worker);
     }
   return choice;
 }
 
 /* Rows that go left fill `to` from the front, the others from the back. Returns the former. */
-static int divide(const sr_forester *self, const draw *restrict from, draw *restrict to, int count,
+static int divide(const forester *self, const draw *restrict from, draw *restrict to, int count,
                   int rule) {
   const uint8_t *code = self->code + sr_rule_feature(rule);
   const size_t step = (size_t)self->features, far = count > ROWS_AT_ONCE ? (size_t)count : 0;
@@ -234,7 +222,7 @@ static int divide(const sr_forester *self, const draw *restrict from, draw *rest
 
 /* Hierarchical shrinkage: the step from a parent's mean to its child's is damped the more, the
  * fewer rows the parent has. */
-static void set_values(const sr_forester *self, const double *mean, int parent_copies,
+static void set_values(const forester *self, const double *mean, int parent_copies,
                        double *value) {
   const int outputs = self->outputs;
   for (int k = 0, at = 0; at < self->width; k++) {
@@ -246,7 +234,7 @@ static void set_values(const sr_forester *self, const double *mean, int parent_c
   }
 }
 
-static void grow(sr_forester *self, int begin, int count, int depth, int parent_copies) {
+static void grow(forester *self, int begin, int count, int depth, int parent_copies) {
   const draw *rows = self->list[depth % 2] + begin;
   double *mean = self->mean + (size_t)depth * self->outputs;
   double *value = self->value + (size_t)depth * self->width;
@@ -273,12 +261,34 @@ static void grow(sr_forester *self, int begin, int count, int depth, int parent_
   grow(self, begin, left, depth + 1, at.copies);
   sr_draft_turn(&self->draft, split);
   grow(self, begin + left, count - left, depth + 1, at.copies);
-  if (split % 64 == 0) sr_poll(self->task->worker);
+  if (split % 64 == 0) sr_poll(self->worker);
 }
 
-sr_tree sr_forest_tree(sr_forester *self, sr_random random) {
-  self->random = random;
-  grow(self, 0, draw_rows(self), 0, 0);
-  sr_poll(self->task->worker);
-  return sr_draft_finish(self->task->worker, &self->draft, self->task->kept);
+static void grow_tree(sr_worker *worker, void *context, int tree) {
+  forester self = *(const forester *)context;
+  self.worker = worker;
+  self.random = sr_stream(self.task->seed, (uint64_t)tree);
+  take_room(&self);
+  for (int f = 0; f < self.features; f++)
+    self.feature[f] = f;
+  grow(&self, 0, draw_rows(&self), 0, 0);
+  self.trees[tree] = sr_draft_finish(worker, &self.draft, self.task->kept);
+}
+
+const sr_tree *sr_forest_grow(sr_task *task, const sr_bins *bins, sr_forest_options options,
+                              double centre) {
+  sr_worker *worker = task->worker;
+  const sr_rows train = sr_training_rows(task);
+  forester self = {.task = task,
+                   .options = options,
+                   .rows = train.count,
+                   .features = bins->count,
+                   .outputs = task->data->outputs,
+                   .width = task->data->outputs * task->model.candidates,
+                   .code = codes_by_row(worker, bins, train.count),
+                   .y = responses(task, train, centre),
+                   .weight = sr_relative_weights(task, &worker->scratch),
+                   .trees = SR_NEW(worker, sr_tree, options.trees)};
+  sr_share(worker, (sr_loop){grow_tree, &self, options.trees, 1e-7 * train.count * options.trees});
+  return self.trees;
 }

@@ -2,24 +2,19 @@
 #ifndef SR_FOREST_GROW_H
 #define SR_FOREST_GROW_H
 
-#include "core/random.h"
 #include "tree/grove.h"
 
 typedef struct {
-  int mtry, min_leaf;
+  int trees, mtry, min_leaf;
   int draws;    /* rows for each tree */
   bool replace; /* whether a row can be drawn twice */
   bool random_cuts;
   const double *shrinkage; /* per candidate */
 } sr_forest_options;
 
-typedef struct sr_forester sr_forester;
-
-/* Working space in scratch memory. Regression leaves hold departures from `centre`. */
-sr_forester *sr_forester_new(sr_task *task, const sr_bins *bins, sr_forest_options options,
-                             double centre);
-
-/* A leaf has a value for each output of each candidate. The tree lives in task->kept. */
-sr_tree sr_forest_tree(sr_forester *forester, sr_random random);
+/* The list is in scratch memory, and the trees in task->kept. A leaf has a value for each output of
+ * each candidate, which for regression is a departure from `centre`. */
+const sr_tree *sr_forest_grow(sr_task *task, const sr_bins *bins, sr_forest_options options,
+                              double centre);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/pool.h"
 #include "core/simd.h"
 
 sr_draft sr_draft_new(sr_worker *worker, int most_leaves, int width) {
@@ -18,11 +19,11 @@ sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena) {
   const size_t splits = (size_t)draft->splits, values = (size_t)draft->leaves * draft->width;
   draft->leaves = draft->splits = 0;
   if (!arena) return tree;
-  int *ints = SR_NEW_IN(worker, arena, int, 2 * splits);
+  double *value = sr_alloc_shared(worker, arena, values * sizeof *value + 2 * splits * sizeof(int), 1);
+  int *ints = (int *)(value + values);
+  tree.value = memcpy(value, tree.value, values * sizeof *value);
   tree.rule = memcpy(ints, tree.rule, splits * sizeof *ints);
   tree.left_leaves = memcpy(ints + splits, tree.left_leaves, splits * sizeof *ints);
-  tree.value =
-      memcpy(SR_NEW_IN(worker, arena, double, values), tree.value, values * sizeof(double));
   return tree;
 }
 
