@@ -156,25 +156,36 @@ void *sr_alloc_zeros(sr_worker *worker, sr_arena *arena, size_t count, size_t si
 
 /* ---- Shared loops ---- */
 
-static void run_loop_item(sr_worker *worker, const sr_loop *loop, int item) {
+/* Items run in batches that take about `UNSHARED_SECONDS / 4`, or one by one if they are longer. */
+static size_t batch_size(const sr_loop *loop) {
+  if (loop->cost < UNSHARED_SECONDS) return (size_t)loop->items;
+  return (size_t)(loop->items * (UNSHARED_SECONDS / 4) / loop->cost) + 1;
+}
+
+static void run_batch(sr_worker *worker, const sr_loop *loop, size_t first, size_t size) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  loop->run(worker, loop->context, item);
+  for (size_t item = first; item < first + size && item < (size_t)loop->items; item++)
+    loop->run(worker, loop->context, (int)item);
   sr_arena_release(&worker->scratch, mark);
   if (loop->cost >= UNSHARED_SECONDS) sr_poll(worker);
 }
 
 static void work_on_offer(sr_worker *worker, offer *current) {
+  const sr_loop loop = current->loop;
+  const size_t size = batch_size(&loop);
   ((thread *)worker)->offer = current;
-  for (size_t item; (item = __atomic_fetch_add(&current->started, 1, __ATOMIC_RELAXED)) <
-                    (size_t)current->loop.items;)
-    run_loop_item(worker, &current->loop, (int)item);
+  for (;;) {
+    const size_t first = __atomic_fetch_add(&current->started, size, __ATOMIC_RELAXED);
+    if (first >= (size_t)loop.items) break;
+    run_batch(worker, &loop, first, size);
+  }
   leave_offer(worker);
 }
 
 void sr_share(sr_worker *worker, sr_loop loop) {
-  if (loop.cost < UNSHARED_SECONDS || loop.items < 2 || ((thread *)worker)->offer) {
-    for (int item = 0; item < loop.items; item++)
-      run_loop_item(worker, &loop, item);
+  const size_t size = batch_size(&loop);
+  if (size >= (size_t)loop.items) {
+    run_batch(worker, &loop, 0, size);
     return;
   }
   offer own = {.loop = loop, .owner = worker};

@@ -41,7 +41,8 @@ typedef struct {
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host);
 
 /* A loop within one piece of work. Its items may run side by side, each with the worker that it is
- * given, whose scratch memory is released after it. Nothing may depend on which worker that is. */
+ * given, whose scratch memory lasts for the item. No result may depend on which worker that is,
+ * and an item starts no loop of its own. */
 typedef struct {
   void (*run)(sr_worker *worker, void *context, int item);
   void *context;

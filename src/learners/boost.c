@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 
+#include "core/pool.h"
 #include "linalg/softmax.h"
 #include "tree/boost_grow.h"
 #include "tree/order.h"
@@ -34,6 +35,11 @@ static void respond(const sr_model *model, const double *base, sr_output sum, in
     for (int i = 0; i < count; i++)
       out.values[out.stride * o + i] = base[o] + sum.values[sum.stride * o + i];
   if (model->classification) sr_softmax(out.values, out.stride, count, model->outputs);
+}
+
+static void add_tree(sr_walker *walker, sr_tree tree, double *sum) {
+  static const int only_value = 0;
+  sr_add_tree(walker, tree, 1, &only_value, 1, (sr_output){sum, 0});
 }
 
 /* A class that training lacks is given a tenth of a row. */
@@ -99,58 +105,73 @@ static void draw_rows(int *drawn, int count, int rows, sr_random *random) {
 
 /* Scratch space for the rounds of one step; arrays are per drawn row. */
 typedef struct {
+  sr_task *task;
+  const int *train;
   sr_booster *booster;
-  sr_walker *walker;
   int *drawn, count;
-  sr_output predicted;
-  double *gradient, *curvature;
+  sr_output predicted; /* for classes */
+  int output;          /* that of the tree at hand */
+  sr_tree tree;
 } workshop;
 
-static void differentiate(sr_task *task, const workshop *shop, int output) {
-  const state *self = task->state;
-  const sr_data *data = task->data;
-  const int *row = sr_training_rows(task).index;
-  const double *y = sr_response(data, output), *weight = self->weight;
-  const double *predicted = shop->predicted.values + shop->predicted.stride * output;
+static void predict_span(sr_worker *worker, void *context, int number) {
+  (void)worker;
+  const workshop *shop = context;
+  const state *self = shop->task->state;
+  const sr_span span = sr_span_of(shop->count, number);
+  const sr_output out = {shop->predicted.values + span.begin, shop->predicted.stride};
+  for (size_t o = 0; o < (size_t)shop->task->data->outputs; o++)
+    for (int i = 0; i < span.count; i++)
+      out.values[out.stride * o + i] = self->sum.values[self->sum.stride * o + shop->drawn[span.begin + i]];
+  respond(&shop->task->model, self->base, out, span.count, out);
+}
+
+static void differentiate(const void *context, sr_span span, double *restrict gradient,
+                          double *restrict curvature) {
+  const workshop *shop = context;
+  const state *self = shop->task->state;
+  const sr_data *data = shop->task->data;
+  const int *row = shop->train, *drawn = shop->drawn + span.begin;
+  const double *y = sr_response(data, shop->output), *weight = self->weight;
+  if (!data->classification) {
+    const double base = *self->base, *sum = self->sum.values;
+    for (int i = 0; i < span.count; i++) {
+      curvature[i] = weight ? weight[drawn[i]] : 1;
+      gradient[i] = curvature[i] * (y[row[drawn[i]]] - base - sum[drawn[i]]);
+    }
+    return;
+  }
+  const double *predicted = shop->predicted.values + shop->predicted.stride * shop->output + span.begin;
   /* The classes' trees all move at once, and their steps would otherwise add up to too much. */
   const double caution = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
-  const double base = *self->base, *sum = self->sum.values;
-  for (int i = 0; i < shop->count; i++) {
-    const int at = shop->drawn[i];
-    const double w = weight ? weight[at] : 1;
-    if (data->classification) {
-      shop->gradient[i] = w * (y[row[at]] - predicted[i]);
-      shop->curvature[i] = w * caution * predicted[i] * (1 - predicted[i]);
-    } else {
-      shop->gradient[i] = w * (y[row[at]] - base - sum[at]);
-      shop->curvature[i] = w;
-    }
+  for (int i = 0; i < span.count; i++) {
+    const double w = weight ? weight[drawn[i]] : 1;
+    gradient[i] = w * (y[row[drawn[i]]] - predicted[i]);
+    curvature[i] = w * caution * predicted[i] * (1 - predicted[i]);
   }
 }
 
-static void add_round(sr_task *task, const workshop *shop) {
-  static const int only_value = 0;
+static void add_to_span(sr_worker *worker, void *context, int number) {
+  const workshop *shop = context;
+  const state *self = shop->task->state;
+  const sr_span span = sr_span_of(self->rows, number);
+  const sr_codes codes = {self->bins.codes.code + span.begin, self->bins.codes.stride};
+  add_tree(sr_walker_new(worker, codes, span.count), shop->tree,
+           self->sum.values + self->sum.stride * shop->output + span.begin);
+}
+
+static void add_round(sr_task *task, workshop *shop) {
   state *self = task->state;
-  const size_t outputs = (size_t)task->data->outputs;
+  const int outputs = task->data->outputs, rows = sr_training_rows(task).count;
   sr_random random = sr_stream(task->seed, (uint64_t)self->rounds);
-  const int rows = sr_training_rows(task).count;
   if (shop->count < rows) draw_rows(shop->drawn, shop->count, rows, &random);
   sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, shop->count == rows, &random);
-  if (task->data->classification) {
-    for (size_t o = 0; o < outputs; o++)
-      for (int i = 0; i < shop->count; i++)
-        shop->predicted.values[shop->predicted.stride * o + i] =
-            self->sum.values[self->sum.stride * o + shop->drawn[i]];
-    respond(&task->model, self->base, shop->predicted, shop->count, shop->predicted);
-  }
-  for (size_t o = 0; o < outputs; o++) {
-    differentiate(task, shop, (int)o);
-    const sr_tree tree = sr_boost_tree(shop->booster, shop->gradient, shop->curvature,
-                                       self->trees ? task->kept : NULL);
-    const sr_output sum = {self->sum.values + self->sum.stride * o, 0};
-    sr_add_tree(shop->walker, tree, 1, &only_value, 1, sum);
-    if (self->trees) self->trees[outputs * self->rounds + o] = tree;
-    sr_poll(task->worker);
+  if (task->data->classification)
+    sr_share(task->worker, (sr_loop){predict_span, shop, sr_span_count(shop->count), 3e-9 * shop->count * outputs});
+  for (shop->output = 0; shop->output < outputs; shop->output++) {
+    shop->tree = sr_boost_tree(shop->booster, differentiate, shop, self->trees ? task->kept : NULL);
+    sr_share(task->worker, (sr_loop){add_to_span, shop, sr_span_count(self->rows), 2e-9 * self->rows});
+    if (self->trees) self->trees[outputs * self->rounds + shop->output] = shop->tree;
   }
   self->rounds++;
 }
@@ -162,14 +183,14 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
   const int rows = sr_training_rows(task).count, outputs = task->data->outputs;
   const int count = (int)fmin(fmax(ceil(sr_setting_real(task, "sample_rows", 0, 1) * rows), 1),
                               sr_setting_int(task, "max_rows", 1, INT_MAX));
-  const workshop shop = {
-      sr_booster_new(worker, &self->bins, read_options(task, self->bins.count), count),
-      sr_walker_new(worker, self->bins.codes, self->rows),
-      SR_NEW(worker, int, count),
-      count,
-      {SR_NEW(worker, double, (size_t)count *outputs), (size_t)count},
-      SR_NEW(worker, double, count),
-      SR_NEW(worker, double, count)};
+  const size_t predicted = task->data->classification ? (size_t)count * outputs : 0;
+  workshop shop = {
+      .task = task,
+      .train = sr_training_rows(task).index,
+      .booster = sr_booster_new(worker, &self->bins, read_options(task, self->bins.count), count),
+      .drawn = SR_NEW(worker, int, count),
+      .count = count,
+      .predicted = {SR_NEW(worker, double, predicted), (size_t)count}};
   for (int i = 0; i < count; i++)
     shop.drawn[i] = i;
   for (const int last = checkpoint(task, candidate); self->rounds < last;)
@@ -198,15 +219,13 @@ static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
 }
 
 static void predict(const sr_request *request) {
-  static const int only_value = 0;
   const sr_model *model = request->model;
   const int outputs = model->outputs, rows = request->rows.count;
   const sr_output sum = {SR_ZEROS(request->worker, double, (size_t)rows *outputs), (size_t)rows};
   sr_walker *walker = sr_walker_new(request->worker, sr_grove_encode(request), rows);
   for (int k = 0, t = 0; k < request->wanted_count; k++) {
     for (; t < model->field[ROUNDS].ints[request->wanted[k]] * outputs; t++)
-      sr_add_tree(walker, sr_grove_tree(model, t, 1), 1, &only_value, 1,
-                  (sr_output){sum.values + sum.stride * (t % outputs), 0});
+      add_tree(walker, sr_grove_tree(model, t, 1), sum.values + sum.stride * (t % outputs));
     respond(model, model->field[SR_GROVE_BASE].reals, sum, rows,
             (sr_output){sr_output_column(request, k, 0), request->output.stride});
     for (int output = 0; output < outputs; output++)

@@ -5,14 +5,21 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/pool.h"
 #include "core/simd.h"
 #include "tree/histogram.h"
+#include "tree/partition.h"
 
 /* Scores are floats: a gain below this share of the node's own is rounding. */
 #define LEAST_GAIN 1e-6F
 
-/* So few that they are still in the cache for the next group of features. */
-enum { ROWS_AT_ONCE = 2048 };
+/* A node's rows are summed in parts, which idle threads may take. */
+enum { MOST_PARTS = 8, FEWEST_PART_ROWS = 2048, UPDATES_PER_POLL = 1 << 26 };
+
+typedef struct {
+  double size, curvature; /* the size is that of the gradients */
+  sr_sum sum;
+} span_totals;
 
 struct sr_booster {
   sr_worker *worker;
@@ -25,15 +32,25 @@ struct sr_booster {
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *codes; /* of one group */
-  uint8_t *bin;    /* lanes x groups x rows, so that a row costs about one line of the cache */
+  sr_sum *records; /* of the drawn rows, as sr_accumulate() takes them */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
 
   /* For the tree being grown. */
-  sr_sum *sum;  /* per drawn row */
-  int *list[2]; /* places among the drawn rows; a split moves them from one list to the other */
+  sr_derivatives *derivatives;
+  const void *context;
+  double *gradient, *curvature; /* per drawn row */
+  span_totals *span;
+  int *list, *aside; /* places among the drawn rows, each node's together; and room for as many */
   double per_gradient, per_curvature;
 };
+
+static int parts_of(int rows) {
+  int parts = 1;
+  while (parts < MOST_PARTS && rows / parts >= 2 * FEWEST_PART_ROWS)
+    parts *= 2;
+  return parts;
+}
 
 sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_options options,
                            int most_rows) {
@@ -49,16 +66,18 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
                        .feature = SR_NEW(worker, int, bins->count),
                        .group = SR_NEW(worker, sr_group, groups),
                        .codes = SR_NEW(worker, sr_lanes, most_rows),
-                       .bin = SR_NEW(worker, uint8_t, (size_t)most_rows * groups * SR_LANES),
-                       .spare = SR_NEW(worker, sr_sum, most_cells * options.depth),
-                       .sum = SR_NEW(worker, sr_sum, most_rows),
-                       .list = {SR_NEW(worker, int, most_rows), SR_NEW(worker, int, most_rows)}};
+                       .records = SR_NEW(worker, sr_sum, (size_t)most_rows * (groups + 1)),
+                       .spare = SR_NEW(worker, sr_sum, most_cells * (options.depth + parts_of(most_rows))),
+.gradient = SR_NEW(worker, double, most_rows),
+.curvature = SR_NEW(worker, double, most_rows),
+                       .span = SR_NEW(worker, span_totals, sr_span_count(most_rows)),
+.list = SR_NEW(worker, int, most_rows),
+.aside = SR_NEW(worker, int, most_rows)};
   return self;
 }
 
-static sr_cells cells_of(const sr_booster *self, int group, size_t first_row) {
-  const size_t step = (size_t)self->group_count * SR_LANES;
-  return (sr_cells){self->bin + step * first_row + (size_t)group * SR_LANES, step};
+static sr_cells cells_of(const sr_booster *self, int group) {
+  return (sr_cells){(uint8_t *)(self->records + 1 + group), (self->group_count + 1) * sizeof(sr_sum)};
 }
 
 void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *random) {
@@ -76,7 +95,7 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
                          features < bins->count ? random : NULL);
     sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, self->codes);
     sr_bin_evenly(group, self->options.bins, random);
-    sr_to_cells(group, self->codes, rows.count, cells_of(self, g, 0));
+    sr_to_cells(group, self->codes, rows.count, cells_of(self, g));
     for (int lane = 0; lane < group->count; lane++)
       self->is_settled &= group->range[lane] < self->options.bins;
     self->cells += (size_t)group->bins * SR_LANES;
@@ -84,28 +103,52 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
   }
 }
 
-/* Takes the next free histogram and sums the rows into it, or the first `count` without a list. */
-static sr_sum *sum_rows(sr_booster *self, const int *rows, int count) {
+/* ---- Histograms ---- */
+
+SR_KERNEL(add_cells, (sr_sum *restrict whole, const sr_sum *restrict part, bool negated, size_t cells),
+          (whole, part, negated, cells)) {
+  const sr_sum flip = -(sr_sum)negated;
+  SR_SIMD()
+  for (size_t i = 0; i < cells; i++)
+    whole[i] += (part[i] ^ flip) - flip;
+}
+
+typedef struct {
+  const sr_booster *self;
+  sr_rows rows;
+  int parts;
+  int lent; /* the free histograms that other threads have taken */
+} summing;
+
+/* The sums are exact, so it does not matter which histogram a part goes through. */
+static void sum_part(sr_worker *worker, void *context, int part) {
+  summing *work = context;
+  const sr_booster *self = work->self;
+  sr_sum *histogram = self->spare - self->cells;
+  if (worker != self->worker)
+    histogram = memset(self->spare + self->cells * __atomic_fetch_add(&work->lent, 1, __ATOMIC_RELAXED),
+                       0, self->cells * sizeof *histogram);
+  const int64_t rows = work->rows.count, end = rows * (part + 1) / work->parts;
+  const int64_t most = UPDATES_PER_POLL / (self->options.features + 1);
+  for (int64_t start = rows * part / work->parts; start < end; start += most) {
+    const sr_rows some = {work->rows.index + start, (int)(end - start < most ? end - start : most)};
+    sr_accumulate(self->group, self->group_count, self->records, some, histogram);
+    sr_poll(worker);
+  }
+}
+
+/* Takes the next free histogram and sums a stretch of the list into it. */
+static sr_sum *sum_rows(sr_booster *self, int begin, int count) {
   sr_sum *const histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
   self->spare += self->cells;
-  for (int start = 0, part = 0; start < count; start += part) {
-    part = count - start < ROWS_AT_ONCE ? count - start : ROWS_AT_ONCE;
-    const size_t skipped = rows ? 0 : (size_t)start;
-    sr_sum *target = histogram;
-    for (int g = 0; g < self->group_count; target += (size_t)self->group[g++].bins * SR_LANES)
-      sr_accumulate(&self->group[g], cells_of(self, g, skipped), self->sum + skipped, NULL,
-                    (sr_rows){rows ? rows + start : NULL, part}, target);
-    sr_poll(self->worker);
-  }
+  summing work = {self, {self->list + begin, count}, parts_of(count), 0};
+  sr_share(self->worker, (sr_loop){sum_part, &work, work.parts, 5e-10 * count * self->options.features});
+  for (int i = 0; i < work.lent; i++)
+    add_cells(histogram, self->spare + self->cells * i, false, self->cells);
   return histogram;
 }
 
-SR_KERNEL(subtract, (sr_sum *restrict whole, const sr_sum *restrict part, size_t cells),
-          (whole, part, cells)) {
-  SR_SIMD()
-  for (size_t i = 0; i < cells; i++)
-    whole[i] -= part[i];
-}
+/* ---- Nodes ---- */
 
 typedef struct {
   int begin, count, depth;
@@ -136,35 +179,22 @@ static double leaf_value(const sr_booster *self, sr_sum total) {
          (fabs(step) < options->longest_step ? step : copysign(options->longest_step, step));
 }
 
-/* Rows that go left fill `to` from the front, the others from the back. Returns the former. */
-static int divide(const sr_booster *self, const int *restrict from, int *restrict to, int count,
-                  int rule) {
-  const sr_codes codes = self->bins->codes;
-  const uint8_t *code = codes.code + codes.stride * sr_rule_feature(rule);
-  const int *row = self->drawn.index;
-  size_t right = 0;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < (size_t)count; i++) {
-    const int place = from[i];
-    to[i - right] = to[count - 1 - right] = place;
-    right += sr_goes_right(rule, code[row[place]]);
-  }
-  return count - (int)right;
-}
-
 /* Gives the children their rows, and histograms to those that may be split in turn. */
 static void share_out(sr_booster *self, const node *parent, int rule, node *left, node *right) {
-  int *rows = self->list[left->depth % 2];
+  const sr_codes codes = self->bins->codes;
+  const sr_rows drawn = self->drawn;
+  const bool is_first_rows = drawn.index[drawn.count - 1] == drawn.count - 1;
   left->begin = parent->begin;
-  left->count = divide(self, self->list[parent->depth % 2] + parent->begin, rows + parent->begin,
-                       parent->count, rule);
+  left->count = sr_partition_by_rule(self->list + parent->begin, parent->count,
+                                     codes.code + codes.stride * sr_rule_feature(rule),
+                                     is_first_rows ? NULL : drawn.index, rule, self->aside);
   right->begin = left->begin + left->count;
   right->count = parent->count - left->count;
   node *smaller = left->count < right->count ? left : right;
   node *larger = smaller == left ? right : left;
   if (larger->count / 2 < self->options.min_leaf) return;
-  sr_sum *histogram = sum_rows(self, rows + smaller->begin, smaller->count);
-  subtract(parent->histogram, histogram, self->cells);
+  sr_sum *histogram = sum_rows(self, smaller->begin, smaller->count);
+  add_cells(parent->histogram, histogram, true, self->cells);
   larger->histogram = parent->histogram;
   if (smaller->count / 2 >= self->options.min_leaf) smaller->histogram = histogram;
 }
@@ -186,47 +216,75 @@ static void grow(sr_booster *self, const node *at) {
   self->spare = spare;
 }
 
-/* Two running sums each, in a fixed order, so that all processors find the same scales. */
-static void set_scales(sr_booster *self, const double *gradient, const double *curvature) {
-  enum { PARTS = 4 };
-  double size[PARTS] = {0}, mass[PARTS] = {0};
+/* ---- Trees ---- */
+
+/* The running sums have a fixed order, so that all processors find the same scales. */
+static void differentiate_span(sr_worker *worker, void *context, int number) {
+  (void)worker;
+  enum { SUMS = 4 };
+  const sr_booster *self = context;
+  const sr_span span = sr_span_of(self->drawn.count, number);
+  double *gradient = self->gradient + span.begin, *curvature = self->curvature + span.begin;
+  self->derivatives(self->context, span, gradient, curvature);
+  double size[SUMS] = {0}, mass[SUMS] = {0};
   int i = 0;
-  for (; i + PARTS <= self->drawn.count; i += PARTS)
-    for (int part = 0; part < PARTS; part++) {
-      size[part] += fabs(gradient[i + part]);
-      mass[part] += curvature[i + part];
+  for (; i + SUMS <= span.count; i += SUMS)
+    for (int sum = 0; sum < SUMS; sum++) {
+      size[sum] += fabs(gradient[i + sum]);
+      mass[sum] += curvature[i + sum];
     }
-  for (; i < self->drawn.count; i++) {
+  for (; i < span.count; i++) {
     size[0] += fabs(gradient[i]);
     mass[0] += curvature[i];
   }
-  self->per_gradient = SR_SUM_SCALE / fmax(size[0] + size[1] + size[2] + size[3], 1e-290);
-  self->per_curvature = SR_SUM_SCALE / fmax(mass[0] + mass[1] + mass[2] + mass[3], 1e-290);
+  self->span[number].size = size[0] + size[1] + size[2] + size[3];
+  self->span[number].curvature = mass[0] + mass[1] + mass[2] + mass[3];
 }
 
-SR_KERNEL(quantise,
-          (const sr_booster *self, const double *gradient, const double *curvature, sr_sum *out),
-          (self, gradient, curvature, out)) {
+SR_KERNEL(quantise_span, (sr_worker * worker, void *context, int number), (worker, context, number)) {
+  (void)worker;
+  const sr_booster *self = context;
+  const sr_span span = sr_span_of(self->drawn.count, number);
+  const double *gradient = self->gradient, *curvature = self->curvature;
   const double per_gradient = self->per_gradient, per_curvature = self->per_curvature;
-  const int count = self->drawn.count;
-  sr_sum *sum = self->sum, total = 0;
-  int *list = self->list[0];
+  const size_t step = (size_t)self->group_count + 1;
+  sr_sum *records = self->records, total = 0;
+  int *list = self->list;
   SR_SIMD(reduction(+ : total))
-  for (int i = 0; i < count; i++) {
-    sum[i] = sr_sum_of(gradient[i] * per_gradient, curvature[i] * per_curvature);
-    total += sum[i];
+  for (int i = span.begin; i < span.begin + span.count; i++) {
+    const sr_sum sum = sr_sum_of(gradient[i] * per_gradient, curvature[i] * per_curvature);
+    records[step * i] = sum;
+    total += sum;
     list[i] = i;
   }
-  *out = total;
+  self->span[number].sum = total;
 }
 
-sr_tree sr_boost_tree(sr_booster *self, const double *gradient, const double *curvature,
+/* Gives each drawn row its sum, and returns their total. */
+static sr_sum set_sums(sr_booster *self) {
+  const int spans = sr_span_count(self->drawn.count);
+  const double cost = 1e-9 * self->drawn.count;
+  span_totals all = {0};
+  sr_share(self->worker, (sr_loop){differentiate_span, self, spans, cost});
+  for (int s = 0; s < spans; s++) {
+    all.size += self->span[s].size;
+    all.curvature += self->span[s].curvature;
+  }
+  self->per_gradient = SR_SUM_SCALE / fmax(all.size, 1e-290);
+  self->per_curvature = SR_SUM_SCALE / fmax(all.curvature, 1e-290);
+  sr_share(self->worker, (sr_loop){quantise_span, self, spans, cost});
+  for (int s = 0; s < spans; s++)
+    all.sum += self->span[s].sum;
+  return all.sum;
+}
+
+sr_tree sr_boost_tree(sr_booster *self, sr_derivatives *derivatives, const void *context,
                       sr_arena *arena) {
   sr_sum *const spare = self->spare;
-  node root = {.count = self->drawn.count};
-  set_scales(self, gradient, curvature);
-  quantise(self, gradient, curvature, &root.total);
-  root.histogram = sum_rows(self, NULL, root.count);
+  self->derivatives = derivatives;
+  self->context = context;
+  node root = {.count = self->drawn.count, .total = set_sums(self)};
+  root.histogram = sum_rows(self, 0, root.count);
   grow(self, &root);
   self->spare = spare;
   return sr_draft_finish(self->worker, &self->draft, arena);

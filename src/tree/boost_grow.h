@@ -22,9 +22,27 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
  * `same_rows` says that they are those of any earlier draw. */
 void sr_booster_draw(sr_booster *booster, sr_rows rows, bool same_rows, sr_random *random);
 
-/* A Newton step on the loss, given its negative gradient and its curvature for each drawn row. The
- * tree is kept as by sr_draft_finish(). */
-sr_tree sr_boost_tree(sr_booster *booster, const double *gradient, const double *curvature,
+/* Work on many rows is shared among threads in spans of this many. */
+enum { SR_SPAN_ROWS = 1 << 14 };
+
+typedef struct {
+  int begin, count;
+} sr_span;
+
+static inline int sr_span_count(int rows) {
+  return (rows - 1) / SR_SPAN_ROWS + 1;
+}
+
+static inline sr_span sr_span_of(int rows, int number) {
+  const int begin = number * SR_SPAN_ROWS;
+  return (sr_span){begin, rows - begin < SR_SPAN_ROWS ? rows - begin : SR_SPAN_ROWS};
+}
+
+/* Writes the loss's negative gradient and its curvature for a span of the drawn rows. */
+typedef void sr_derivatives(const void *context, sr_span span, double *gradient, double *curvature);
+
+/* A Newton step on the loss. The tree is kept as by sr_draft_finish(). */
+sr_tree sr_boost_tree(sr_booster *booster, sr_derivatives *derivatives, const void *context,
                       sr_arena *arena);
 
 #endif

@@ -1,4 +1,4 @@
-/* Exact CART: the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and
+/* Exact CART: the rows (cart_sample.c), the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and
  * cost-complexity pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs,
  * which for classes is proportional to the Gini index. */
 #ifndef SR_CART_H
@@ -15,7 +15,7 @@
  * in rounding. */
 #define SR_CART_LEAST_SHARE 1e-12
 
-enum { SR_NEVER = INT_MAX };
+enum { SR_NEVER = INT_MAX, SR_CART_LANES = 4 };
 
 /* A number goes left if it is less than `cut`. A category goes the way of a missing value unless
  * its level is listed. */
@@ -38,6 +38,7 @@ typedef struct {
       complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;
   bool has_missing; /* in the rule's column */
+  bool columns_divided;
 } sr_cart_node;
 
 typedef struct {
@@ -53,8 +54,11 @@ typedef struct {
 typedef struct {
   int *sorted; /* places: within each node, in the order of the column, missing last */
   bool has_missing;
-  double ceiling; /* in the node being searched: no split of the column scores more */
   int *ladder;    /* of an ordered category: its training levels, ascending, ended by 0 */
+
+  /* In the node being searched. */
+  int complete;   /* rows that are not missing */
+  double ceiling; /* no split of the column scores more */
 } sr_cart_column;
 
 /* The training rows while a tree grows. Rows change places so that each node's are together, and a
@@ -64,15 +68,27 @@ typedef struct {
   const sr_data *data;
   int min_leaf;
   sr_cart_column *column;
+  sr_cart_column **bounded; /* those with ceilings; the last is repeated to fill the lanes */
+  int bounded_count;
   int *row;         /* per place */
   double *weight;   /* per place, averaging 1; NULL for ones */
   double *residual; /* outputs x places: weighted, about the mean of the place's node */
+  int *move;  /* per place: its new place, when its rows last moved */
   double *sum;      /* room for a value per output */
   double *factor;   /* room for a value per place */
   int *spare;       /* the same */
 } sr_cart_sample;
 
-/* Sets the ceilings of the columns, and returns the highest that is finite. */
+/* In scratch memory. */
+sr_cart_sample sr_cart_sample_new(sr_task *task, int min_leaf);
+
+/* Moves the rows of a node that has a rule to its sides' places, and returns how many go left. */
+int sr_cart_move_rows(const sr_cart_sample *sample, const sr_cart_node *node);
+
+/* Makes the columns' orders follow that move, as a search of either side needs. It can wait until then. */
+void sr_cart_divide_columns(const sr_cart_sample *sample, const sr_cart_node *node, int left);
+
+/* Brings the columns' `complete` and `ceiling` up to date, and returns the highest finite ceiling. */
 double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *node);
 
 /* Sets the node's rule and gain, or returns false if no split lowers its risk. Of tied splits the

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "tree/cart.h"
-#include "tree/order.h"
 
 /* Noise is peeled off a row at a time, at a cost of rows x depth. No subtree is deeper than its
  * number of leaves, so growth ends there, or here if that is deeper. */
@@ -17,7 +16,6 @@ typedef struct {
   sr_cart tree;
   sr_cart_limits limits;
   int capacity;
-  int *move;    /* per place: whether it goes right, then its new place */
   double unit;  /* scales residuals, so that their squares neither overflow nor vanish */
   double cost;  /* per leaf; no requested subtree is pruned at less */
   int *waiting; /* a heap of leaves by risk */
@@ -32,53 +30,6 @@ static double response_unit(const sr_data *data, sr_rows train) {
     spread = distance > spread ? distance : spread;
   }
   return 1 / spread;
-}
-
-/* Turns a list of rows in the column's order into places, and notes what the search must mind. */
-static void describe_column(sr_task *task, int number, const int *place_of,
-                            sr_cart_column *column) {
-  const sr_predictors *predictors = &task->data->predictors;
-  const double *x = sr_column(predictors, number);
-  const int rows = sr_training_rows(task).count;
-  int *sorted = column->sorted;
-  column->has_missing = isnan(x[sorted[rows - 1]]);
-  if (predictors->levels[number] && predictors->ordered[number]) {
-    column->ladder = SR_ZEROS(task->worker, int, (size_t)predictors->levels[number] + 1);
-    for (int i = 0, count = 0; i < rows && !isnan(x[sorted[i]]); i++)
-      if (i == 0 || x[sorted[i]] != x[sorted[i - 1]]) column->ladder[count++] = (int)x[sorted[i]];
-  }
-  for (int i = 0; i < rows; i++)
-    sorted[i] = place_of[sorted[i]];
-}
-
-static sr_cart_sample new_sample(sr_task *task, sr_rows train, int min_leaf) {
-  sr_worker *worker = task->worker;
-  const sr_data *data = task->data;
-  const sr_cart_sample sample = {
-      .worker = worker,
-      .data = data,
-      .min_leaf = min_leaf,
-      .column = SR_ZEROS(worker, sr_cart_column, data->predictors.columns),
-      .row = SR_NEW(worker, int, train.count),
-      .weight = sr_relative_weights(task, &worker->scratch),
-      .residual = SR_NEW(worker, double, (size_t)train.count * data->outputs),
-      .sum = SR_NEW(worker, double, data->outputs),
-      .factor = SR_NEW(worker, double, train.count),
-      .spare = SR_NEW(worker, int, train.count)};
-  const bool *flags = sr_training_flags(task);
-  int *place_of = SR_NEW(worker, int, data->predictors.rows);
-  for (int place = 0; place < train.count; place++) {
-    sample.row[place] = train.index[place];
-    place_of[train.index[place]] = place;
-  }
-  int *sorted = SR_NEW(worker, int, (size_t)train.count * data->predictors.columns + 1);
-  for (int number = 0; number < data->predictors.columns; number++) {
-    sr_cart_column *column = &sample.column[number];
-    column->sorted = sorted + (size_t)train.count * number;
-    sr_sorted_rows(task, flags, number, column->sorted);
-    describe_column(task, number, place_of, column);
-  }
-  return sample;
 }
 
 /* Sets a node's weight, means, risk and residuals. Measuring from one of its own
@@ -169,8 +120,8 @@ static bool has_hope(grower *growth, int at) {
   return hopeful;
 }
 
-/* Returns whether the new leaf is worth a search. */
-static bool add_leaf(grower *growth, int begin, int count, int parent) {
+/* The new leaf waits its turn if it is worth a search. */
+static void add_leaf(grower *growth, int begin, int count, int parent) {
   sr_cart *tree = &growth->tree;
   if (tree->count == growth->capacity) make_room(growth);
   const int at = tree->count++;
@@ -182,103 +133,35 @@ static bool add_leaf(grower *growth, int begin, int count, int parent) {
   const bool open = count >= limits.min_split && count / 2 >= limits.min_leaf &&
                     node->risk > growth->cost && limits.max_leaves > 1 &&
                     (depth < limits.max_leaves || depth < LEAST_DEPTH_LIMIT);
-  if (!open) return false;
+  if (!open) return;
   node->hope = node->risk - growth->cost;
   push_waiting(growth, at);
-  return true;
-}
-
-/* Marks the places that go right, and returns how many go left. */
-static int mark_sides(const sr_cart_sample *sample, const sr_cart_node *node, int *goes_right) {
-  const int *sorted = sample->column[node->rule.column].sorted + node->begin;
-  const double *x = sr_column(&sample->data->predictors, node->rule.column);
-  int left = node->count;
-  for (int i = 0; i < node->count; i++) {
-    const bool right = !node->below
-                           ? !sr_cart_goes_left(&node->rule, true, x[sample->row[sorted[i]]])
-                       : i < node->complete ? i >= node->below
-                                            : !node->rule.missing_left;
-    goes_right[sorted[i]] = right;
-    left -= right;
-  }
-  return left;
-}
-
-/* Gives each side its stretch of places, in the same order, and moves the rows there. The node's
- * residuals are spent, so weights pass through them. */
-static void move_rows(const sr_cart_sample *sample, const sr_cart_node *node, int left, int *move) {
-  const int begin = node->begin, end = begin + node->count;
-  double *weight = sample->residual + (size_t)begin * sample->data->outputs - begin;
-  for (int place = begin, rights = 0; place < end; place++) {
-    const int right = move[place], to_left = place - rights, to_right = begin + left + rights;
-    move[place] = to_left + ((to_right - to_left) & -right);
-    rights += right;
-    sample->spare[move[place]] = sample->row[place];
-    if (sample->weight) weight[move[place]] = sample->weight[place];
-  }
-  memcpy(sample->row + begin, sample->spare + begin, (size_t)node->count * sizeof(int));
-  if (sample->weight)
-    memcpy(sample->weight + begin, weight + begin, (size_t)node->count * sizeof *weight);
-}
-
-/* These bring a column's order up to date for the sides that are still open. The node's `count`
- * places start at `sorted`, and those from `middle` on are the right side's. */
-static void keep_left(int *restrict sorted, size_t count, unsigned middle,
-                      const int *restrict move) {
-#pragma GCC unroll 4
-  for (size_t i = 0, left = 0; i < count; i++) {
-    const int place = sorted[left] = move[sorted[i]];
-    left += (unsigned)place < middle;
-  }
-}
-
-static void keep_right(int *restrict sorted, size_t count, unsigned middle,
-                       const int *restrict move) {
-#pragma GCC unroll 4
-  for (size_t i = count, right = count; i > 0; i--) {
-    const int place = sorted[right - 1] = move[sorted[i - 1]];
-    right -= (unsigned)place >= middle;
-  }
-}
-
-static void keep_both(int *restrict sorted, size_t count, unsigned middle, const int *restrict move,
-                      int *restrict spare) {
-  size_t left = 0;
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; i++) {
-    const int place = sorted[left] = spare[i - left] = move[sorted[i]];
-    left += (unsigned)place < middle;
-  }
-  memcpy(sorted + left, spare, (count - left) * sizeof *sorted);
 }
 
 static void divide(grower *growth, int at) {
   const sr_cart_sample *sample = &growth->sample;
   growth->tree.node[at].left = growth->tree.count;
   const sr_cart_node node = growth->tree.node[at];
-  const int left = mark_sides(sample, &node, growth->move);
-  move_rows(sample, &node, left, growth->move);
-  const bool left_open = add_leaf(growth, node.begin, left, at);
-  const bool right_open = add_leaf(growth, node.begin + left, node.count - left, at);
-  if (!has_hope(growth, at) || (!left_open && !right_open)) return;
-  for (int c = 0; c < sample->data->predictors.columns; c++) {
-    int *sorted = sample->column[c].sorted + node.begin;
-    if (!right_open)
-      keep_left(sorted, node.count, node.begin + left, growth->move);
-    else if (!left_open)
-      keep_right(sorted, node.count, node.begin + left, growth->move);
-    else
-      keep_both(sorted, node.count, node.begin + left, growth->move, sample->spare);
-    if (node.count > 4096) sr_poll(sample->worker);
+  const int left = sr_cart_move_rows(sample, &node);
+  add_leaf(growth, node.begin, left, at);
+  add_leaf(growth, node.begin + left, node.count - left, at);
+}
+
+/* Many leaves are never searched, so their parents' columns are divided only on demand. */
+static bool find_split(grower *growth, int at) {
+  sr_cart_node *node = growth->tree.node, *parent = at > 0 ? &node[node[at].parent] : NULL;
+  if (parent && !parent->columns_divided) {
+    sr_cart_divide_columns(&growth->sample, parent, node[parent->left].count);
+    parent->columns_divided = true;
   }
+  return sr_cart_split(&growth->sample, &node[at]);
 }
 
 sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
   sr_worker *worker = task->worker;
   const sr_rows train = sr_training_rows(task);
-  grower growth = {.sample = new_sample(task, train, limits.min_leaf),
+  grower growth = {.sample = sr_cart_sample_new(task, limits.min_leaf),
                    .limits = limits,
-                   .move = SR_NEW(worker, int, train.count),
                    .unit = response_unit(task->data, train)};
   sr_cart *tree = &growth.tree;
   add_leaf(&growth, 0, train.count, -1);
@@ -291,7 +174,7 @@ sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
       next_pruning = leaves + leaves / 4 + 1;
     }
     if (tree->node[at].risk <= growth.cost) break;
-    if (has_hope(&growth, at) && sr_cart_split(&growth.sample, &tree->node[at]))
+    if (has_hope(&growth, at) && find_split(&growth, at))
       divide(&growth, at);
     else
       tree->node[at].hope = 0;

@@ -44,7 +44,6 @@ typedef struct {
   const sr_cart_column *column;
   const double *x;
   const int *row, *place;
-  int complete;
 } ordering;
 
 static inline double value_at(const ordering *order, int i) {
@@ -66,7 +65,7 @@ SR_INLINE int scan_as(search *best, const ordering *order, int ahead, int output
     left += weight ? weight[place[i]] : 1;
   }
   const int first = sample->min_leaf - ahead - 1, room = count - ahead - sample->min_leaf;
-  const int end = room < order->complete ? room : order->complete;
+  const int end = room < order->column->complete ? room : order->column->complete;
   int found = 0;
   for (int i = 0; i < end; i++) {
     const double score = add_row(residual, place[i], outputs, sum);
@@ -96,19 +95,16 @@ static int cut_ladder(const int *ladder, double below, double above) {
   return ladder[(low + high + 1) / 2];
 }
 
-static void search_in_order(search *best, int column, ordering *order) {
+static void search_in_order(search *best, int column, const ordering *order) {
   sr_cart_node *node = best->node;
-  while (order->column->has_missing && order->complete &&
-         isnan(value_at(order, order->complete - 1)))
-    order->complete--;
-  const int missing = node->count - order->complete;
+  const int missing = node->count - order->column->complete;
   for (int missing_left = 0; missing_left <= (missing > 0); missing_left++) {
     const int below = scan(best, order, missing_left ? missing : 0);
     if (!below) continue;
     node->rule = (sr_cart_rule){.column = column, .missing_left = missing_left};
     node->below = below;
-    node->complete = order->complete;
-    best->node->has_missing = missing > 0;
+    node->complete = order->column->complete;
+    node->has_missing = missing > 0;
   }
 }
 
@@ -122,6 +118,13 @@ typedef struct {
   bool *is_left;        /* in the best split */
 } level_table;
 
+static inline double sum_at(const double *values, size_t step, const int *place, int count) {
+  double sum = 0;
+  for (int i = 0; i < count; i++)
+    sum += values[step * place[i]];
+  return sum;
+}
+
 static level_table tabulate(const search *best, int column, const ordering *order) {
   const sr_cart_sample *sample = best->sample;
   sr_worker *worker = sample->worker;
@@ -129,19 +132,24 @@ static level_table tabulate(const search *best, int column, const ordering *orde
   const int levels = sample->data->predictors.levels[column];
   const int most = levels < count ? levels + 1 : count;
   level_table table = {.level = SR_NEW(worker, int, most),
-                       .rows = SR_ZEROS(worker, int, most),
-                       .weight = SR_ZEROS(worker, double, most),
-                       .sum = SR_ZEROS(worker, double, (size_t)most *outputs),
+                       .rows = SR_NEW(worker, int, most),
+                       .weight = SR_NEW(worker, double, most),
+                       .sum = SR_NEW(worker, double, (size_t)most *outputs),
                        .is_left = SR_ZEROS(worker, bool, most)};
-  for (int i = 0, previous = -1; i < count; i++) {
-    const double code = value_at(order, i);
-    const int place = order->place[i], level = isnan(code) ? 0 : (int)code;
-    table.count += level != previous;
-    const int at = table.count - 1;
-    table.level[at] = previous = level;
-    table.rows[at]++;
-    table.weight[at] += sample->weight ? sample->weight[place] : 1;
-    add_row(sample->residual, place, outputs, table.sum + (size_t)at * outputs);
+  double *code = SR_NEW(worker, double, count);
+  const int complete = order->column->complete;
+  for (int i = 0; i < complete; i++)
+    code[i] = value_at(order, i);
+  for (int begin = 0, end = 0; begin < count; begin = end, table.count++) {
+    while (end < complete && code[end] == code[begin])
+      end++;
+    if (begin == complete) end = count;
+    table.level[table.count] = begin < complete ? (int)code[begin] : 0;
+    table.rows[table.count] = end - begin;
+    table.weight[table.count] = sample->weight ? sum_at(sample->weight, 1, order->place + begin, end - begin) : end - begin;
+    for (int output = 0; output < outputs; output++)
+      table.sum[(size_t)table.count * outputs + output] =
+          sum_at(sample->residual + output, (size_t)outputs, order->place + begin, end - begin);
   }
   return table;
 }
@@ -235,7 +243,7 @@ static void search_levels(search *best, int column, const ordering *order) {
 
 static ordering ordering_of(const sr_cart_sample *sample, const sr_cart_node *node, int column) {
   return (ordering){&sample->column[column], sr_column(&sample->data->predictors, column),
-                    sample->row, sample->column[column].sorted + node->begin, node->count};
+                    sample->row, sample->column[column].sorted + node->begin};
 }
 
 /* Places the cut, lists a category's levels, and sends missing values to the heavier side if the
@@ -265,7 +273,7 @@ static void search_columns(search *best) {
   const int count = best->node->count;
   for (int column = 0; column < predictors->columns; column++) {
     if (sample->column[column].ceiling <= best->bar) continue;
-    ordering order = ordering_of(sample, best->node, column);
+    const ordering order = ordering_of(sample, best->node, column);
     if (value_at(&order, 0) == value_at(&order, count - 1)) continue;
     if (predictors->levels[column] && !order.column->ladder)
       search_levels(best, column, &order);

@@ -181,8 +181,8 @@ static void fill_histogram(forester *self, const node *at, sr_group *group) {
   const sr_cells cells = {self->bin, SR_LANES};
   sr_to_cells(group, self->lanes, at->count, cells);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
-  sr_accumulate(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL,
-                (sr_rows){NULL, at->count}, self->histogram);
+  sr_accumulate_planes(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL,
+                at->count, self->histogram);
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */

@@ -89,43 +89,65 @@ void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cel
 
 /* ---- Summing ---- */
 
-/* Scattered additions cannot be vectorised; this loop costs two loads and a store for each. */
-SR_INLINE void accumulate(int width, sr_cells cells, const sr_sum *restrict sum, const int *plane,
-                          size_t plane_size, const int *rows, int count,
-                          sr_sum *restrict histogram) {
-  for (int i = 0; i < count; i++) {
-    const size_t row = (size_t)(rows ? rows[i] : i);
-    if (rows && i + SR_AHEAD < count) {
-      __builtin_prefetch(cells.bin + cells.step * rows[i + SR_AHEAD]);
-      __builtin_prefetch(sum + rows[i + SR_AHEAD]);
+/* The histograms of this many groups about fill the nearest cache, and the rows that pass through
+ * them stay in the next for the following groups. */
+enum { GROUPS_AT_ONCE = 3, ROWS_AT_ONCE = 2048 };
+
+/* Each update is a store to its own line of the cache, which no vector instruction can speed up. */
+SR_INLINE void add_row(int width, const uint8_t *bin, sr_sum addend, sr_sum *restrict histogram) {
+  UNROLLED for (int lane = 0; lane < width; lane++)
+    histogram[(size_t)bin[lane] * SR_LANES + lane] += addend;
+}
+
+SR_INLINE void add_row_to_last(int features, const uint8_t *bin, sr_sum addend, sr_sum *histogram) {
+  add_row(4, bin, addend, histogram);
+  if (features > 4) add_row(2, bin + 4, addend, histogram + 4);
+  if (features > 6) add_row(2, bin + 6, addend, histogram + 6);
+}
+
+/* Adds rows to the histograms of `groups` groups from number `first` on, and returns the histogram
+ * after them. `known` rows of the list may be looked at. */
+SR_INLINE sr_sum *add_rows(const sr_group *group, int first, int groups, const sr_sum *records, size_t step,
+                        sr_rows rows, int known, sr_sum *histogram) {
+  const sr_group *last = group + first + groups - 1;
+  const int features = last->count;
+  sr_sum *next = histogram;
+  for (int i = 0; i < rows.count; i++) {
+    if (i + SR_AHEAD < known) __builtin_prefetch(records + step * rows.index[i + SR_AHEAD] + first + groups);
+    const sr_sum *record = records + step * rows.index[i], addend = *record;
+    const uint8_t *bin = (const uint8_t *)(record + 1 + first);
+    next = histogram;
+    for (const sr_group *full = group + first; full < last; full++, bin += SR_LANES) {
+      add_row(SR_LANES, bin, addend, next);
+      next += (size_t)full->bins * SR_LANES;
     }
-    const uint8_t *bin = cells.bin + cells.step * row;
-    const sr_sum addend = sum[row];
-    sr_sum *target = plane ? histogram + plane_size * plane[row] : histogram;
-    UNROLLED for (int lane = 0; lane < width; lane++) target[(size_t)bin[lane] * SR_LANES + lane] +=
-        addend;
+    add_row_to_last(features, bin, addend, next);
+  }
+  return next + (size_t)last->bins * SR_LANES;
+}
+
+void sr_accumulate(const sr_group *group, int groups, const sr_sum *records, sr_rows rows,
+                   sr_sum *histogram) {
+  if (groups == 1) {
+    add_rows(group, 0, 1, records, 2, rows, rows.count, histogram);
+    return;
+  }
+  for (int start = 0, count = 0; start < rows.count; start += count) {
+    const int known = rows.count - start;
+    count = known < ROWS_AT_ONCE ? known : ROWS_AT_ONCE;
+    sr_sum *next = histogram;
+    for (int g = 0; g < groups; g += GROUPS_AT_ONCE)
+      next = add_rows(group, g, groups - g < GROUPS_AT_ONCE ? groups - g : GROUPS_AT_ONCE, records, (size_t)groups + 1,
+                      (sr_rows){rows.index + start, count}, known, next);
   }
 }
 
-SR_INLINE void accumulate_lanes(int width, sr_cells cells, const sr_sum *sum, const int *plane,
-                                size_t plane_size, sr_rows rows, sr_sum *histogram) {
-  if (plane)
-    accumulate(width, cells, sum, plane, plane_size, rows.index, rows.count, histogram);
-  else if (rows.index)
-    accumulate(width, cells, sum, NULL, 0, rows.index, rows.count, histogram);
-  else
-    accumulate(width, cells, sum, NULL, 0, NULL, rows.count, histogram);
-}
-
-void sr_accumulate(const sr_group *group, sr_cells cells, const sr_sum *sum, const int *plane,
-                   sr_rows rows, sr_sum *histogram) {
-  const size_t plane_size = (size_t)group->bins * SR_LANES;
-  if (group->count <= 4)
-    accumulate_lanes(4, cells, sum, plane, plane_size, rows, histogram);
-  else if (group->count <= 6)
-    accumulate_lanes(6, cells, sum, plane, plane_size, rows, histogram);
-  else
-    accumulate_lanes(SR_LANES, cells, sum, plane, plane_size, rows, histogram);
+void sr_accumulate_planes(const sr_group *group, sr_cells cells, const sr_sum *sum,
+                          const int *plane, int count, sr_sum *histogram) {
+  const size_t size = (size_t)group->bins * SR_LANES;
+  const int features = group->count;
+  for (int i = 0; i < count; i++)
+    add_row_to_last(features, cells.bin + cells.step * i, sum[i], histogram + (plane ? size * plane[i] : 0));
 }
 
 /* Sums the rows whose codes exceed the limit. A sum has twice the bits of a code, so the even and

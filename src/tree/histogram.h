@@ -74,10 +74,16 @@ typedef struct {
 /* Turns gathered codes into bins. */
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells);
 
-/* Adds sum[i] to the cells of row i, for i in `rows`, or from 0 if their index is NULL. If `plane`
- * is not NULL, row i goes to histogram number plane[i] of a series. */
-void sr_accumulate(const sr_group *group, sr_cells cells, const sr_sum *sum, const int *plane,
-                   sr_rows rows, sr_sum *histogram);
+/* A row's record is its sum followed by its bins for each group, so that it costs about one line of
+ * the cache. This adds the sums of `rows` to their cells. The groups' histograms follow each other,
+ * and all groups but the last are full. */
+void sr_accumulate(const sr_group *group, int groups, const sr_sum *records, sr_rows rows,
+                   sr_sum *histogram);
+
+/* The same for one group and the first `count` rows. Unless `plane` is NULL, row i goes to histogram
+ * number plane[i] of a series. */
+void sr_accumulate_planes(const sr_group *group, sr_cells cells, const sr_sum *sum,
+                          const int *plane, int count, sr_sum *histogram);
 
 /* Fills the histogram of randomly binned features straight from their gathered codes. */
 void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,

@@ -154,5 +154,4 @@ void sr_sorted_rows(const sr_task *task, const bool *flags, int column, int *sor
     *sorted = row;
     sorted += flags[row];
   }
-  sr_poll(task->worker);
 }
