@@ -97,3 +97,15 @@ self_contained <- function(x, columns = character()) {
   }
   x
 }
+
+#' A formula as plain data, with the user's functions that it calls
+#' @noRd
+pack_formula <- function(formula) {
+  terms <- formula[[2L]]
+  objects <- capture_for_terms(list(terms), formula_env(formula), free_names(terms))
+  list(call = bare_call(formula), objects = objects)
+}
+
+unpack_formula <- function(packed) {
+  structure(packed$call, class = "formula", .Environment = restore_objects(packed$objects))
+}

@@ -93,3 +93,30 @@ describe_value <- function(x) {
     paste0("a ", class(x)[1L], " of length ", length(x))
   }
 }
+
+#' @param x What the user gave as a matrix.
+#' @param name `character(1)`, the argument's name.
+#' @param empty `logical(1)`, whether it may have no rows.
+#' @return A matrix of doubles: `x` itself if it is one.
+#' @noRd
+as_number_matrix <- function(x, name, empty = FALSE) {
+  if (is.data.frame(x)) {
+    usable <- vapply(x, function(column) is.numeric(column) || all(is.na(column)), NA)
+    if (!all(usable)) {
+      abort("data", "Column ", quoted(names(x)[!usable]), " of `", name, "` must be numeric.")
+    }
+    x <- as.data.frame(x)
+    x[] <- lapply(x, function(column) if (is.matrix(column)) column else as.double(column))
+    x <- as.matrix(x)
+    storage.mode(x) <- "double"
+  }
+  if (!is.numeric(x) || (length(x) == 0L && !empty) || length(dim(x)) > 2L) {
+    abort(
+      "argument", "`", name, "` must be a numeric matrix with at least one row and column, not ",
+      describe_value(x), "."
+    )
+  }
+  if (!is.matrix(x)) x <- matrix(as.double(x))
+  if (!is.double(x)) storage.mode(x) <- "double"
+  x
+}

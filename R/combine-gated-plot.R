@@ -30,7 +30,7 @@ plot_gate <- function(fit, column = NULL, by = c("learner", "candidate"), ...) {
   j <- if (is.null(column)) 1L else match(check_choice(column, columns$name), columns$name)
   labels <- names(coef(fit))
   if (check_choice(by, c("learner", "candidate")) == "learner" && inherits(fit, "stackreg")) {
-    labels <- vapply(fit$members, `[[`, "", "label")[fit$candidates$member]
+    labels <- member_labels(fit)[fit$candidates$member]
   }
   axis <- blend$axes[[j]]
   if (length(axis$points) == 0L || length(blend$used) == 0L) {

@@ -1,4 +1,6 @@
-# A fit's level-one data.
+# Level-one data. `held`, what a combiner learns from, is a list of `z` (n x (outputs * K), output
+# fastest), `y` (n x outputs), `weights` (n or NULL), `classification`, `outputs`, `names` (K),
+# `rows`, `fold`, `group`, `time` and `label_end`.
 
 #' Store level-one data as `held`, the rows that a combiner learns from, and `weightless`, the rest
 #' @noRd
@@ -54,3 +56,42 @@ spread_rows <- function(values, fit) {
   all[fit$held$rows, ] <- values
   all
 }
+
+held_candidates <- function(held, candidates) {
+  held$z <- candidate_values(held, candidates)
+  held$names <- held$names[candidates]
+  held
+}
+
+candidate_values <- function(held, candidates) {
+  held$z[, candidate_columns(candidates, held$outputs), drop = FALSE]
+}
+
+held_rows <- function(held, rows) {
+  held$cases <- NULL
+  parts <- c("z", "y", "weights", "rows", "fold", "group", "time", "label_end")
+  parts <- parts[lengths(held[parts]) > 0L]
+  held[parts] <- lapply(held[parts], take_rows, rows)
+  held
+}
+
+#' Case weights that sum to one
+#' @noRd
+row_shares <- function(held) {
+  weights <- if (is.null(held$weights)) rep(1, nrow(held$y)) else held$weights / max(held$weights)
+  weights / sum(weights)
+}
+
+#' The columns of `z` that belong to some candidates
+#' @noRd
+candidate_columns <- function(candidates, outputs) {
+  if (outputs == 1L) {
+    candidates
+  } else {
+    rep((candidates - 1L) * outputs, each = outputs) + seq_len(outputs)
+  }
+}
+
+#' `held$cases`, if there, is how many observations its rows stand for
+#' @noRd
+count_cases <- function(held) if (is.null(held$cases)) nrow(held$y) else held$cases

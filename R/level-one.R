@@ -81,18 +81,6 @@ place_by_row <- function(blocks, splits) {
   z
 }
 
-#' @param s `integer(1)`, a split, or 0 for the refit.
-#' @noRd
-training_rows <- function(splits, s) {
-  if (s == 0L) {
-    splits$pool
-  } else if (is.null(splits$train)) {
-    splits$pool[!splits$pool %in% splits$test[[s]]]
-  } else {
-    splits$train[[s]]
-  }
-}
-
 #' A plan's matrix as one split's training rows shape it
 #'
 #' @return `list` of `blueprint`, `encoded`, the screened `columns`, and the `train` and `test`

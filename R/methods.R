@@ -30,14 +30,6 @@ level_one <- function(object) {
   as_candidates(z, object, rownames(z))
 }
 
-check_whole_fit <- function(fit, name = deparse(substitute(fit))) {
-  check_fit(fit, name)
-  if (is.null(fit$held)) {
-    abort("argument", "This needs the level-one data, which slim() removed. Use the whole fit.")
-  }
-  fit
-}
-
 with_dropped_rows <- function(values, fit) {
   if (!is.null(fit$cases$names)) rownames(values) <- fit$cases$names
   stats::naresid(fit$cases$na_action, values)

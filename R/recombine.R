@@ -24,8 +24,14 @@ recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, lear
   combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
+  set_blend(fit, allowing(combiner, allowed), if (!is.null(data)) as_table(data, "data"))
+}
+
+#' @param allowed `logical`, for each candidate.
+#' @noRd
+allowing <- function(combiner, allowed) {
   combiner$excluded <- if (!all(allowed)) which(!allowed)
-  set_blend(fit, combiner, data)
+  combiner
 }
 
 allowed_candidates <- function(candidates, names) {
@@ -47,7 +53,7 @@ allowed_learners <- function(learners, fit) {
   if (is.null(learners)) {
     return(TRUE)
   }
-  labels <- vapply(fit$members, `[[`, "", "label")
+  labels <- member_labels(fit)
   if (!is.character(learners) || !all(learners %in% labels)) {
     abort(
       "argument", "`learners` must be among the labels ", quoted(labels, "\"", 20L), ", not ",

@@ -87,33 +87,6 @@ print.stackreg_nnls <- function(x, digits = 4L, ...) {
   invisible(x)
 }
 
-#' @param x What the user gave as a matrix.
-#' @param name `character(1)`, the argument's name.
-#' @param empty `logical(1)`, whether it may have no rows.
-#' @return A matrix of doubles: `x` itself if it is one.
-#' @noRd
-as_number_matrix <- function(x, name, empty = FALSE) {
-  if (is.data.frame(x)) {
-    usable <- vapply(x, function(column) is.numeric(column) || all(is.na(column)), NA)
-    if (!all(usable)) {
-      abort("data", "Column ", quoted(names(x)[!usable]), " of `", name, "` must be numeric.")
-    }
-    x <- as.data.frame(x)
-    x[] <- lapply(x, function(column) if (is.matrix(column)) column else as.double(column))
-    x <- as.matrix(x)
-    storage.mode(x) <- "double"
-  }
-  if (!is.numeric(x) || (length(x) == 0L && !empty) || length(dim(x)) > 2L) {
-    abort(
-      "argument", "`", name, "` must be a numeric matrix with at least one row and column, not ",
-      describe_value(x), "."
-    )
-  }
-  if (!is.matrix(x)) x <- matrix(as.double(x))
-  if (!is.double(x)) storage.mode(x) <- "double"
-  x
-}
-
 check_finite <- function(x, name) {
   bad <- which(!is.finite(x))[1L]
   if (!is.na(bad)) {
@@ -123,11 +96,5 @@ check_finite <- function(x, name) {
       "data", "`", name, "` has ", x[bad], " in row ", sprintf("%.0f", (bad - 1) %% NROW(x) + 1),
       if (is.matrix(x)) paste(" of column", label), "; remove or replace it."
     )
-  }
-}
-
-check_gram_size <- function(columns, what, instead) {
-  if (columns > 10000L) {
-    abort("limit", what, " takes at most 10000 columns, not ", columns, "; use `", instead, "`.")
   }
 }

@@ -126,3 +126,17 @@ compress_history <- function(held) {
     classification = FALSE, outputs = 1L, names = held$names, cases = count_cases(held)
   )
 }
+
+#' `anyNA()` for finite values, several times faster
+#' @noRd
+#' @param forecasts `list` of `z`, and `complete` if all the rows that it came from have no gap.
+#' @noRd
+has_gaps <- function(forecasts) {
+  !isTRUE(forecasts[["complete"]]) && .Call(C_has_missing, forecasts$z)
+}
+
+#' Rows x forecasters: whether each has a forecast
+#' @noRd
+is_present <- function(z, outputs) {
+  !is.na(if (outputs == 1L) z else z[, seq(1L, ncol(z), outputs), drop = FALSE])
+}

@@ -34,3 +34,23 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
 intact <- function(condition, what) {
   if (!condition) abort("damaged", "The fit is damaged: `", what, "` is not as expected.")
 }
+
+is_finite_doubles <- function(x, count = NULL) {
+  is.double(x) && !is.object(x) && length(x) > 0L && all(is.finite(x), length(x) == count)
+}
+
+is_ascending_index <- function(x, highest) {
+  is.integer(x) && !is.object(x) && !anyNA(x) && !is.unsorted(c(0, x, highest + 1), strictly = TRUE)
+}
+
+is_one_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x)
+
+is_small_probability <- function(x) is_finite_doubles(x, 1L) && x >= 1e-15 && x <= 0.1
+
+check_whole_fit <- function(fit, name = deparse(substitute(fit))) {
+  check_fit(fit, name)
+  if (is.null(fit$held)) {
+    abort("argument", "This needs the level-one data, which slim() removed. Use the whole fit.")
+  }
+  fit
+}

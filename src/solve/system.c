@@ -81,7 +81,7 @@ static void place_column(sr_worker *worker, sr_system *system, int j, int heavie
 }
 
 static int block_height(int rows, int columns) {
-  const int fitting = BLOCK_CELLS / columns / 8 * 8;
+  const double fitting = 8 * floor(BLOCK_CELLS / 8.0 / columns);
   return (int)fmin(fmin(fmax(fitting, FEWEST_BLOCK_ROWS), MOST_BLOCK_ROWS), rows);
 }
 

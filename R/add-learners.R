@@ -79,30 +79,3 @@ as_outputs <- function(value, response) {
   }
   if (is.factor(value)) class_indicators(value, response$levels) else matrix(value)
 }
-
-#' Keep only what prediction needs
-#'
-#' Drops the level-one data, the folds and the members without weight. The result predicts exactly
-#' as before, intervals included, and still has `coef()`, `print()` and `summary()`. What needs the
-#' dropped parts, such as [level_one()] or [recombine()], is an error.
-#'
-#' @param fit A `stackreg` fit.
-#' @return A smaller `stackreg` fit.
-#' @examples
-#' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_ridge()))
-#' c(object.size(fit), object.size(slim(fit)))
-#' @export
-slim <- function(fit) {
-  if (is.null(check_fit(fit)$held)) {
-    return(fit)
-  }
-  fit$scores <- stack_scores(fit)
-  fit$calibration <- calibrate(fit)
-  for (m in setdiff(seq_along(fit$members), fit$candidates$member[fit$blend$used])) {
-    fit$members[[m]]$model <- NULL
-  }
-  fit[c("held", "fitted", "weightless")] <- NULL
-  fit$folds <- unclass(fit$folds)["words"]
-  fit$cases[c("rows", "names", "y", "weights", "offset", "na_action")] <- NULL
-  fit
-}

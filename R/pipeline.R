@@ -1,0 +1,83 @@
+# From a problem to a fit. Every stack, also inside `assess()`, is made here.
+
+fit_format <- 1L
+
+#' The one pipeline: encode, split, fit the members, learn the weights
+#'
+#' @param scheme The result of `resolve_folds()`.
+#' @noRd
+fit_stack <- function(problem, learners, scheme, combiner, threads) {
+  threads <- check_threads(threads)
+  target <- problem_target(problem)
+  combiner <- check_combiner(combiner, target$classification)
+  column_positions(problem$table, combiner_columns(combiner))
+  rows <- problem[["rows"]]
+  main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
+  splits <- make_splits(scheme, problem, target, main$encoded)
+  if (learns_from_rows(main$blueprint) && !identical(splits$pool, target$usable)) {
+    main <- encode_for_fold(main$blueprint, problem$table, rows, splits$pool)
+  }
+  fit <- list(
+    format = fit_format, call = NULL, formula = problem$formula, response = target$response,
+    offsets = problem$offsets, blueprints = list(main$blueprint), members = list(),
+    candidates = NULL,
+    folds = splits, cases = describe_cases(problem, target, main$encoded)
+  )
+  class(fit) <- "stackreg"
+  fitted <- fit_members(learners, problem, target, main, splits, threads)
+  set_blend(with_members(fit, fitted, target), combiner, problem$table)
+}
+
+problem_target <- function(problem) {
+  weights <- problem$weights
+  usable <- if (is.null(weights)) seq_along(problem$outcome) else which(weights > 0)
+  if (length(usable) < 3L) {
+    abort(
+      "data", "Stacking needs at least 3 rows with a response and a positive weight, but ",
+      quoted(problem$name), " has ", length(usable), "."
+    )
+  }
+  target <- encode_response(
+    problem$outcome, problem$name, weights, problem[["rows"]], problem[["response"]]
+  )
+  if (!is.null(problem$offset)) target$y <- target$y - problem$offset
+  c(target, list(weights = weights, classification = is.factor(problem$outcome), usable = usable))
+}
+
+#' What a fit remembers about its rows, to report on them and to recognise them again
+#' @noRd
+describe_cases <- function(problem, target, encoded) {
+  list(
+    count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
+    total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
+    y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
+    dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
+    response_column = problem$response_column,
+    fingerprint = .Call(C_fingerprint, encoded)
+  )
+}
+
+#' Learn a fit's weights
+#'
+#' @param table The user's table, or `NULL`; only combiners with formulas evaluate it.
+#' @noRd
+set_blend <- function(fit, combiner, table) {
+  held <- fit$held
+  delayedAssign("frame", held_frame(fit, table, combiner_columns(combiner)))
+  blend <- fit_combiner(combiner, held, frame)
+  fit$combiner <- combiner
+  # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.
+  fit$fitted <- if (is.null(blend$fitted)) blend_values(blend, held, frame) else blend$fitted
+  blend$fitted <- NULL
+  fit$blend <- blend
+  fit
+}
+
+held_frame <- function(fit, table, columns) {
+  if (is.null(table)) {
+    abort("argument", "This combiner reads ", quoted(columns), ", so it needs the fit's `data`.")
+  }
+  check_same_row_count(fit, table$rows)
+  rows <- fit$cases[["rows"]]
+  table_frame(table, columns, if (is.null(rows)) fit$held$rows else rows[fit$held$rows])
+}
