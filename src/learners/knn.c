@@ -149,17 +149,19 @@ static void add(const double *values, size_t width, double *sums) {
 }
 
 /* Walks outwards from one row, and writes each wanted k as it is reached. */
-static void average(const sr_request *request, int row, const sr_neighbour *nearest, int found,
-                    const double *tied, double *sums) {
+static void average(const sr_request *request, int row, const sr_neighbours *neighbours,
+                    size_t query, int found, double *sums) {
   const sr_model *model = request->model;
   const size_t width = DEVIATIONS + (size_t)model->outputs;
+  const double *distance = neighbours->distance + neighbours->stride * query;
+  const int64_t *point = neighbours->point + neighbours->stride * query;
   memset(sums, 0, width * sizeof *sums);
   for (int c = 0, taken = 0; c < request->wanted_count; c++) {
     const int k = model->field[NEIGHBOURS].ints[request->wanted[c]];
-    while (taken < found && (taken == 0 || sums[ROWS] < k ||
-                             nearest[taken].distance <= nearest[taken - 1].distance * SR_TIE)) {
-      add(model->field[TOTALS].reals + width * (size_t)nearest[taken].point, width, sums);
-      if (++taken == found) add(tied, width, sums);
+    while (taken < found &&
+           (taken == 0 || sums[ROWS] < k || distance[taken] <= distance[taken - 1] * SR_TIE)) {
+      add(model->field[TOTALS].reals + width * (size_t)point[taken], width, sums);
+      if (++taken == found) add(neighbours->tied + width * query, width, sums);
     }
     for (int o = 0; o < model->outputs; o++) {
       const double value = model->field[MEAN].reals[o] +
@@ -184,8 +186,7 @@ static void predict(const sr_request *request) {
     const double *x = coordinates_of(worker, model, request->predictors, rows);
     const sr_neighbours found = sr_kd_search(worker, &tree, payload, x, rows.count, k);
     for (size_t i = 0; i < (size_t)rows.count; i++)
-      average(request, start + (int)i, found.nearest + (size_t)k * i, k,
-              found.tied + (size_t)payload.width * i, sums);
+      average(request, start + (int)i, &found, i, k, sums);
     sr_arena_release(&worker->scratch, mark);
     sr_poll(worker);
   }

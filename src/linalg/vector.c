@@ -110,23 +110,33 @@ void sr_clamp(double lowest, double highest, double *x, size_t length) {
   clamp(lowest, highest, x, length);
 }
 
-/* Hoare's selection. Pivots come from a fixed stream, so that no order of the data is slow. */
+/* Moves the values below the pivot, or also those equal to it, to the front without branches, and
+ * returns their number. */
+SR_INLINE int partition(const double *values, int *index, int count, double pivot,
+                        bool with_equal) {
+  int front = 0;
+  for (int i = 0; i < count; i++) {
+    const int moved = index[i];
+    index[i] = index[front];
+    index[front] = moved;
+    front += with_equal ? values[moved] <= pivot : values[moved] < pivot;
+  }
+  return front;
+}
+
+/* Quickselect. Pivots come from a fixed stream, so that no order of the data is slow. */
 void sr_select(const double *values, int *index, int count, int rank) {
   sr_random random = sr_stream(0, (uint64_t)count);
-  for (int low = 0, high = count - 1; low < high;) {
-    const double pivot = values[index[low + sr_below(&random, high - low + 1)]];
-    int i = low, j = high;
-    while (i <= j) {
-      while (values[index[i]] < pivot)
-        i++;
-      while (values[index[j]] > pivot)
-        j--;
-      if (i > j) break;
-      const int moved = index[i];
-      index[i++] = index[j];
-      index[j--] = moved;
+  while (count > 1) {
+    const double pivot = values[index[sr_below(&random, count)]];
+    int front = partition(values, index, count, pivot, false);
+    if (front == 0) { /* the pivot is the least, and may have many copies */
+      front = partition(values, index, count, pivot, true);
+      if (rank < front || front == 0) return;
     }
-    if (j < rank) low = i;
-    if (rank < i) high = j;
+    if (rank < front)
+      count = front;
+    else
+      index += front, count -= front, rank -= front;
   }
 }

@@ -96,69 +96,87 @@ typedef struct {
   int query;
 } visitor;
 
-/* Keeps the list sorted. A point that falls off it counts as tied until the farthest moves in. */
-static void offer(const search *s, int query, sr_neighbour point) {
-  sr_neighbour *nearest = s->result.nearest + (size_t)s->k * (size_t)query;
-  const bool was_full = s->found[query] == s->k;
-  const sr_neighbour last = nearest[s->k - 1];
-  sr_neighbour dropped = point;
-  if (!was_full || point.distance < last.distance) {
-    int place = was_full ? s->k - 1 : s->found[query]++;
-    for (; place > 0 && nearest[place - 1].distance > point.distance; place--)
-      nearest[place] = nearest[place - 1];
-    nearest[place] = point;
-    dropped = last;
-    if (s->found[query] == s->k) s->reach[query] = nearest[s->k - 1].distance * SR_TIE;
+typedef int64_t integers __attribute__((vector_size(32), aligned(8), may_alias));
+
+static size_t whole_vectors(int count) {
+  return ((size_t)count + 3) / 4 * 4;
+}
+
+enum { RUN = 64 };
+
+#define CHOOSE(mask, yes, no) (((mask) & (yes)) | (~(mask) & (no)))
+
+/* Inserts into a sorted list of whole vectors, dropping its last. It rewrites whole runs of places,
+ * which is quicker than a loop whose end cannot be predicted. The place before the list is read. */
+SR_INLINE void insert(double distance, int64_t point, double *distances, int64_t *points,
+                      size_t length) {
+  const sr_doubles offered = {distance, distance, distance, distance};
+  for (size_t i = length; i > 0; i -= 4) {
+    if (i % RUN == 0 && distances[i - 1] < distance) return;
+    sr_doubles *own = (sr_doubles *)(distances + i - 4);
+    integers *own_point = (integers *)(points + i - 4);
+    const sr_doubles before = *(const sr_doubles *)(distances + i - 5);
+    const integers before_point = *(const integers *)(points + i - 5);
+    const integers leaves = (integers)(*own > offered), follows = (integers)(before > offered);
+    *own_point = CHOOSE(leaves, CHOOSE(follows, before_point, point), *own_point);
+    *own = (sr_doubles)CHOOSE(leaves, CHOOSE(follows, (integers)before, (integers)offered),
+                              (integers)*own);
   }
-  if (!was_full) return;
-  const size_t width = (size_t)s->payload.width;
-  double *tied = s->result.tied + width * (size_t)query;
-  const bool ties = dropped.distance <= s->reach[query];
+}
+
+/* A point that falls off the list counts as tied until the farthest moves in. */
+SR_INLINE void offer(const search *s, int query, double distance, int64_t point) {
+  const size_t first = s->result.stride * (size_t)query, width = (size_t)s->payload.width;
+  double *distances = s->result.distance + first, *tied = s->result.tied + width * (size_t)query;
+  int64_t *points = s->result.point + first;
+  const double farthest = distances[s->k - 1];
+  const int64_t dropped = distance < farthest ? points[s->k - 1] : point;
+  s->found[query] += s->found[query] < s->k;
+  insert(distance, point, distances, points, whole_vectors(s->found[query]));
+  s->reach[query] = distances[s->k - 1] * SR_TIE;
+  const bool ties = farthest <= s->reach[query] && farthest < INFINITY;
   if (ties)
     for (size_t v = 0; v < width; v++)
-      tied[v] += s->payload.values[width * (size_t)dropped.point + v];
+      tied[v] += s->payload.values[width * (size_t)dropped + v];
   else if (s->has_tied[query])
     memset(tied, 0, width * sizeof *tied);
   s->has_tied[query] = ties;
 }
 
-typedef long long flags __attribute__((vector_size(32)));
-
-/* Writes the squared distances, and sets a bit of `close` for each that is within reach. */
-SR_KERNEL_FMA(scan_leaf,
-              (const double *leaf, const double *query, int dimensions, double reach,
-               double *distances, unsigned *close),
-              (leaf, query, dimensions, reach, distances, close)) {
+/* Writes the squared distances, and returns a bit for each that is within reach. */
+SR_INLINE unsigned scan_leaf(const double *leaf, const double *query, size_t dimensions,
+                             double reach, double *distances) {
   sr_doubles sum[SR_LEAF / 4] = {{0}};
-  for (int d = 0; d < dimensions; d++, leaf += SR_LEAF) {
+  for (size_t d = 0; d < dimensions; d++, leaf += SR_LEAF) {
 #pragma GCC unroll 8
     for (size_t v = 0; v < SR_LEAF / 4; v++) {
       const sr_doubles difference = ((const sr_doubles *)leaf)[v] - query[d];
       sum[v] += difference * difference;
     }
   }
-  flags bits = {0};
+  integers bits = {0};
 #pragma GCC unroll 8
   for (size_t v = 0; v < SR_LEAF / 4; v++) {
     ((sr_doubles *)distances)[v] = sum[v];
-    bits |= (flags)(sum[v] <= reach) & ((flags){1, 2, 4, 8} << (4 * v));
+    bits |= (integers)(sum[v] <= reach) & ((integers){1, 2, 4, 8} << (4 * v));
   }
-  *close = (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
+  return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
 }
 
-static void visit_leaf(const search *s, int leaf, const visitor *visitors, int count) {
+SR_KERNEL_FMA(visit_leaf, (const search *s, int leaf, const visitor *visitors, int count),
+              (s, leaf, visitors, count)) {
   const size_t dimensions = (size_t)s->tree->dimensions;
   const int first = leaf * SR_LEAF, filled = s->tree->count - first;
   for (int v = 0; v < count; v++) {
     const int query = visitors[v].query;
     double distances[SR_LEAF];
-    unsigned close = 0;
-    scan_leaf(s->tree->points + dimensions * (size_t)first, s->query + dimensions * (size_t)query,
-              (int)dimensions, s->reach[query], distances, &close);
+    unsigned close =
+        scan_leaf(s->tree->points + dimensions * (size_t)first,
+                  s->query + dimensions * (size_t)query, dimensions, s->reach[query], distances);
     if (filled < SR_LEAF) close &= (1U << filled) - 1;
     for (; close; close &= close - 1) {
       const int i = __builtin_ctz(close);
-      if (distances[i] <= s->reach[query]) offer(s, query, (sr_neighbour){distances[i], first + i});
+      if (distances[i] <= s->reach[query]) offer(s, query, distances[i], first + i);
     }
   }
 }
@@ -215,6 +233,7 @@ static void visit(const search *s, node at, const visitor *visitors, int count, 
 sr_neighbours sr_kd_search(sr_worker *worker, const sr_kd_tree *tree, sr_payload payload,
                            const double *queries, int count, int k) {
   const size_t n = (size_t)count, dimensions = (size_t)tree->dimensions;
+  const size_t stride = whole_vectors(k) + 4; /* a vector of zeros goes before each list */
   const search s = {.worker = worker,
                     .tree = tree,
                     .payload = payload,
@@ -224,12 +243,15 @@ sr_neighbours sr_kd_search(sr_worker *worker, const sr_kd_tree *tree, sr_payload
                     .reach = SR_NEW(worker, double, n),
                     .found = SR_ZEROS(worker, int, n),
                     .has_tied = SR_ZEROS(worker, bool, n),
-                    .result = {SR_ZEROS(worker, sr_neighbour, n * (size_t)k),
+                    .result = {SR_ZEROS(worker, double, n *stride) + 4,
+                               SR_ZEROS(worker, int64_t, n * stride) + 4, stride,
                                SR_ZEROS(worker, double, n *(size_t)payload.width)}};
   visitor *visitors = SR_NEW(worker, visitor, 32 * n); /* a list for each level */
   for (size_t i = 0; i < n; i++) {
     visitors[i] = (visitor){0, 0, (int)i};
     s.reach[i] = INFINITY;
+    for (size_t place = 0; place < stride - 4; place++)
+      s.result.distance[stride * i + place] = INFINITY;
     for (size_t d = 0; d < dimensions; d++)
       s.query[dimensions * i + d] = queries[n * d + i];
   }

@@ -3,6 +3,8 @@
 #ifndef SR_KD_TREE_H
 #define SR_KD_TREE_H
 
+#include <stdint.h>
+
 #include "core/worker.h"
 
 enum { SR_LEAF = 32 };
@@ -34,11 +36,6 @@ void sr_kd_build(sr_worker *worker, const double *x, size_t rows, int dimensions
 /* Squared distances within this factor of each other are tied, so that rounding does not choose. */
 #define SR_TIE (1 + 1e-9)
 
-typedef struct {
-  double distance; /* squared */
-  int point;
-} sr_neighbour;
-
 /* Each point carries `width` values, which are summed over neighbours. */
 typedef struct {
   const double *values; /* width x points */
@@ -46,8 +43,10 @@ typedef struct {
 } sr_payload;
 
 typedef struct {
-  sr_neighbour *nearest; /* k x queries, the closest first */
-  double *tied; /* width x queries: the payload of further points that tie with the farthest */
+  double *distance; /* per query, k squared distances in ascending order */
+  int64_t *point;   /* likewise */
+  size_t stride;    /* between queries, in both */
+  double *tied;     /* width x queries: the payload of further points that tie with the farthest */
 } sr_neighbours;
 
 /* The k nearest points, at most all, of queries x dimensions; in scratch memory. */
