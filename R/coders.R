@@ -147,9 +147,7 @@ apply_coder <- function(coder, value, name) {
   )
 }
 
-all_blank <- function(value) {
-  all(is_blank(if (is.logical(value)) value[!is.na(value)] else unique(value)))
-}
+all_blank <- function(value) all(if (is.logical(value)) is.na(value) else is_blank(unique(value)))
 
 wrong_type <- function(value, name, expected) {
   abort(

@@ -132,9 +132,10 @@ split_rows.stackreg_folds_time <- function(scheme, cases) {
   )
   pool <- known[times$time[known] > max(times$time[known]) - window]
   if (length(pool) == 0L) abort("folds", "`window` is too short to hold a row.")
+  usable <- list(rows = known, ready = times$label_end[known] + gap)
   c(times, list(
     test = rows_by_fold(block, length(starts))[filled],
-    train = lapply(filled, function(b) rows_before(starts[b], known, times, gap, window, b)),
+    train = lapply(filled, function(b) rows_before(starts[b], usable, times, gap, window, b)),
     pool = pool,
     words = paste0(
       counted(length(filled), "block"), " in time, ", if (window < Inf) "rolling" else "expanding",
@@ -167,8 +168,11 @@ block_starts <- function(settings, moments, clock) {
   moments[warm_up + 1 + floor((seq_len(blocks) - 1) * left / blocks)]
 }
 
-rows_before <- function(start, rows, times, gap, window, block) {
-  train <- rows[times$label_end[rows] + gap < start & times$time[rows] >= start - gap - window]
+#' @param known `list` of the `rows` whose labels end, and when each is `ready` to be trained on.
+#' @noRd
+rows_before <- function(start, known, times, gap, window, block) {
+  train <- known$rows[known$ready < start]
+  if (window < Inf) train <- train[times$time[train] >= start - gap - window]
   if (length(train) == 0L) {
     abort(
       "folds", "Block ", block, ", which starts at ", format(as_clock(start, times$clock)),

@@ -132,7 +132,7 @@ training_rows <- function(splits, s) {
   if (s == 0L) {
     splits$pool
   } else if (is.null(splits$train)) {
-    splits$pool[!splits$pool %in% splits$test[[s]]]
+    splits$pool[tabulate(splits$test[[s]], max(splits$pool))[splits$pool] == 0L]
   } else {
     splits$train[[s]]
   }

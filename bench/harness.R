@@ -14,7 +14,8 @@ for (file in list.files(here, "^(glue|peers|report|shapes)", full.names = TRUE))
 
 jobs <- new.env()
 
-job <- function(name, data, ours, peers, loss = NULL, xy = NULL, goal = 2, patient = goal != 2) {
+job <- function(name, data, ours, peers, loss = function(result, data) NA, xy = NULL, goal = 2,
+                patient = goal != 2) {
   jobs[[name]] <- as.list(environment())
 }
 
@@ -38,12 +39,16 @@ resident <- function(field) {
   as.numeric(gsub("[^0-9]", "", line)) / 1024
 }
 
-# As `measure()` for one call, with how far memory rose during it.
-first_call <- function(run) {
+# The `seconds` of a call, the `loss` of its result, and the `mb` by which the first raised memory.
+time_and_memory <- function(run, loss = function(result) NA) {
   gc()
   cat("5", file = "/proc/self/clear_refs")
   before <- resident("VmRSS")
-  c(measure(run, 1e-9), megabytes = resident("VmHWM") - before)
+  first <- measure(run, 1e-9)
+  mb <- resident("VmHWM") - before
+  first$result <- loss(first$result)
+  seconds <- if (first$seconds < 2) measure(run)$seconds else first$seconds
+  list(seconds = seconds, loss = first$result, mb = mb)
 }
 
 # The value of `expr` in a forked process, or NULL if that was stopped after `seconds`.
@@ -63,20 +68,22 @@ with_stackreg <- function(expr) {
   expr
 }
 
-run_job <- function(job, with_peers = TRUE) {
+# Returns the file. Making data leaves freed memory behind, so a child does it.
+save_from_child <- function(expr) {
   file <- tempfile()
-  on.exit(unlink(file))
   in_child(with_stackreg({
     set.seed(1)
-    saveRDS(job$data(), file, compress = FALSE)
+    saveRDS(expr, file, compress = FALSE)
   }))
+  file
+}
+
+run_job <- function(job, with_peers = TRUE) {
+  file <- save_from_child(job$data())
+  on.exit(unlink(file))
   side <- function(run, data = readRDS(file)) {
     force(data)
-    first <- first_call(function() run(data))
-    loss <- if (is.null(job$loss)) NA else job$loss(first$result, data)
-    first$result <- NULL
-    seconds <- if (first$seconds < 2) measure(function() run(data))$seconds else first$seconds
-    list(seconds = seconds, loss = loss, mb = first$megabytes)
+    time_and_memory(function() run(data), function(result) job$loss(result, data))
   }
   ours <- in_child(with_stackreg({
     data <- readRDS(file)

@@ -85,8 +85,8 @@ predict_job <- function(name, rows, goal = 2, classes = FALSE, ...) {
     goal = goal, peers = list(SuperLearner = their_predictions),
     ours = function(data, threads) predict(data$ours, data$new, threads = threads, ...),
     xy = function(data, threads) predict(data$ours, data$x, threads = threads, ...),
-    loss = if (rows > 1) {
-      function(result, data) mean((as.matrix(result)[, 1] - targets(data$new$y))^2)
+    loss = function(result, data) {
+      if (rows > 1) mean((as.matrix(result)[, 1] - targets(data$new$y))^2) else NA
     }
   )
 }

@@ -2,61 +2,61 @@
 #
 #   OPENBLAS_NUM_THREADS=1 Rscript bench/scaling.R [growth|threads|overhead|workers|size]
 
-library(stackreg)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
 source(file.path(here, "harness.R"))
 
-# Stopping early is off, so that both sizes do the same number of steps.
-learners <- list(
+# Stopping early is off, so that all sizes do the same number of steps.
+learners <- alist(
   default = default_learners(), mean = learn_mean(), linear = learn_linear(), ridge = learn_ridge(),
-  lasso = learn_lasso(), subsets = learn_subsets(), tree = learn_tree(),
-  forest = learn_forest(trees = 20),
-  boost = learn_boost(rounds = 100, patience = 0), mars = learn_mars(degree = 2),
-  kernel = learn_kernel(),
-  net = learn_net()
+  lasso = learn_lasso(), subsets = learn_subsets(), subtrees = learn_tree(),
+  forest = learn_forest(trees = 10), boosting = learn_boost(rounds = 50, patience = 0),
+  MARS = learn_mars(degree = 2), kernel = learn_kernel(), network = learn_net()
 )
 
 fit_on <- function(data, learner, threads = 1) {
+  learner <- eval(learner)
   function() stackreg(y ~ ., data, learner, threads = threads)
 }
 
-# Peak memory is taken in a fresh process that gives freed memory back, so that none is reused.
-peak_in_fresh_process <- function(learner, rows) {
-  file <- tempfile()
-  code <- sprintf(
-    "here <- '%s'; source(file.path(here, 'harness.R')); library(stackreg)
-    data <- friedman(%.0f, 20); learner <- readRDS('%s')
-    invisible(stackreg(y ~ ., data[1:50, ], learner, threads = 1))
-    cat(first_call(function() stackreg(y ~ ., data, learner, threads = 1))$megabytes)",
-    here, rows, file
-  )
-  saveRDS(learner, file)
-  rscript <- file.path(R.home("bin"), "Rscript")
-  as.double(system2(rscript, c("-e", shQuote(code)), TRUE, env = "MALLOC_MMAP_THRESHOLD_=16384"))
-}
-
 growth <- function() {
-  cost <- function(rows, learner) {
-    data <- friedman(rows, 20)
-    c(seconds = measure(fit_on(data, learner))$seconds, mb = peak_in_fresh_process(learner, rows))
+  sizes <- 10^(3:6)
+  files <- vapply(sizes, function(rows) save_from_child(friedman(rows, 20)), "")
+  cost <- function(file, learner) {
+    in_child(with_stackreg({
+      data <- readRDS(file)
+      fit_on(data[1:50, ], learner)() # so that loading code does not count
+      unlist(time_and_memory(fit_on(data, learner))[c("seconds", "mb")])
+    }))
   }
-  tenfold <- function(learner, rows) {
-    base <- cost(rows, learner)
-    c(rows = rows, base, times = cost(10 * rows, learner) / base)
-  }
-  sizes <- c(300, 1000, rep(1e4, length(learners)))
-  t(mapply(tenfold, c(rep(learners["default"], 2), learners), sizes))
+  rows <- lapply(names(learners), function(name) {
+    # The kernel's step to a million rows would take minutes.
+    costs <- vapply(files[seq_len(4 - (name == "kernel"))], cost, numeric(2), learners[[name]])
+    steps <- costs[, -1] / costs[, -ncol(costs)]
+    cells <- paste0(duration(costs[1, ]), ", ", round(costs[2, ]), " MB")
+    cells[-1] <- sprintf("%s (%.1fx, %.1fx)", cells[-1], steps[1, ], steps[2, ])
+    c(name, cells, "")[1:5]
+  })
+  columns <- asplit(do.call(rbind, rows), 2)
+  print_table(stats::setNames(columns, c("Learner", paste(figures(sizes, 1), "rows"))))
 }
 
 threads <- function() {
-  sizes <- list(
-    "50 x 5" = friedman(50, 5), "2,000 x 20" = friedman(2000, 20), "20,000 x 20" = friedman(2e4, 20)
+  sizes <- list("50 x 5" = c(50, 5), "2,000 x 20" = c(2000, 20), "20,000 x 20" = c(2e4, 20))
+  timed <- alist(
+    default = default_learners(), subtrees = learn_tree(), forest = learn_forest(trees = 20),
+    boosting = learn_boost(rounds = 100, patience = 0)
   )
-  sapply(sizes, function(data) {
-    vapply(learners[c("default", "tree", "forest", "boost")], function(learner) {
-      measure(fit_on(data, learner, 1), 1)$seconds / measure(fit_on(data, learner, 2), 1)$seconds
-    }, 0)
+  gains <- lapply(sizes, function(size) {
+    data <- friedman(size[1], size[2])
+    vapply(timed, function(learner) {
+      # In turns, so that a change in the machine's speed falls on both.
+      seconds <- replicate(3, vapply(1:2, function(threads) {
+        measure(fit_on(data, learner, threads), 0.3)$seconds
+      }, 0))
+      sprintf("%.2f", median(seconds[1, ] / seconds[2, ]))
+    }, "")
   })
+  print_table(c(list(Learner = names(timed)), gains))
 }
 
 # The share of a call's time that is spent outside the fits that it is made of.
@@ -114,5 +114,7 @@ parts <- c("growth", "threads", "workers", "size", "overhead")
 for (part in grep(command_line()$pattern, parts, value = TRUE)) {
   set.seed(1)
   cat("\n", part, "\n", sep = "")
-  print(get(part)(), digits = 3)
+  # Growth comes first, while this process is still fresh enough to fork from.
+  result <- if (part == "growth") growth() else with_stackreg(get(part)())
+  if (!is.null(result)) print(result, digits = 3)
 }

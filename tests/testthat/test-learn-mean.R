@@ -1,0 +1,10 @@
+test_that("leave-one-out means are those of the other rows, at any shift and weights", {
+  set.seed(1)
+  data <- data.frame(x = 1:30, y = 1e9 + rnorm(30), w = 10^runif(30, -12, 12))
+  others <- function(y) vapply(1:30, function(i) weighted.mean(y[-i], data$w[-i]), 0)
+  fit <- stackreg(y ~ x, data, learn_mean(), folds_loo(), weights = w)
+  expect_equal(level_one(fit)[, 1] - 1e9, others(data$y - 1e9), tolerance = 1e-5)
+  data$y <- factor(rep_len(c("a", "b", "c"), 30))
+  fit <- stackreg(y ~ x, data, learn_mean(), folds_loo(), weights = w)
+  expect_equal(level_one(fit)[, 1, "b"], others(data$y == "b"))
+})
