@@ -87,32 +87,3 @@ plan_learner.stackreg_forest <- function(learner, shape) {
       ceiling(min(settings$mtry, shape$columns) / 8)
   )
 }
-
-#' Fill in the settings that were left `NULL`
-#'
-#' @param settings,defaults Named `list`s.
-#' @noRd
-with_defaults <- function(settings, defaults) {
-  for (name in names(defaults)) {
-    if (is.null(settings[[name]])) settings[[name]] <- defaults[[name]]
-  }
-  settings
-}
-
-check_share <- function(x, name = deparse(substitute(x))) {
-  share <- check_number(x, 0, 1, name)
-  if (share == 0) abort("argument", "`", name, "` must be above 0 and at most 1, not 0.")
-  share
-}
-
-#' @param bytes `numeric(1)`, the expected size of one fit's trees.
-#' @param kind,count `character(1)`: the learner, and its argument that counts the trees.
-#' @noRd
-check_tree_bytes <- function(bytes, kind, count) {
-  if (bytes > 16e9) {
-    abort(
-      "limit", "The trees of `learn_", kind, "()` would take about ", round(bytes / 1e9),
-      " GB, and the limit is 16 GB. Lower `", count, "` or `max_rows`, or raise `min_leaf`."
-    )
-  }
-}

@@ -46,9 +46,3 @@ plan_learner.stackreg_tree <- function(learner, shape) {
     cost = 2e-9 * shape$rows * shape$columns * depth * sqrt(shape$outputs)
   )
 }
-
-#' Distinct values in ascending order, without the cost of sorting those that already are
-#'
-#' @param x `numeric`, none missing.
-#' @noRd
-ascending <- function(x) if (is.unsorted(x, strictly = TRUE)) sort(unique(x)) else x

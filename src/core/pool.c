@@ -55,11 +55,11 @@ static double seconds(void) {
 
 /* ---- Stopping ---- */
 
-static void stop(sr_pool *pool, sr_status status, const char *message) {
+static void stop(sr_pool *pool, sr_outcome outcome) {
   LOCKED {
     /* An interrupt outranks a failure, because R is waiting to resume it. */
-    if (pool->outcome.status == SR_OK || status == SR_INTERRUPTED)
-      pool->outcome = (sr_outcome){status, message};
+    if (pool->outcome.status == SR_OK || outcome.status == SR_INTERRUPTED)
+      pool->outcome = outcome;
     __atomic_store_n(&pool->stopping, 1, __ATOMIC_RELAXED);
   }
 }
@@ -86,7 +86,7 @@ static bool should_stop(const sr_worker *worker) {
   if (now - pool->last_poll < POLL_SECONDS) return false;
   pool->last_poll = now;
   if (!pool->host.interrupted(pool->host.context, fraction_done(pool))) return false;
-  stop(pool, SR_INTERRUPTED, NULL);
+  stop(pool, (sr_outcome){.status = SR_INTERRUPTED});
   return true;
 }
 
@@ -125,16 +125,20 @@ void sr_poll(sr_worker *worker) {
   if (should_stop(worker)) escape(worker);
 }
 
-void sr_fail(sr_worker *worker, const char *message) {
-  stop(worker->pool, SR_FAILED, message);
+void sr_fail_as(sr_worker *worker, const char *kind, const char *message) {
+  stop(worker->pool, (sr_outcome){SR_FAILED, kind, message});
   escape(worker);
+}
+
+void sr_fail(sr_worker *worker, const char *message) {
+  sr_fail_as(worker, "learner", message);
 }
 
 /* ---- Memory ---- */
 
 static void *checked(sr_worker *worker, void *piece) {
   if (piece) return piece;
-  stop(worker->pool, SR_OUT_OF_MEMORY, NULL);
+  stop(worker->pool, (sr_outcome){.status = SR_OUT_OF_MEMORY});
   escape(worker);
 }
 

@@ -34,8 +34,11 @@ typedef enum { SR_OK, SR_INTERRUPTED, SR_OUT_OF_MEMORY, SR_FAILED } sr_status;
 
 typedef struct {
   sr_status status;
-  const char *message; /* when failed */
+  const char *kind, *message; /* when failed */
 } sr_outcome;
+
+/* sr_fail() with another class of condition than "learner". */
+__attribute__((noreturn)) void sr_fail_as(sr_worker *worker, const char *kind, const char *message);
 
 /* Earlier jobs are served first. */
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host);

@@ -159,7 +159,7 @@ void sr_grove_check_sums(sr_worker *worker, const double *sum, int count) {
   bool finite = true;
   for (int i = 0; i < count; i++)
     finite &= fabs(sum[i]) < 1e300;
-  if (!finite) sr_fail(worker, "The fit is damaged: its trees hold values that are not finite.");
+  if (!finite) sr_fail_as(worker, "damaged", "The fit is damaged: its trees hold values that are not finite.");
 }
 
 sr_codes sr_grove_encode(const sr_request *request) {

@@ -6,9 +6,13 @@
 #define SR_HISTOGRAM_H
 
 #include "core/random.h"
+#include "core/simd.h"
 #include "tree/grove.h"
 
 enum { SR_LANES = 8, SR_MOST_BINS = 256 };
+
+#define SR_EACH_LANE SR_SIMD() for (int lane = 0; lane < SR_LANES; lane++)
+#define SR_UNROLLED _Pragma("GCC unroll 8")
 
 /* On large data a node's rows are scattered, so they are fetched this many rows ahead. */
 enum { SR_AHEAD = 32 };
@@ -39,6 +43,9 @@ static inline int32_t sr_mass(sr_sum sum) {
 
 /* One row's codes for the features of a group. */
 typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));
+typedef int16_t sr_signed_lanes __attribute__((vector_size(sizeof(sr_lanes))));
+
+/* ---- histogram_cells.c ---- */
 
 /* Up to eight features, and how their codes are merged into bins: bin 0 is for missing values, and
  * a code's bin is 1 + ((code - low) * slope + offset) / 256. Its histogram is lanes x bins. */
@@ -74,13 +81,15 @@ typedef struct {
 /* Turns gathered codes into bins. */
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells);
 
+/* ---- histogram.c ---- */
+
 /* A row's record is its sum followed by its bins for each group, so that it costs about one line of
  * the cache. This adds the sums of `rows` to their cells. The groups' histograms follow each other,
  * and all groups but the last are full. */
 void sr_accumulate(const sr_group *group, int groups, const sr_sum *records, sr_rows rows,
                    sr_sum *histogram);
 
-/* The same for one group and the first `count` rows. Unless `plane` is NULL, row i goes to histogram
+/* Adds sum[i] to the cells of row i, for the first `count` rows and one group. Unless `plane` is NULL, row i goes to histogram
  * number plane[i] of a series. */
 void sr_accumulate_planes(const sr_group *group, sr_cells cells, const sr_sum *sum,
                           const int *plane, int count, sr_sum *histogram);
@@ -88,6 +97,8 @@ void sr_accumulate_planes(const sr_group *group, sr_cells cells, const sr_sum *s
 /* Fills the histogram of randomly binned features straight from their gathered codes. */
 void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,
                    sr_sum total, sr_sum *histogram);
+
+/* ---- histogram_choose.c ---- */
 
 /* A split scores the sum over its sides and planes of gradient^2 / (weight + penalty). */
 typedef struct {

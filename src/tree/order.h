@@ -3,9 +3,7 @@
 #define SR_ORDER_H
 
 #include "core/learner.h"
-
-/* Sorts `index` by values[index[i]], with missing values last. Equal values keep their order. */
-void sr_sort_index(sr_worker *worker, const double *values, int *index, int count);
+#include "tree/sort.h"
 
 /* The preparation of all tree learners. */
 extern const sr_preparation sr_sorted_columns;

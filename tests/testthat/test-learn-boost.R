@@ -15,6 +15,19 @@ test_that("boosting agrees with an exhaustive search", {
   )
 })
 
+test_that("many rows and many columns agree with it too", {
+  for (shape in list(c(20000, 5), c(300, 31))) {
+    set.seed(1)
+    data <- round(friedman_frame(shape[1], shape[2]) * 3)
+    x <- rev(data[names(data) != "y"])
+    expect_equal(
+      refit_candidates(exact_boost(1:2, 2), cbind(x, y = data$y)),
+      plain_boost(x, data$y, 2, 2, 0.5, rep(1, shape[1]), 0),
+      tolerance = 1e-4
+    )
+  }
+})
+
 test_that("logistic boosting takes Newton steps", {
   set.seed(2)
   data <- round(friedman_frame(150, 5, noise = 3), 1)

@@ -53,6 +53,19 @@ test_that("missing values go to the side that fits them, or to their own", {
   }
 })
 
+test_that("the best split is found among columns with different numbers of missing values", {
+  for (seed in 1:12) {
+    set.seed(seed)
+    data <- friedman_frame(40, noise = 10)
+    data[1:6] <- lapply(data[1:6], function(x) replace(x, sample(40, sample(0:25, 1)), NA))
+    weights <- if (seed %% 2) rexp(40)
+    expect_equal(
+      refit_candidates(learn_tree(2, min_split = 40), data, weights = weights)[, 1],
+      best_stump(data[1:6], data$y, if (seed %% 2) weights else rep(1, 40))
+    )
+  }
+})
+
 test_that("a value or level that training lacked goes to the heavier side", {
   for (x in list(1:30, factor(rep(1:3, each = 10)), ordered(rep(1:3, each = 10)))) {
     for (y in list(rep(c(1, 2), c(10, 20)), rep(c(2, 1), c(20, 10)))) {

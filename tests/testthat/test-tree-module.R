@@ -48,6 +48,20 @@ test_that("results do not depend on threads or on the vector instructions", {
   }
 })
 
+test_that("a single fit is the same when threads share it", {
+  for (classes in c(0, 3)) {
+    set.seed(2)
+    data <- with_classes(cbind(constant = 1, friedman_frame(40000)[1:4], mixed_frame(40000)), classes)
+    held_out <- function(threads) {
+      set.seed(1)
+      folds <- folds_holdout(0.1, refit = FALSE)
+      learners <- c(tree_learners()[1:2], list(learn_boost(c(1, 3))))
+      level_one(stackreg(y ~ ., data, learners, folds, combine_best(), threads = threads))
+    }
+    expect_identical(held_out(2), held_out(1))
+  }
+})
+
 test_that("units of the predictors, response and weights do not matter", {
   set.seed(3)
   data <- mixed_frame(300)

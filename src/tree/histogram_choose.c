@@ -1,0 +1,120 @@
+/* The best split in a histogram. */
+#include <string.h>
+
+#include "tree/histogram.h"
+
+/* Scores are never negative, so their bits compare as they do, and 0 stands for no split. */
+typedef struct {
+  int32_t score[SR_LANES], bin[SR_LANES];
+} lane_bests;
+
+SR_INLINE int32_t bits_of(float score) {
+  const union {
+    float real;
+    int32_t bits;
+  } both = {score};
+  return both.bits;
+}
+
+SR_INLINE int32_t total_mass(const sr_search *search) {
+  int32_t mass = 0;
+  for (int plane = 0; plane < search->planes; plane++)
+    mass += sr_mass(search->total[plane]);
+  return mass;
+}
+
+/* Moves the bins from `first` on to the left, one by one. The score is the same to the last bit
+ * when the sides are swapped, so features that divide the rows alike are exactly tied. */
+SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins, int planes,
+                           const sr_search *search, int32_t *restrict gradient,
+                           lane_bests *restrict out) {
+  const int32_t total = total_mass(search), least = search->least;
+  const float penalty = search->penalty;
+  int32_t mass[SR_LANES] = {0};
+  lane_bests best = {{0}, {0}};
+  memset(gradient, 0, sizeof mass * planes);
+  for (int bin = first; bin < bins - 1; bin++) {
+    float left[SR_LANES] = {0}, right[SR_LANES] = {0};
+    for (int plane = 0; plane < planes; plane++) {
+      const sr_sum *cell = histogram + ((size_t)plane * bins + bin) * SR_LANES;
+      const int32_t whole = sr_gradient(search->total[plane]);
+      int32_t *running = gradient + (size_t)plane * SR_LANES;
+      SR_EACH_LANE {
+        running[lane] += sr_gradient(cell[lane]);
+        mass[lane] += sr_mass(cell[lane]);
+        const float on_left = (float)running[lane], on_right = (float)(whole - running[lane]);
+        left[lane] = plane ? left[lane] + on_left * on_left : on_left * on_left;
+        right[lane] = plane ? right[lane] + on_right * on_right : on_right * on_right;
+      }
+    }
+    SR_EACH_LANE {
+      const int32_t rest = total - mass[lane], lighter = rest < mass[lane] ? rest : mass[lane];
+      const float real =
+          left[lane] / ((float)mass[lane] + penalty) + right[lane] / ((float)rest + penalty);
+      const int32_t score = bits_of(real) & -(lighter >= least);
+      best.bin[lane] = score > best.score[lane] ? bin : best.bin[lane];
+      best.score[lane] = score > best.score[lane] ? score : best.score[lane];
+    }
+  }
+  *out = best;
+}
+
+SR_KERNEL(scan,
+          (const sr_sum *histogram, int first, int bins, const sr_search *search, lane_bests *out),
+          (histogram, first, bins, search, out)) {
+  int32_t gradient[SR_LANES];
+  if (search->planes == 1)
+    scan_planes(histogram, first, bins, 1, search, gradient, out);
+  else
+    scan_planes(histogram, first, bins, search->planes, search, search->room, out);
+}
+
+static inline sr_sum cell_sum(const sr_sum *cell, size_t cells, int planes) {
+  sr_sum sum = *cell;
+  for (int plane = 1; plane < planes; plane++)
+    sum += sr_mass(cell[cells * plane]);
+  return sum;
+}
+
+static inline int last_code(const sr_group *group, int lane, int bin) {
+  return group->low[lane] + (bin * 256 - group->offset[lane] - 1) / group->slope[lane];
+}
+
+/* Puts the cut in the middle of the empty bins after `bin`. If the node has no missing values, they
+ * are to go to the heavier side. */
+static void take(const sr_group *group, const sr_sum *histogram, const sr_search *search, int lane,
+                 int first, int bin, sr_choice *choice) {
+  const size_t cells = (size_t)group->bins * SR_LANES;
+  const sr_sum *cell = histogram + lane;
+  const int planes = search->planes;
+  choice->left = 0;
+  for (size_t b = first; b <= (size_t)bin; b++)
+    choice->left += cell_sum(cell + b * SR_LANES, cells, planes);
+  int last = bin;
+  while (last < group->bins - 2 && !cell_sum(cell + (size_t)(last + 1) * SR_LANES, cells, planes))
+    last++;
+  const int cut = bin ? (last_code(group, lane, bin) + last_code(group, lane, last)) / 2 : 0;
+  const int32_t mass = sr_mass(choice->left);
+  const bool missing_right =
+      cell_sum(cell, cells, planes) ? first > 0 : mass < total_mass(search) - mass;
+  choice->rule = sr_rule(group->feature[lane], missing_right, cut < 255 ? cut : 255);
+  choice->found = true;
+}
+
+void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *search,
+               sr_choice *choice) {
+  /* Missing values go left when the scan starts with their bin, and right when it leaves it out. */
+  for (int first = !group->has_missing; first <= 1; first++) {
+    lane_bests best;
+    scan(histogram, first, group->bins, search, &best);
+    int winner = -1;
+    int32_t bar = bits_of(choice->score);
+    for (int lane = 0; lane < group->count; lane++) {
+      winner = best.score[lane] > bar ? lane : winner;
+      bar = best.score[lane] > bar ? best.score[lane] : bar;
+    }
+    if (winner < 0) continue;
+    memcpy(&choice->score, &bar, sizeof bar);
+    take(group, histogram, search, winner, first, best.bin[winner], choice);
+  }
+}

@@ -1,0 +1,10 @@
+/* A radix sort of numbers. */
+#ifndef SR_SORT_H
+#define SR_SORT_H
+
+#include "core/worker.h"
+
+/* Sorts `index` by values[index[i]], with missing values last. Equal values keep their order. */
+void sr_sort_index(sr_worker *worker, const double *values, int *index, int count);
+
+#endif
