@@ -36,7 +36,7 @@ logistic <- function(x, y, new) {
 }
 
 multinomial <- function(x, y, new) {
-  predict(nnet::multinom(y ~ x, trace = FALSE), list(x = new), "probs")
+  predict(nnet::multinom(y ~ x, trace = FALSE), data.frame(x = I(new)), "probs")
 }
 
 leaps_path <- function(x, y, new, most = min(ncol(x), 40)) {
