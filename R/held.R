@@ -3,23 +3,25 @@
 # `rows`, `fold`, `group`, `time` and `label_end`.
 
 #' Store level-one data as `held`, the rows that a combiner learns from, and `weightless`, the rest
+#'
+#' @param z Matrix with a row for each row that some split holds out.
 #' @noRd
 with_level_one <- function(fit, z, target) {
   splits <- fit$folds
-  fold <- first_fold(splits, nrow(z))
+  fold <- first_fold(splits)
   counts <- fold > 0L
   if (!is.null(target$weights)) {
-    weightless <- which(counts & target$weights == 0)
-    fit$weightless <- list(rows = weightless, z = z[weightless, , drop = FALSE])
-    counts[weightless] <- FALSE
+    weighty <- target$weights[counts] > 0
+    fit$weightless <- list(rows = which(counts)[!weighty], z = z[!weighty, , drop = FALSE])
+    counts[fit$weightless$rows] <- FALSE
+    if (!all(weighty)) z <- take_rows(z, which(weighty))
   }
   if (!any(counts)) {
     abort("folds", "No row with a positive weight is held out, so no weights can be learned.")
   }
   rows <- if (!all(counts)) which(counts)
   fit$held <- list(
-    z = take_rows(z, rows), y = take_rows(target$y, rows),
-    weights = take_rows(target$weights, rows),
+    z = z, y = take_rows(target$y, rows), weights = take_rows(target$weights, rows),
     classification = target$classification, outputs = ncol(target$y), names = fit$candidates$name,
     rows = if (is.null(rows)) seq_along(fold) else rows, fold = take_rows(fold, rows),
     group = take_rows(splits$group, rows), time = take_rows(splits$time, rows),
@@ -30,8 +32,8 @@ with_level_one <- function(fit, z, target) {
 
 #' For each row the first split that holds it out, or 0
 #' @noRd
-first_fold <- function(splits, count) {
-  fold <- integer(count)
+first_fold <- function(splits) {
+  fold <- integer(splits$count)
   last_first <- seq.int(length(splits$test), 1L)
   test <- splits$test[last_first]
   fold[unlist(test)] <- rep.int(last_first, lengths(test))

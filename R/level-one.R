@@ -69,14 +69,18 @@ fit_batch <- function(plans, context, share) {
   replace(block, "z", list(place_by_row(blocks, splits)))
 }
 
-#' The splits' predictions in row order, averaged where a row was held out more than once
+#' The predictions of the rows held out, in row order, averaged where a row was held out again
 #' @noRd
 place_by_row <- function(blocks, splits) {
+  if (length(blocks) == 1L) {
+    return(`attr<-`(blocks[[1L]], "ids", NULL))
+  }
   times_held <- tabulate(unlist(splits$test), splits$count)
-  z <- matrix(ifelse(times_held > 0L, 0, NA_real_), splits$count, ncol(blocks[[1L]]))
+  place <- cumsum(times_held > 0L)
+  z <- matrix(0, place[splits$count], ncol(blocks[[1L]]))
   for (s in seq_along(blocks)) {
     test <- splits$test[[s]]
-    z[test, ] <- z[test, ] + blocks[[s]] / times_held[test]
+    z[place[test], ] <- z[place[test], ] + blocks[[s]] / times_held[test]
   }
   z
 }

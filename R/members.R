@@ -2,8 +2,8 @@
 
 #' @param main The `blueprint` and `encoded` rows of the stack's formula.
 #' @param taken `character`, labels already in use.
-#' @return `list` of `members`, their `candidates`, the level-one matrix `z` over all rows, and the
-#'   `blueprints` of learners with their own terms.
+#' @return `list` of `members`, their `candidates`, the level-one matrix `z` of the rows held out,
+#'   and the `blueprints` of learners with their own terms.
 #' @noRd
 fit_members <- function(learners, problem, target, main, splits, threads, taken = character()) {
   shape <- data_shape(main$encoded, target, splits)
@@ -39,7 +39,7 @@ own_input <- function(terms, problem, pool) {
 }
 
 check_level_one_size <- function(plans, target, splits) {
-  rows <- max(nrow(target$y), sum(as.double(lengths(splits$test))))
+  rows <- sum(as.double(lengths(splits$test)))
   columns <- sum(vapply(plans, function(plan) as.double(plan$candidates), 0)) * ncol(target$y)
   check_memory(
     8 * rows * columns,
@@ -153,5 +153,6 @@ with_members <- function(fit, fitted, target) {
   )
   fit$members <- c(fit$members, members)
   fit$blueprints <- c(fit$blueprints, fitted$blueprints)
-  with_level_one(fit, if (before > 0L) cbind(all_level_one(fit), fitted$z) else fitted$z, target)
+  old <- if (before > 0L) take_rows(all_level_one(fit), which(first_fold(fit$folds) > 0L))
+  with_level_one(fit, if (before > 0L) cbind(old, fitted$z) else fitted$z, target)
 }

@@ -124,7 +124,7 @@ void r_run_jobs(sr_job *const *jobs, int count, int threads, SEXP progress) {
   const sr_outcome outcome = sr_run_jobs(jobs, count, threads, (sr_host){interrupted, &self});
   if (outcome.status == SR_INTERRUPTED) R_ContinueUnwind(self.token);
   UNPROTECT(1);
-  if (outcome.status == SR_FAILED) r_abort("learner", outcome.message);
+  if (outcome.status == SR_FAILED) r_abort(outcome.kind, outcome.message);
   if (outcome.status == SR_OUT_OF_MEMORY)
     r_abort("memory", "Memory ran out. Use fewer rows, columns, candidates or threads.");
 }

@@ -84,7 +84,6 @@ SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP thread
   sr_level_one *run = &self.run;
   run->data = r_data(encoded, target);
   run->splits = read_splits(splits, &run->data);
-  run->never_held = NA_REAL;
   run->shares = 1;
   if (r_element(splits, "share") != R_NilValue) {
     const int *share = r_ints(r_element(splits, "share"), 2, "share");
@@ -96,6 +95,10 @@ SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP thread
   if (run->splits.count == 0) {
     run->refit_test = r_rows(r_element(splits, "refit_test"), rows, "test");
     rows = run->refit_test.count;
+  } else {
+    int *place = (int *)R_alloc((size_t)rows + 1, sizeof(int));
+    rows = sr_place_held_rows(&run->splits, rows, place);
+    run->place = place;
   }
   run->plan_count = r_list_length(plans, "plans");
   sr_plan *read = (sr_plan *)R_alloc((size_t)run->plan_count + 1, sizeof(sr_plan));

@@ -164,11 +164,23 @@ static bool runs_in_step(const sr_member *member) {
   return member->plan->learner->step && member->run->splits.count <= MOST_IN_STEP;
 }
 
+/* Whether split i holds out row i alone, and trains on all the others. */
+static bool is_leave_one_out(const sr_level_one *run) {
+  const sr_splits *splits = &run->splits;
+  const int rows = run->data.predictors.rows;
+  bool all = splits->count == rows && splits->pool.count == rows;
+  for (int s = 0; all && s < rows; s++) {
+    const sr_split split = splits->split[s];
+    all = split.test.count == 1 && split.test.index[0] == s && !split.train.index;
+  }
+  return all;
+}
+
 static phase first_phase(sr_member *member) {
   for (int item = 0; item < member->fit_count; item++)
     member->fits[item].task = new_task(member, item, &member->fits[item].arena);
   if (runs_in_step(member)) return STEPPING;
-  return member->plan->learner->leave_one_out && member->run->slots.one_by_one ? REFITTING
+  return member->plan->learner->leave_one_out && is_leave_one_out(member->run) ? REFITTING
                                                                                : FITTING;
 }
 
@@ -264,7 +276,7 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
                            .expected_rounds = runs_in_step(member) ? member->plan->candidates : 1};
     enqueue(run, preparations, &member->job);
   }
-  run->slots = sr_slots_new(worker, &run->arena, &run->splits, run->z, columns, run->never_held);
+  run->slots = sr_slots_new(worker, &run->arena, &run->splits, run->place, run->z, columns);
   const sr_output slots = run->slots.slots;
   if (run->shares > 1) memset(slots.values, 0, slots.stride * columns * sizeof(double));
 }

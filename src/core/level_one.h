@@ -25,7 +25,7 @@ typedef struct {
   const sr_plan *plans;
   int plan_count;
   sr_output z; /* the plans' candidates side by side; columns past a path's end stay unwritten */
-  double never_held;
+  const int *place;  /* from sr_place_held_rows() */
   int share, shares; /* this process makes fit i if i % shares is `share`; fit 0 is the refit */
 
   sr_arena arena;

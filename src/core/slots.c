@@ -2,43 +2,46 @@
 
 #include <string.h>
 
-static int *single_slots(sr_worker *worker, sr_arena *arena, const sr_slots *slots) {
-  const sr_splits *splits = slots->splits;
-  const size_t rows = slots->level_one.stride;
-  for (size_t row = 0; row < rows; row++)
-    if (slots->times_held[row] > 1) return NULL;
-  int *slot_of = SR_NEW_IN(worker, arena, int, rows);
-  for (size_t row = 0; row < rows; row++)
-    slot_of[row] = (int)slots->first[splits->count];
+int sr_place_held_rows(const sr_splits *splits, int rows, int *place) {
+  memset(place, 0, (size_t)rows * sizeof(int));
   for (int s = 0; s < splits->count; s++)
     for (int i = 0; i < splits->split[s].test.count; i++)
-      slot_of[splits->split[s].test.index[i]] = (int)slots->first[s] + i;
-  return slot_of;
+      place[splits->split[s].test.index[i]] = 1;
+  int count = 0;
+  for (int row = 0; row < rows; row++) {
+    const int is_held = place[row];
+    place[row] = count;
+    count += is_held;
+  }
+  return count;
 }
 
-sr_slots sr_slots_new(sr_worker *worker, sr_arena *arena, const sr_splits *splits,
-                      sr_output level_one, size_t columns, double never_held) {
+sr_slots sr_slots_new(sr_worker *worker, sr_arena *arena, const sr_splits *splits, const int *place,
+                      sr_output level_one, size_t columns) {
   const size_t rows = level_one.stride;
-  sr_slots self = {.splits = splits,
-                   .first = SR_ZEROS_IN(worker, arena, size_t, (size_t)splits->count + 1),
-                   .times_held = SR_ZEROS_IN(worker, arena, int, rows),
-                   .one_by_one = rows > 0 && (size_t)splits->count == rows &&
-                                 (size_t)splits->pool.count == rows,
+  sr_slots self = {.first = SR_ZEROS_IN(worker, arena, size_t, (size_t)splits->count + 1),
+                   .in_order = true,
                    .slots = level_one,
-                   .level_one = level_one,
-                   .never_held = never_held};
-  for (int s = 0; s < splits->count; s++) {
-    const sr_rows test = splits->split[s].test;
-    self.first[s + 1] = self.first[s] + (size_t)test.count;
-    for (int i = 0; i < test.count; i++)
-      self.times_held[test.index[i]]++;
-    self.one_by_one =
-        self.one_by_one && test.count == 1 && test.index[0] == s && !splits->split[s].train.index;
+                   .level_one = level_one};
+  for (int s = 0; s < splits->count; s++)
+    self.count = self.first[s + 1] = self.first[s] + (size_t)splits->split[s].test.count;
+  self.place = SR_NEW_IN(worker, arena, int, self.count);
+  for (int s = 0; s < splits->count; s++)
+    for (size_t slot = self.first[s]; slot < self.first[s + 1]; slot++) {
+      self.place[slot] = place[splits->split[s].test.index[slot - self.first[s]]];
+      self.in_order &= (size_t)self.place[slot] == slot;
+    }
+  if (self.count > rows) {
+    self.slots =
+        (sr_output){sr_alloc(worker, arena, self.count, columns * sizeof(double)), self.count};
+    self.times_held = SR_ZEROS_IN(worker, arena, int, rows);
+    for (size_t slot = 0; slot < self.count; slot++)
+      self.times_held[self.place[slot]]++;
+  } else if (!self.in_order) {
+    self.slot_of = SR_NEW_IN(worker, arena, int, rows);
+    for (size_t slot = 0; slot < self.count; slot++)
+      self.slot_of[self.place[slot]] = (int)slot;
   }
-  const size_t total = self.first[splits->count];
-  self.slot_of = single_slots(worker, arena, &self);
-  if (total > rows)
-    self.slots = (sr_output){sr_alloc(worker, arena, total, columns * sizeof(double)), total};
   return self;
 }
 
@@ -47,31 +50,20 @@ sr_output sr_slots_of(const sr_slots *slots, int split, size_t column) {
   return (sr_output){slots->slots.values + slots->first[split] + stride * column, stride};
 }
 
-static void average_slots(const sr_slots *slots, const double *values, double *out) {
-  for (size_t row = 0; row < slots->level_one.stride; row++)
-    out[row] = slots->times_held[row] ? 0 : slots->never_held;
-  for (int s = 0; s < slots->splits->count; s++) {
-    const sr_rows test = slots->splits->split[s].test;
-    for (int i = 0; i < test.count; i++)
-      out[test.index[i]] += values[slots->first[s] + (size_t)i] / slots->times_held[test.index[i]];
-  }
-}
-
 bool sr_slots_arrange(sr_worker *worker, const sr_slots *slots, size_t column) {
-  const size_t rows = slots->level_one.stride, total = slots->first[slots->splits->count];
+  const size_t rows = slots->level_one.stride;
+  const double *values = sr_slots_of(slots, 0, column).values;
   double *out = slots->level_one.values + rows * column;
-  if (slots->splits->count == 0 || slots->one_by_one) return sr_all_finite(out, rows);
-
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  double *values = SR_NEW(worker, double, total + 1);
-  memcpy(values, sr_slots_of(slots, 0, column).values, total * sizeof(double));
-  values[total] = slots->never_held;
-  if (slots->slot_of)
+  if (slots->times_held) {
+    memset(out, 0, rows * sizeof(double));
+    for (size_t slot = 0; slot < slots->count; slot++)
+      out[slots->place[slot]] += values[slot] / slots->times_held[slots->place[slot]];
+  } else if (!slots->in_order) {
+    const sr_mark mark = sr_arena_mark(&worker->scratch);
+    values = memcpy(SR_NEW(worker, double, rows), values, rows * sizeof(double));
     for (size_t row = 0; row < rows; row++)
       out[row] = values[slots->slot_of[row]];
-  else
-    average_slots(slots, values, out);
-  const bool finite = sr_all_finite(values, total);
-  sr_arena_release(&worker->scratch, mark);
-  return finite;
+    sr_arena_release(&worker->scratch, mark);
+  }
+  return sr_all_finite(out, rows);
 }

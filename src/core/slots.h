@@ -1,26 +1,28 @@
-/* Folds write their predictions side by side, one slot per held-out row, because scattering them
- * would touch most cache lines of the level-one matrix once per fold. Each column is put in row
- * order afterwards. */
+/* The level-one matrix has a row for each row that some split holds out. Folds write their
+ * predictions side by side, one slot per held-out row, because scattering them would touch most
+ * cache lines of the matrix once per fold. Each column is put in row order afterwards. */
 #ifndef SR_SLOTS_H
 #define SR_SLOTS_H
 
 #include "core/learner.h"
 
 typedef struct {
-  const sr_splits *splits;
   size_t *first;   /* per split, and one more: its first slot */
-  int *times_held; /* per row */
-  int *slot_of;    /* per row, its slot or one past the last; NULL if some row has several */
-  bool one_by_one; /* split i holds out row i alone, and trains on all the others */
+  size_t count;    /* of slots */
+  int *place;      /* per slot, its row of the matrix */
+  int *times_held; /* per row of the matrix; NULL if none has several slots */
+  int *slot_of;    /* per row of the matrix, if none has several */
+  bool in_order;   /* slot i is row i of the matrix */
   sr_output slots; /* the level-one matrix itself when it has room */
   sr_output level_one;
-  double never_held; /* the value of a row that no split holds out */
 } sr_slots;
 
-/* `level_one` has `columns` columns, and one row for each row of the data; or, when there are no
- * splits, one for each row that the refit holds out. */
-sr_slots sr_slots_new(sr_worker *worker, sr_arena *arena, const sr_splits *splits,
-                      sr_output level_one, size_t columns, double never_held);
+/* Sets place[row] to the row's place among those held out, and returns their number. */
+int sr_place_held_rows(const sr_splits *splits, int rows, int *place);
+
+/* When there are no splits, `level_one` has a row for each that the refit holds out. */
+sr_slots sr_slots_new(sr_worker *worker, sr_arena *arena, const sr_splits *splits, const int *place,
+                      sr_output level_one, size_t columns);
 
 sr_output sr_slots_of(const sr_slots *slots, int split, size_t column);
 

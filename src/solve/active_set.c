@@ -57,12 +57,8 @@ static void leave(sr_active_set *set, int place) {
     const double *pivot = set->factor[row] + row;
     const double length = hypot(pivot[0], pivot[1]);
     const double cosine = pivot[0] / length, sine = pivot[1] / length;
-    for (int k = row; k < set->count; k++) {
-      double *pair = set->factor[k] + row;
-      const double upper = pair[0];
-      pair[0] = cosine * upper + sine * pair[1];
-      pair[1] = cosine * pair[1] - sine * upper;
-    }
+    for (int k = row; k < set->count; k++)
+      sr_rotate(set->factor[k] + row, set->factor[k] + row + 1, cosine, sine);
     if (set->engine->rotated) set->engine->rotated(set, row, cosine, sine);
   }
   if (set->engine->shrunk) set->engine->shrunk(set);

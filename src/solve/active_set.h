@@ -38,6 +38,12 @@ struct sr_active_set {
   int iterations;  /* columns that entered */
 };
 
+static inline void sr_rotate(double *upper, double *lower, double cosine, double sine) {
+  const double first = *upper;
+  *upper = cosine * first + sine * *lower;
+  *lower = cosine * *lower - sine * first;
+}
+
 /* Minimises over x >= 0, starting from set->x. Returns false if it met its limit on iterations. */
 bool sr_active_set_solve(sr_active_set *set);
 

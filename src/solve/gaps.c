@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/random.h"
-#include "linalg/blas.h"
+#include "linalg/sweep.h"
 #include "solve/vectors.h"
 
 /* A column that is rarely seen converges slowly, so the limit also keeps it near its first guess.
@@ -24,23 +24,14 @@ typedef struct {
   double *deviation, *pull;
 } model;
 
-/* Gauss-Jordan on a positive definite matrix, mostly too small to be worth a call of LAPACK. */
-static void invert(sr_matrix a) {
-  for (int k = 0; k < a.rows; k++) {
-    double *pivot = sr_at(a, 0, k);
-    const double inverse = 1 / pivot[k];
-    pivot[k] = 1;
-    for (int i = 0; i < a.rows; i++)
-      pivot[i] *= inverse;
-    for (int j = 0; j < a.rows; j++) {
-      if (j == k) continue;
-      double *column = sr_at(a, 0, j);
-      const double times = column[k];
-      column[k] = 0;
-      for (int i = 0; i < a.rows; i++)
-        column[i] -= times * pivot[i];
-    }
-  }
+/* The matrix is positive definite, and mostly too small to be worth a call of LAPACK. */
+static void invert(sr_matrix a, double *room) {
+  for (int k = 0; k < a.rows; k++)
+    sr_sweep(a, k, room);
+  for (int j = 0; j < a.rows; j++)
+    for (int i = j; i < a.rows; i++)
+      *sr_at(a, i, j) *= -1;
+  sr_mirror(a);
 }
 
 /* Sets the row's gaps to their expectations, and returns how many it has. */
@@ -60,7 +51,7 @@ static int expect_row(model *m, int row) {
     for (int i = 0; i < count; i++)
       *sr_at(m->local, i, k) = precision[m->gap[i]];
   }
-  invert(m->local);
+  invert(m->local, m->deviation);
   for (int k = 0; k < count; k++)
     *sr_at(m->values, row, m->gap[k]) =
         m->mean[m->gap[k]] - sr_offset_dot(sr_at(m->local, 0, k), 0, m->pull, (size_t)count);

@@ -71,19 +71,13 @@ static bool append(sr_active_set *set, int column, bool wanted, double *entries)
   return true;
 }
 
-static void rotate_pair(double *upper, double *lower, double cosine, double sine) {
-  const double first = *upper;
-  *upper = cosine * first + sine * *lower;
-  *lower = cosine * *lower - sine * first;
-}
-
 static void rotated(sr_active_set *set, int row, double cosine, double sine) {
   const state *s = set->context;
   double *upper = s->basis[row], *lower = s->basis[row + 1];
   sr_poll(set->worker);
   for (size_t i = 0; i < length_of(s); i++)
-    rotate_pair(upper + i, lower + i, cosine, sine);
-  rotate_pair(s->side + row, s->side + row + 1, cosine, sine);
+    sr_rotate(upper + i, lower + i, cosine, sine);
+  sr_rotate(s->side + row, s->side + row + 1, cosine, sine);
 }
 
 static void shrunk(sr_active_set *set) {

@@ -1,5 +1,3 @@
-fold_of <- function(splits) first_fold(splits, splits$count)
-
 test_that("each repeat partitions the rows into even folds", {
   splits <- withr::with_seed(1, fold_splits(folds_cv(4, repeats = 3), toy_table(30)))
   expect_true(all(lengths(splits$test) %in% 7:8))
@@ -27,9 +25,9 @@ test_that("groups stay whole and strata spread evenly, also together", {
     withr::local_seed(seed)
     data <- data.frame(group = sample(60, 300, TRUE))
     data$stratum <- ifelse(data$group <= 10, "rare", "common")
-    by_strata <- table(fold_of(fold_splits(folds_cv(5, strata = ~stratum), data)), data$stratum)
+    by_strata <- table(first_fold(fold_splits(folds_cv(5, strata = ~stratum), data)), data$stratum)
     expect_lte(max(apply(by_strata, 2, function(counts) diff(range(counts)))), 1)
-    fold <- fold_of(fold_splits(folds_cv(5, group = ~group, strata = ~stratum), data))
+    fold <- first_fold(fold_splits(folds_cv(5, group = ~group, strata = ~stratum), data))
     expect_true(all(tapply(fold, data$group, function(f) length(unique(f))) == 1))
     expect_true(all(table(fold, data$stratum) > 0))
     expect_lte(diff(range(table(fold))), 15)
@@ -46,7 +44,7 @@ test_that("classification is stratified by default", {
 test_that("a sum of columns is a group for each combination", {
   data <- expand.grid(site = c("a", "b"), year = 1:3, visit = 1:4)
   splits <- fold_splits(folds_loo(group = ~ site + year), data)
-  expect_identical(fold_of(splits), rep(1:6, 4))
+  expect_identical(first_fold(splits), rep(1:6, 4))
 })
 
 test_that("given rows are numbered as in the data", {
@@ -73,7 +71,7 @@ test_that("time folds train on exactly the labels that had ended", {
         splits$train[[s]], which(data$end + 2 < begins & data$time >= begins - 2 - window)
       )
     }
-    fold <- fold_of(splits)
+    fold <- first_fold(splits)
     expect_false(is.unsorted(fold[order(data$time)]))
     expect_true(all(tapply(fold, data$time, function(f) length(unique(f))) == 1))
   }
