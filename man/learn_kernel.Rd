@@ -62,8 +62,11 @@ The last two use the 64 features that matter most to a first fit on all of them.
 
 With every row as a centre, one Lanczos run solves for all penalties, and the cost grows with the
 square of the rows. With landmarks, which are random training rows, it grows with the rows times
-the square of the landmarks. Kernel values have single precision, so penalties below \code{1e-6} add
-little. Far from the training rows, predictions return to the mean. The model holds its centres.
+the square of the landmarks. Past 144 rows for each landmark it grows more slowly: conjugate
+gradients then take over, and stop well within the sampling error of the exact solution.
+
+Kernel values have single precision, so penalties below \code{1e-6} add little. Far from the training
+rows, predictions return to the mean. The model holds its centres.
 
 Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
 scores, turns them into probabilities.

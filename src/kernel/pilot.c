@@ -49,7 +49,7 @@ sr_matrix sr_pilot_gradients(sr_worker *worker, const sr_sample *sample, sr_matr
   const sr_kernel kernel = {SR_MATERN, sr_points_of(worker, x.values, n, x.columns)};
   const sr_kernel_problem problem = {
       sample->w, sr_weighted_deviations(worker, sample), sample->outputs, 0, &lambda, 1, steps};
-  const double *alpha = sr_solve_on_rows(worker, &kernel, &problem).coefficients;
+  const double *alpha = sr_solve_on_rows(worker, &kernel, &problem).coefficients.values;
   int *chosen = SR_NEW(worker, int, count);
   for (int i = 0; i < count; i++)
     chosen[i] = i * n / count;

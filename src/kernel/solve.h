@@ -17,9 +17,16 @@ typedef struct {
 
 /* In scratch memory. */
 typedef struct {
-  double *coefficients; /* centres x outputs x penalties */
-  double *leverage;     /* per penalty, the mean over the rows; zero without probes */
+  sr_matrix coefficients; /* centres x (outputs x penalties) */
+  double *leverage;       /* per penalty, the mean over the rows; zero without probes */
 } sr_kernel_solution;
+
+static inline sr_kernel_solution sr_kernel_solution_new(sr_worker *worker, int centres,
+                                                        const sr_kernel_problem *problem) {
+  return (sr_kernel_solution){
+      sr_matrix_zeros(worker, centres, problem->outputs * problem->penalties),
+      SR_ZEROS(worker, double, problem->penalties)};
+}
 
 /* The rows are the kernel's centres. One Lanczos run for each target serves all penalties. */
 sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,

@@ -70,7 +70,7 @@ static void calibrate(const fitting *f, const sr_kernel *kernel, sr_points point
   double *scores = SR_ZEROS(worker, double, n *columns);
   sr_expansion *expansions = SR_NEW(worker, sr_expansion, columns);
   for (size_t c = 0; c < columns; c++)
-    expansions[c] = (sr_expansion){solution.coefficients + m * c, scores + n * c};
+    expansions[c] = (sr_expansion){solution.coefficients.values + m * c, scores + n * c};
   sr_kernel_apply(worker, kernel, points, expansions, columns);
   for (size_t p = 0; p < (size_t)f->problem.penalties; p++, scores += n * outputs) {
     const double inflation = 1 / fmax(1 - solution.leverage[p], 1e-9);
@@ -80,7 +80,7 @@ static void calibrate(const fitting *f, const sr_kernel *kernel, sr_points point
         scores[i] = observed - inflation * (observed - scores[i]);
       }
     const double slope = sr_calibrate(worker, &f->calibration, scores, intercepts + p * outputs);
-    sr_scale(slope, solution.coefficients + m * outputs * p, m * outputs);
+    sr_scale(slope, solution.coefficients.values + m * outputs * p, m * outputs);
   }
 }
 
@@ -107,7 +107,7 @@ static void fit_kernel(const fitting *f, const sr_stored_kernel *stored, int fir
               on_centres ? kernel.centres : points_of(f->task, metric, f->calibration.rows),
               solution, intercepts);
   }
-  memcpy(f->coefficients + m * outputs * (size_t)first, solution.coefficients,
+  memcpy(f->coefficients + m * outputs * (size_t)first, solution.coefficients.values,
          m * columns * sizeof *f->coefficients);
   sr_arena_release(&worker->scratch, mark);
 }

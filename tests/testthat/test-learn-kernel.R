@@ -41,6 +41,26 @@ test_that("landmarks that cover a smooth kernel give the exact fit", {
   expect_equal(drop(candidates_on(fit, new)), unname(expected), tolerance = 5e-3)
 })
 
+test_that("with very many rows, the landmarks' fit is closer to the exact one than chance", {
+  data <- even_table(20000, 2)
+  # The second weights spoil the estimate of the equations.
+  for (w in list(rep(1, 20000), replace(rep(1, 20000), 300 + 1:200, 1e4))) {
+    fit <- smooth_fit(data, learn_kernel(1, c(1, 0.001), "plain", landmarks = 16), w)
+    model <- fit$members[[1]]$model
+    x <- standardised(predictors_of(data), predictors_of(data), w)$x %*% diag(model$tap_weight)
+    centres <- matrix(model$centres, 16)
+    kernel <- function(a) kernel_shapes_in_r$matern(distances_between(a, centres))
+    w <- w / mean(w)
+    k <- kernel(x)
+    y <- data$y - mean(w * data$y)
+    exact <- sapply(c(1, 0.001), function(lambda) {
+      k %*% solve(crossprod(k, w * k) + lambda * kernel(centres), crossprod(k, w * y))
+    })
+    gap <- colMeans(w * (candidates_on(fit, data) - mean(w * data$y) - exact)^2)
+    expect_lt(max(gap / colMeans(w * (y - exact)^2)), 0.3 * 16 / 20000)
+  }
+})
+
 test_that("the scaled distance sees past noise columns", {
   for (columns in c(20, 100)) {
     data <- even_table(400, columns)

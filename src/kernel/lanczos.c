@@ -1,10 +1,9 @@
-#include "kernel/solve.h"
-
+/* Kernel ridge with every row as a centre. */
 #include <math.h>
 #include <string.h>
 
 #include "kernel/matrix.h"
-#include "linalg/blas.h"
+#include "kernel/solve.h"
 #include "linalg/vector.h"
 
 /* Residuals, relative to the target, at which a run ends. A leverage errs by the square. */
@@ -13,25 +12,6 @@
 
 /* A product is made in single precision if this share of its size is below the penalty. */
 #define ROUGH_ERROR 3e-6
-
-/* Exceeds the rounding in the landmarks' single-precision kernel matrix. */
-#define JITTER 1e-5
-
-enum { BLOCK_ROWS = 256 };
-
-static sr_kernel_solution new_solution(sr_worker *worker, int centres,
-                                       const sr_kernel_problem *problem) {
-  const size_t columns = (size_t)problem->outputs * (size_t)problem->penalties;
-  return (sr_kernel_solution){SR_ZEROS(worker, double, columns *(size_t)centres),
-                              SR_ZEROS(worker, double, problem->penalties)};
-}
-
-static double *coefficients_of(sr_kernel_solution solution, int centres, int outputs, int penalty,
-                               int output) {
-  return solution.coefficients + (size_t)centres * ((size_t)penalty * (size_t)outputs + output);
-}
-
-/* ---- Lanczos ---- */
 
 /* An orthonormal basis in which the matrix is tridiagonal, and whose first vector is the target
  * over its norm. */
@@ -93,7 +73,7 @@ static void solve_in_space(const krylov_space *space, double penalty, double *pi
 sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
                                     const sr_kernel_problem *problem) {
   const int n = kernel->centres.count;
-  const sr_kernel_solution solution = new_solution(worker, n, problem);
+  const sr_kernel_solution solution = sr_kernel_solution_new(worker, n, problem);
   const sr_mark start = sr_arena_mark(&worker->scratch);
   const sr_kernel_matrix matrix = sr_kernel_matrix_of(worker, kernel, problem->w);
   double *pivots = SR_NEW(worker, double, n), *x = SR_NEW(worker, double, n);
@@ -112,7 +92,7 @@ sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
         solution.leverage[p] += (1 - problem->lambda[p] * x[0] / space.norm) / problem->probes;
         continue;
       }
-      double *coefficients = coefficients_of(solution, n, problem->outputs, p, t);
+      double *coefficients = sr_at(solution.coefficients, 0, p * problem->outputs + t);
       sr_gemv(1, sr_part(space.basis, 0, 0, n, space.steps), SR_PLAIN, x, 0, coefficients);
       for (int i = 0; i < n; i++)
         coefficients[i] *= matrix.root_weight[i];
@@ -120,63 +100,5 @@ sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
     sr_arena_release(&worker->scratch, mark);
   }
   sr_arena_release(&worker->scratch, start);
-  return solution;
-}
-
-/* ---- Landmarks ---- */
-
-static void add_normal_equations(sr_worker *worker, const sr_kernel *kernel, sr_points rows,
-                                 const sr_kernel_problem *problem, sr_matrix gram,
-                                 sr_matrix right) {
-  const sr_matrix targets = sr_view(problem->targets, rows.count, right.columns);
-  sr_matrix block = sr_matrix_new(worker, gram.rows, BLOCK_ROWS);
-  for (int first = 0; first < rows.count; first += block.columns) {
-    if (rows.count - first < BLOCK_ROWS) block.columns = rows.count - first;
-    sr_kernel_block(worker, kernel, rows, first, block);
-    for (int i = 0; i < block.columns; i++)
-      sr_scale(sqrt(problem->w[first + i]), sr_at(block, 0, i), (size_t)block.rows);
-    sr_syrk(worker, 1, block, SR_PLAIN, 1, gram);
-    sr_gemm(worker, 1, block, SR_PLAIN, sr_part(targets, first, 0, block.columns, right.columns),
-            SR_PLAIN, 1, right);
-  }
-}
-
-/* The Cholesky factor of gram + penalty * inner, with as small a ridge as rounding allows. */
-static void factorise(sr_worker *worker, sr_matrix gram, sr_matrix inner, double penalty,
-                      sr_matrix factor) {
-  double trace = 0;
-  for (int j = 0; j < gram.rows; j++)
-    trace += *sr_at(gram, j, j);
-  double ridge = penalty * JITTER + 1e-15 * trace;
-  do {
-    if (!isfinite(ridge)) sr_fail(worker, "The kernel learner's equations could not be solved.");
-    for (int j = 0; j < gram.rows; j++) {
-      for (int i = j; i < gram.rows; i++)
-        *sr_at(factor, i, j) = *sr_at(gram, i, j) + penalty * *sr_at(inner, i, j);
-      *sr_at(factor, j, j) += ridge;
-    }
-    ridge *= 10;
-  } while (!sr_potrf(worker, factor));
-}
-
-sr_kernel_solution sr_solve_on_landmarks(sr_worker *worker, const sr_kernel *kernel, sr_points rows,
-                                         const sr_kernel_problem *problem) {
-  const int m = kernel->centres.count, targets = problem->outputs + problem->probes;
-  const sr_kernel_solution solution = new_solution(worker, m, problem);
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const sr_matrix gram = sr_matrix_zeros(worker, m, m), right = sr_matrix_zeros(worker, m, targets);
-  const sr_matrix inner = sr_kernel_triangle(worker, kernel), factor = sr_matrix_new(worker, m, m);
-  add_normal_equations(worker, kernel, rows, problem, gram, right);
-  for (int p = 0; p < problem->penalties; p++) {
-    factorise(worker, gram, inner, problem->lambda[p], factor);
-    const sr_matrix x = sr_matrix_copy(worker, right);
-    sr_potrs(worker, factor, x);
-    memcpy(coefficients_of(solution, m, problem->outputs, p, 0), x.values,
-           (size_t)m * (size_t)problem->outputs * sizeof *x.values);
-    for (int t = problem->outputs; t < targets; t++)
-      solution.leverage[p] +=
-          sr_dot(sr_at(x, 0, t), sr_at(right, 0, t), (size_t)m) / rows.count / problem->probes;
-  }
-  sr_arena_release(&worker->scratch, mark);
   return solution;
 }
