@@ -40,9 +40,10 @@ learn_tree <- function(leaves = 1:50, min_split = 10, min_leaf = 1) {
 plan_learner.stackreg_tree <- function(learner, shape) {
   leaves <- learner$settings$leaves
   depth <- log2(min(max(leaves), shape$rows)) + 2
+  splits <- min(max(leaves), shape$rows / learner$settings$min_split)
   new_plan(
     "tree", learner$settings,
     ids = leaves, words = counted(leaves, "leaf", "leaves"),
-    cost = 2e-9 * shape$rows * shape$columns * depth * sqrt(shape$outputs)
+    cost = 2e-9 * shape$rows * shape$columns * depth * sqrt(shape$outputs) + 2e-6 * splits
   )
 }

@@ -13,7 +13,7 @@
 #endif
 
 #define POLL_SECONDS 0.02
-#define SERIAL_SECONDS 0.002 /* below this, waking a thread costs more than it saves */
+#define SERIAL_SECONDS 0.002  /* below this, waking a thread costs more than it saves */
 #define UNSHARED_SECONDS 2e-5 /* likewise for passing a loop's data between cores */
 enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000, THREAD_STACK_BYTES = 16 << 20 };
 
@@ -58,8 +58,7 @@ static double seconds(void) {
 static void stop(sr_pool *pool, sr_outcome outcome) {
   LOCKED {
     /* An interrupt outranks a failure, because R is waiting to resume it. */
-    if (pool->outcome.status == SR_OK || outcome.status == SR_INTERRUPTED)
-      pool->outcome = outcome;
+    if (pool->outcome.status == SR_OK || outcome.status == SR_INTERRUPTED) pool->outcome = outcome;
     __atomic_store_n(&pool->stopping, 1, __ATOMIC_RELAXED);
   }
 }

@@ -122,7 +122,8 @@ static void predict_span(sr_worker *worker, void *context, int number) {
   const sr_output out = {shop->predicted.values + span.begin, shop->predicted.stride};
   for (size_t o = 0; o < (size_t)shop->task->data->outputs; o++)
     for (int i = 0; i < span.count; i++)
-      out.values[out.stride * o + i] = self->sum.values[self->sum.stride * o + shop->drawn[span.begin + i]];
+      out.values[out.stride * o + i] =
+          self->sum.values[self->sum.stride * o + shop->drawn[span.begin + i]];
   respond(&shop->task->model, self->base, out, span.count, out);
 }
 
@@ -141,7 +142,8 @@ static void differentiate(const void *context, sr_span span, double *restrict gr
     }
     return;
   }
-  const double *predicted = shop->predicted.values + shop->predicted.stride * shop->output + span.begin;
+  const double *predicted =
+      shop->predicted.values + shop->predicted.stride * shop->output + span.begin;
   /* The classes' trees all move at once, and their steps would otherwise add up to too much. */
   const double caution = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
   for (int i = 0; i < span.count; i++) {
@@ -167,10 +169,12 @@ static void add_round(sr_task *task, workshop *shop) {
   if (shop->count < rows) draw_rows(shop->drawn, shop->count, rows, &random);
   sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, shop->count == rows, &random);
   if (task->data->classification)
-    sr_share(task->worker, (sr_loop){predict_span, shop, sr_span_count(shop->count), 3e-9 * shop->count * outputs});
+    sr_share(task->worker, (sr_loop){predict_span, shop, sr_span_count(shop->count),
+                                     3e-9 * shop->count * outputs});
   for (shop->output = 0; shop->output < outputs; shop->output++) {
     shop->tree = sr_boost_tree(shop->booster, differentiate, shop, self->trees ? task->kept : NULL);
-    sr_share(task->worker, (sr_loop){add_to_span, shop, sr_span_count(self->rows), 2e-9 * self->rows});
+    sr_share(task->worker,
+             (sr_loop){add_to_span, shop, sr_span_count(self->rows), 2e-9 * self->rows});
     if (self->trees) self->trees[outputs * self->rounds + shop->output] = shop->tree;
   }
   self->rounds++;

@@ -14,7 +14,7 @@ static sr_forest_options read_options(sr_task *task) {
   const double draws = fmin(ceil(share * sr_training_rows(task).count),
                             sr_setting_int(task, "max_rows", 1, INT_MAX));
   return (sr_forest_options){.trees = sr_setting_int(task, "trees", 1, INT_MAX - 2),
-.mtry = sr_setting_int(task, "mtry", 1, INT_MAX),
+                             .mtry = sr_setting_int(task, "mtry", 1, INT_MAX),
                              .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
                              .draws = draws > 1 ? (int)draws : 1,
                              .replace = sr_setting_int(task, "replace", 0, 1),

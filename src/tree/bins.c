@@ -134,7 +134,8 @@ static sr_bins without_unused(sr_bins bins) {
   int used = 0;
   for (int f = 0; f < bins.count; f++) {
     if (!bins.feature[f].cut) continue;
-    if (used < f) memcpy(codes.code + codes.stride * used, codes.code + codes.stride * f, codes.stride);
+    if (used < f)
+      memcpy(codes.code + codes.stride * used, codes.code + codes.stride * f, codes.stride);
     bins.feature[used++] = bins.feature[f];
   }
   return (sr_bins){bins.feature, used, codes};
@@ -158,6 +159,7 @@ sr_bins sr_bins_learn(sr_task *task, sr_rows extra) {
                  .first = first,
                  .bins = {SR_ZEROS_IN(worker, task->kept, sr_feature, most), most,
                           sr_codes_new(worker, task->kept, train.count + extra.count, most)}};
-  sr_share(worker, (sr_loop){add_column, &work, predictors->columns, 1e-8 * predictors->rows * most});
+  sr_share(worker,
+           (sr_loop){add_column, &work, predictors->columns, 1e-8 * predictors->rows * most});
   return without_unused(work.bins);
 }

@@ -14,7 +14,10 @@
 #define LEAST_GAIN 1e-6F
 
 /* A node's rows are summed in parts, which idle threads may take. */
-enum { MOST_PARTS = 8, FEWEST_PART_ROWS = 2048, UPDATES_PER_POLL = 1 << 26 };
+enum { MOST_PARTS = 8, FEWEST_PART_ROWS = 2048 };
+
+/* So few that they are still in the cache for the next group of features. */
+enum { ROWS_AT_ONCE = 2048 };
 
 typedef struct {
   double size, curvature; /* the size is that of the gradients */
@@ -32,7 +35,7 @@ struct sr_booster {
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *codes; /* of one group */
-  sr_sum *records; /* of the drawn rows, as sr_accumulate() takes them */
+  sr_sum *records; /* of the drawn rows, as in sr_cells */
   size_t cells;    /* in the histograms of all groups */
   sr_sum *spare;   /* the next free histogram */
 
@@ -58,26 +61,28 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
   const int most_leaves = (1 << options.depth) < most_rows ? 1 << options.depth : most_rows;
   const size_t most_cells = (size_t)groups * SR_LANES * (options.bins + 2);
   sr_booster *self = SR_NEW(worker, sr_booster, 1);
-  *self = (sr_booster){.worker = worker,
-                       .bins = bins,
-                       .options = options,
-                       .group_count = groups,
-                       .draft = sr_draft_new(worker, most_leaves, 1),
-                       .feature = SR_NEW(worker, int, bins->count),
-                       .group = SR_NEW(worker, sr_group, groups),
-                       .codes = SR_NEW(worker, sr_lanes, most_rows),
-                       .records = SR_NEW(worker, sr_sum, (size_t)most_rows * (groups + 1)),
-                       .spare = SR_NEW(worker, sr_sum, most_cells * (options.depth + parts_of(most_rows))),
-.gradient = SR_NEW(worker, double, most_rows),
-.curvature = SR_NEW(worker, double, most_rows),
-                       .span = SR_NEW(worker, span_totals, sr_span_count(most_rows)),
-.list = SR_NEW(worker, int, most_rows),
-.aside = SR_NEW(worker, int, most_rows)};
+  *self = (sr_booster){
+      .worker = worker,
+      .bins = bins,
+      .options = options,
+      .group_count = groups,
+      .draft = sr_draft_new(worker, most_leaves, 1),
+      .feature = SR_NEW(worker, int, bins->count),
+      .group = SR_NEW(worker, sr_group, groups),
+      .codes = SR_NEW(worker, sr_lanes, most_rows),
+      .records = SR_NEW(worker, sr_sum, (size_t)most_rows * (groups + 1)),
+      .spare = SR_NEW(worker, sr_sum, most_cells * (options.depth + parts_of(most_rows))),
+      .gradient = SR_NEW(worker, double, most_rows),
+      .curvature = SR_NEW(worker, double, most_rows),
+      .span = SR_NEW(worker, span_totals, sr_span_count(most_rows)),
+      .list = SR_NEW(worker, int, most_rows),
+      .aside = SR_NEW(worker, int, most_rows)};
   return self;
 }
 
-static sr_cells cells_of(const sr_booster *self, int group) {
-  return (sr_cells){(uint8_t *)(self->records + 1 + group), (self->group_count + 1) * sizeof(sr_sum)};
+static sr_cells cells_of(const sr_booster *self, int group, size_t first_row) {
+  const size_t step = (size_t)self->group_count + 1;
+  return (sr_cells){self->records + step * first_row, step, group};
 }
 
 void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *random) {
@@ -95,7 +100,7 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
                          features < bins->count ? random : NULL);
     sr_gather(group, bins->codes.code, 1, bins->codes.stride, rows, self->codes);
     sr_bin_evenly(group, self->options.bins, random);
-    sr_to_cells(group, self->codes, rows.count, cells_of(self, g));
+    sr_to_cells(group, self->codes, rows.count, cells_of(self, g, 0));
     for (int lane = 0; lane < group->count; lane++)
       self->is_settled &= group->range[lane] < self->options.bins;
     self->cells += (size_t)group->bins * SR_LANES;
@@ -105,7 +110,8 @@ void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *
 
 /* ---- Histograms ---- */
 
-SR_KERNEL(add_cells, (sr_sum *restrict whole, const sr_sum *restrict part, bool negated, size_t cells),
+SR_KERNEL(add_cells,
+          (sr_sum *restrict whole, const sr_sum *restrict part, bool negated, size_t cells),
           (whole, part, negated, cells)) {
   const sr_sum flip = -(sr_sum)negated;
   SR_SIMD()
@@ -126,13 +132,17 @@ static void sum_part(sr_worker *worker, void *context, int part) {
   const sr_booster *self = work->self;
   sr_sum *histogram = self->spare - self->cells;
   if (worker != self->worker)
-    histogram = memset(self->spare + self->cells * __atomic_fetch_add(&work->lent, 1, __ATOMIC_RELAXED),
-                       0, self->cells * sizeof *histogram);
+    histogram =
+        memset(self->spare + self->cells * __atomic_fetch_add(&work->lent, 1, __ATOMIC_RELAXED), 0,
+               self->cells * sizeof *histogram);
   const int64_t rows = work->rows.count, end = rows * (part + 1) / work->parts;
-  const int64_t most = UPDATES_PER_POLL / (self->options.features + 1);
-  for (int64_t start = rows * part / work->parts; start < end; start += most) {
-    const sr_rows some = {work->rows.index + start, (int)(end - start < most ? end - start : most)};
-    sr_accumulate(self->group, self->group_count, self->records, some, histogram);
+  const bool is_root = rows == self->drawn.count;
+  for (int64_t start = rows * part / work->parts; start < end; start += ROWS_AT_ONCE) {
+    const sr_rows some = {is_root ? NULL : work->rows.index + start,
+                          (int)(end - start < ROWS_AT_ONCE ? end - start : ROWS_AT_ONCE)};
+    sr_sum *target = histogram;
+    for (int g = 0; g < self->group_count; target += (size_t)self->group[g++].bins * SR_LANES)
+      sr_accumulate(&self->group[g], cells_of(self, g, is_root ? start : 0), NULL, some, target);
     sr_poll(worker);
   }
 }
@@ -142,7 +152,8 @@ static sr_sum *sum_rows(sr_booster *self, int begin, int count) {
   sr_sum *const histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
   self->spare += self->cells;
   summing work = {self, {self->list + begin, count}, parts_of(count), 0};
-  sr_share(self->worker, (sr_loop){sum_part, &work, work.parts, 5e-10 * count * self->options.features});
+  sr_share(self->worker,
+           (sr_loop){sum_part, &work, work.parts, 5e-10 * count * self->options.features});
   for (int i = 0; i < work.lent; i++)
     add_cells(histogram, self->spare + self->cells * i, false, self->cells);
   return histogram;
@@ -241,7 +252,8 @@ static void differentiate_span(sr_worker *worker, void *context, int number) {
   self->span[number].curvature = mass[0] + mass[1] + mass[2] + mass[3];
 }
 
-SR_KERNEL(quantise_span, (sr_worker * worker, void *context, int number), (worker, context, number)) {
+SR_KERNEL(quantise_span, (sr_worker * worker, void *context, int number),
+          (worker, context, number)) {
   (void)worker;
   const sr_booster *self = context;
   const sr_span span = sr_span_of(self->drawn.count, number);

@@ -1,6 +1,6 @@
-/* Exact CART: the rows (cart_sample.c), the search for a split (cart_ceiling.c, cart_split.c), growth (cart_grow.c) and
- * cost-complexity pruning (cart_prune.c). Risk is the weighted sum of squares over all outputs,
- * which for classes is proportional to the Gini index. */
+/* Exact CART: the rows (cart_sample.c), the search for a split (cart_ceiling.c, cart_split.c),
+ * growth (cart_grow.c) and cost-complexity pruning (cart_prune.c). Risk is the weighted sum of
+ * squares over all outputs, which for classes is proportional to the Gini index. */
 #ifndef SR_CART_H
 #define SR_CART_H
 
@@ -54,7 +54,7 @@ typedef struct {
 typedef struct {
   int *sorted; /* places: within each node, in the order of the column, missing last */
   bool has_missing;
-  int *ladder;    /* of an ordered category: its training levels, ascending, ended by 0 */
+  int *ladder; /* of an ordered category: its training levels, ascending, ended by 0 */
 
   /* In the node being searched. */
   int complete;   /* rows that are not missing */
@@ -73,7 +73,7 @@ typedef struct {
   int *row;         /* per place */
   double *weight;   /* per place, averaging 1; NULL for ones */
   double *residual; /* outputs x places: weighted, about the mean of the place's node */
-  int *move;  /* per place: its new place, when its rows last moved */
+  int *move;        /* per place: its new place, when its rows last moved */
   double *sum;      /* room for a value per output */
   double *factor;   /* room for a value per place */
   int *spare;       /* the same */
@@ -85,10 +85,12 @@ sr_cart_sample sr_cart_sample_new(sr_task *task, int min_leaf);
 /* Moves the rows of a node that has a rule to its sides' places, and returns how many go left. */
 int sr_cart_move_rows(const sr_cart_sample *sample, const sr_cart_node *node);
 
-/* Makes the columns' orders follow that move, as a search of either side needs. It can wait until then. */
+/* Makes the columns' orders follow that move, as a search of either side needs. It can wait until
+ * then. */
 void sr_cart_divide_columns(const sr_cart_sample *sample, const sr_cart_node *node, int left);
 
-/* Brings the columns' `complete` and `ceiling` up to date, and returns the highest finite ceiling. */
+/* Brings the columns' `complete` and `ceiling` up to date, and returns the highest finite ceiling.
+ */
 double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *node);
 
 /* Sets the node's rule and gain, or returns false if no split lowers its risk. Of tied splits the

@@ -27,7 +27,8 @@ typedef struct {
 
 /* Moves the next `count` rows of four orders to the left. */
 SR_INLINE tally advance(tally so_far, const sr_cart_sample *sample, double total,
-                        const int *const *place, const double *factor, int count, const double *weight) {
+                        const int *const *place, const double *factor, int count,
+                        const double *weight) {
   const double *residual = sample->residual, least = SR_CART_LEAST_SHARE / 2 * total;
   const int *a = place[0], *b = place[1], *c = place[2], *d = place[3];
   double *sum = so_far.sum, *left = so_far.left, *top = so_far.top;
@@ -48,8 +49,9 @@ SR_INLINE tally advance(tally so_far, const sr_cart_sample *sample, double total
 }
 
 /* Missing values are last in a column's order. This starts each order with them, and goes round. */
-SR_INLINE tally scan_from_missing(tally so_far, const sr_cart_sample *sample, const sr_cart_node *node,
-                                  sr_cart_column *const *column, const double *weight) {
+SR_INLINE tally scan_from_missing(tally so_far, const sr_cart_sample *sample,
+                                  const sr_cart_node *node, sr_cart_column *const *column,
+                                  const double *weight) {
   for (int step = 0, run = 0, steps = node->count - sample->min_leaf; step < steps; step += run) {
     const int *place[LANES];
     run = steps - step;
@@ -73,7 +75,8 @@ SR_INLINE void scan_lanes(const sr_cart_sample *sample, const sr_cart_node *node
     place[lane] = column[lane]->sorted + node->begin;
     has_missing |= column[lane]->complete < node->count;
   }
-  tally best = advance((tally){0}, sample, node->weight, place, sample->factor, node->count - sample->min_leaf, weight);
+  tally best = advance((tally){0}, sample, node->weight, place, sample->factor,
+                       node->count - sample->min_leaf, weight);
   if (has_missing) {
     tally again = {0};
     memcpy(again.top, best.top, sizeof best.top);
@@ -116,7 +119,8 @@ double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *no
     sample->column[number].complete = count_complete(sample, node, number);
   if (count > 0) set_factors(sample, node->count);
   bounding work = {sample, node};
-  sr_share(sample->worker, (sr_loop){scan, &work, (count + LANES - 1) / LANES, 5e-10 * count * node->count});
+  sr_share(sample->worker,
+           (sr_loop){scan, &work, (count + LANES - 1) / LANES, 5e-10 * count * node->count});
   double highest = 0;
   for (int at = 0; at < count; at++)
     highest = sample->bounded[at]->ceiling > highest ? sample->bounded[at]->ceiling : highest;

@@ -53,19 +53,19 @@ sr_cart_sample sr_cart_sample_new(sr_task *task, int min_leaf) {
   const sr_data *data = task->data;
   const sr_rows train = sr_training_rows(task);
   const int columns = data->predictors.columns;
-  sr_cart_sample sample = {
-      .worker = worker,
-      .data = data,
-      .min_leaf = min_leaf,
-      .column = SR_NEW(worker, sr_cart_column, columns),
-      .bounded = SR_NEW(worker, sr_cart_column *, (size_t)columns + SR_CART_LANES),
-      .row = SR_NEW(worker, int, train.count),
-      .weight = sr_relative_weights(task, &worker->scratch),
-      .residual = SR_NEW(worker, double, (size_t)train.count * data->outputs),
-      .move = SR_NEW(worker, int, train.count),
-      .sum = SR_NEW(worker, double, data->outputs),
-      .factor = SR_NEW(worker, double, train.count),
-      .spare = SR_NEW(worker, int, train.count)};
+  sr_cart_sample sample = {.worker = worker,
+                           .data = data,
+                           .min_leaf = min_leaf,
+                           .column = SR_NEW(worker, sr_cart_column, columns),
+                           .bounded =
+                               SR_NEW(worker, sr_cart_column *, (size_t)columns + SR_CART_LANES),
+                           .row = SR_NEW(worker, int, train.count),
+                           .weight = sr_relative_weights(task, &worker->scratch),
+                           .residual = SR_NEW(worker, double, (size_t)train.count * data->outputs),
+                           .move = SR_NEW(worker, int, train.count),
+                           .sum = SR_NEW(worker, double, data->outputs),
+                           .factor = SR_NEW(worker, double, train.count),
+                           .spare = SR_NEW(worker, int, train.count)};
   lay_out_columns(&sample, (size_t)train.count);
   int *place_of = SR_NEW(worker, int, data->predictors.rows);
   for (int place = 0; place < train.count; place++) {
@@ -88,7 +88,8 @@ static int mark_by_order(const sr_cart_node *node, const int *sorted, int *goes_
   return below + (missing_left ? count - complete : 0);
 }
 
-static int mark_by_level(const sr_cart_sample *sample, const sr_cart_node *node, const int *sorted, int *goes_right) {
+static int mark_by_level(const sr_cart_sample *sample, const sr_cart_node *node, const int *sorted,
+                         int *goes_right) {
   const double *x = sr_column(&sample->data->predictors, node->rule.column);
   double level = 0;
   int left = node->count;
@@ -104,7 +105,8 @@ static int mark_by_level(const sr_cart_sample *sample, const sr_cart_node *node,
 
 /* Gives each side its stretch of places, in the same order, and moves the rows there. The node's
  * residuals are spent, so weights pass through them. */
-static void move_places(const sr_cart_sample *sample, const sr_cart_node *node, int left, int *move) {
+static void move_places(const sr_cart_sample *sample, const sr_cart_node *node, int left,
+                        int *move) {
   const int begin = node->begin, end = begin + node->count;
   double *weight = sample->residual + (size_t)begin * sample->data->outputs - begin;
   for (int place = begin, rights = 0; place < end; place++) {
@@ -121,7 +123,8 @@ static void move_places(const sr_cart_sample *sample, const sr_cart_node *node, 
 
 int sr_cart_move_rows(const sr_cart_sample *sample, const sr_cart_node *node) {
   const int *sorted = sample->column[node->rule.column].sorted + node->begin;
-  const int left = node->below ? mark_by_order(node, sorted, sample->move) : mark_by_level(sample, node, sorted, sample->move);
+  const int left = node->below ? mark_by_order(node, sorted, sample->move)
+                               : mark_by_level(sample, node, sorted, sample->move);
   move_places(sample, node, left, sample->move);
   return left;
 }
@@ -135,7 +138,8 @@ static void divide_column(sr_worker *worker, void *context, int item) {
   const division *work = context;
   const sr_cart_sample *sample = work->sample;
   int *spare = worker == sample->worker ? sample->spare : SR_NEW(worker, int, work->count);
-  sr_partition_moved(sample->column[item].sorted + work->begin, work->count, sample->move, work->middle, spare);
+  sr_partition_moved(sample->column[item].sorted + work->begin, work->count, sample->move,
+                     work->middle, spare);
 }
 
 void sr_cart_divide_columns(const sr_cart_sample *sample, const sr_cart_node *node, int left) {

@@ -146,7 +146,8 @@ static level_table tabulate(const search *best, int column, const ordering *orde
     if (begin == complete) end = count;
     table.level[table.count] = begin < complete ? (int)code[begin] : 0;
     table.rows[table.count] = end - begin;
-    table.weight[table.count] = sample->weight ? sum_at(sample->weight, 1, order->place + begin, end - begin) : end - begin;
+    table.weight[table.count] =
+        sample->weight ? sum_at(sample->weight, 1, order->place + begin, end - begin) : end - begin;
     for (int output = 0; output < outputs; output++)
       table.sum[(size_t)table.count * outputs + output] =
           sum_at(sample->residual + output, (size_t)outputs, order->place + begin, end - begin);

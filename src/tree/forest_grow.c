@@ -8,6 +8,7 @@
 #include "tree/order.h"
 
 enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024, ATTEMPTS = 3 };
+enum { RECORD = 2 }; /* a sum, and the bins of one group */
 
 /* A drawn row. Splits move these between two lists, so a node reads its own in sequence. */
 typedef struct {
@@ -41,9 +42,9 @@ typedef struct {
 
   /* For the node being searched. Each class in it has a plane of the histogram. */
   int *row, *plane, *plane_of_class;
-  sr_sum *sum, *total, *histogram;
+  sr_cells cells;
+  sr_sum *total, *histogram;
   sr_lanes *lanes;
-  uint8_t *bin;
   int32_t *room;
 } forester;
 
@@ -82,11 +83,10 @@ static void take_room(forester *self) {
   self->row = SR_NEW(worker, int, draws);
   self->plane = SR_NEW(worker, int, draws);
   self->plane_of_class = SR_NEW(worker, int, outputs);
-  self->sum = SR_NEW(worker, sr_sum, draws);
+  self->cells = (sr_cells){SR_NEW(worker, sr_sum, RECORD * draws), RECORD, 0};
   self->total = SR_NEW(worker, sr_sum, outputs);
   self->histogram = SR_NEW(worker, sr_sum, SR_MOST_BINS * outputs * SR_LANES);
   self->lanes = SR_NEW(worker, sr_lanes, draws);
-  self->bin = SR_NEW(worker, uint8_t, SR_LANES * draws);
   self->room = SR_NEW(worker, int32_t, SR_LANES * outputs);
 }
 
@@ -151,7 +151,8 @@ static void quantise(forester *self, const node *at, const draw *rows, double me
     for (int i = 0; i < at->count; i++) {
       const double w = weight_of(self, &rows[i]);
       self->row[i] = rows[i].row;
-      total += self->sum[i] = sr_sum_of(w * (rows[i].y - mean) * per_error, w * per_weight);
+      total += self->cells.records[(size_t)RECORD * i] =
+          sr_sum_of(w * (rows[i].y - mean) * per_error, w * per_weight);
     }
     self->total[0] = total;
     return;
@@ -161,7 +162,7 @@ static void quantise(forester *self, const node *at, const draw *rows, double me
     const double w = weight_of(self, &rows[i]) * per_weight;
     self->row[i] = rows[i].row;
     self->plane[i] = self->plane_of_class[(int)rows[i].y];
-    self->total[self->plane[i]] += self->sum[i] = sr_sum_of(w, w);
+    self->total[self->plane[i]] += self->cells.records[(size_t)RECORD * i] = sr_sum_of(w, w);
   }
 }
 
@@ -175,14 +176,13 @@ static void fill_histogram(forester *self, const node *at, sr_group *group) {
     sr_bin_evenly(group, bins < SR_MOST_BINS ? bins : SR_MOST_BINS - 1, &self->random);
   }
   if (self->options.random_cuts && self->outputs == 1) {
-    sr_sum_halves(group, self->lanes, self->sum, at->count, *self->total, self->histogram);
+    sr_sum_halves(group, self->lanes, self->cells, at->count, *self->total, self->histogram);
     return;
   }
-  const sr_cells cells = {self->bin, SR_LANES};
-  sr_to_cells(group, self->lanes, at->count, cells);
+  sr_to_cells(group, self->lanes, at->count, self->cells);
   memset(self->histogram, 0, sizeof(sr_sum) * SR_LANES * group->bins * at->planes);
-  sr_accumulate_planes(group, cells, self->sum, self->outputs > 1 ? self->plane : NULL,
-                at->count, self->histogram);
+  sr_accumulate(group, self->cells, self->outputs > 1 ? self->plane : NULL,
+                (sr_rows){NULL, at->count}, self->histogram);
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */
@@ -222,8 +222,7 @@ static int divide(const forester *self, const draw *restrict from, draw *restric
 
 /* Hierarchical shrinkage: the step from a parent's mean to its child's is damped the more, the
  * fewer rows the parent has. */
-static void set_values(const forester *self, const double *mean, int parent_copies,
-                       double *value) {
+static void set_values(const forester *self, const double *mean, int parent_copies, double *value) {
   const int outputs = self->outputs;
   for (int k = 0, at = 0; at < self->width; k++) {
     const double kept = parent_copies / (parent_copies + self->options.shrinkage[k]);

@@ -19,7 +19,8 @@ sr_tree sr_draft_finish(sr_worker *worker, sr_draft *draft, sr_arena *arena) {
   const size_t splits = (size_t)draft->splits, values = (size_t)draft->leaves * draft->width;
   draft->leaves = draft->splits = 0;
   if (!arena) return tree;
-  double *value = sr_alloc_shared(worker, arena, values * sizeof *value + 2 * splits * sizeof(int), 1);
+  double *value =
+      sr_alloc_shared(worker, arena, values * sizeof *value + 2 * splits * sizeof(int), 1);
   int *ints = (int *)(value + values);
   tree.value = memcpy(value, tree.value, values * sizeof *value);
   tree.rule = memcpy(ints, tree.rule, splits * sizeof *ints);
@@ -159,7 +160,8 @@ void sr_grove_check_sums(sr_worker *worker, const double *sum, int count) {
   bool finite = true;
   for (int i = 0; i < count; i++)
     finite &= fabs(sum[i]) < 1e300;
-  if (!finite) sr_fail_as(worker, "damaged", "The fit is damaged: its trees hold values that are not finite.");
+  if (!finite)
+    sr_fail_as(worker, "damaged", "The fit is damaged: its trees hold values that are not finite.");
 }
 
 sr_codes sr_grove_encode(const sr_request *request) {

@@ -72,10 +72,12 @@ void sr_bin_evenly(sr_group *group, int bins, sr_random *random);
 /* Merges the codes of each feature into two bins at a random point. */
 void sr_bin_at_random(sr_group *group, sr_random *random);
 
-/* A row's bins for one group start at bin[step * row]. */
+/* A row's record is its sum followed by a byte for each lane's bin, for one group or several. It
+ * thus costs about one line of the cache. */
 typedef struct {
-  uint8_t *bin;
-  size_t step;
+  sr_sum *records;
+  size_t step; /* one more than the groups */
+  int group;
 } sr_cells;
 
 /* Turns gathered codes into bins. */
@@ -83,19 +85,13 @@ void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cel
 
 /* ---- histogram.c ---- */
 
-/* A row's record is its sum followed by its bins for each group, so that it costs about one line of
- * the cache. This adds the sums of `rows` to their cells. The groups' histograms follow each other,
- * and all groups but the last are full. */
-void sr_accumulate(const sr_group *group, int groups, const sr_sum *records, sr_rows rows,
+/* Adds row i's sum to its cells, for i in `rows`, or from 0 if their index is NULL. If `plane` is
+ * not NULL, row i goes to histogram number plane[i] of a series. */
+void sr_accumulate(const sr_group *group, sr_cells cells, const int *plane, sr_rows rows,
                    sr_sum *histogram);
 
-/* Adds sum[i] to the cells of row i, for the first `count` rows and one group. Unless `plane` is NULL, row i goes to histogram
- * number plane[i] of a series. */
-void sr_accumulate_planes(const sr_group *group, sr_cells cells, const sr_sum *sum,
-                          const int *plane, int count, sr_sum *histogram);
-
 /* Fills the histogram of randomly binned features straight from their gathered codes. */
-void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, const sr_sum *sum, int count,
+void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, sr_cells cells, int count,
                    sr_sum total, sr_sum *histogram);
 
 /* ---- histogram_choose.c ---- */

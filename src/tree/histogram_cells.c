@@ -9,7 +9,8 @@ static inline sr_signed_lanes larger(sr_signed_lanes a, sr_signed_lanes b) {
 
 static inline int largest(sr_signed_lanes lanes) {
   int top = 0;
-  SR_UNROLLED for (int lane = 0; lane < SR_LANES; lane++) top = lanes[lane] > top ? lanes[lane] : top;
+  SR_UNROLLED for (int lane = 0; lane < SR_LANES; lane++) top =
+      lanes[lane] > top ? lanes[lane] : top;
   return top;
 }
 
@@ -36,7 +37,7 @@ void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t fea
     const size_t at = row_step * rows.index[i];
     if (i + SR_AHEAD < far) __builtin_prefetch(of[0] + row_step * rows.index[i + SR_AHEAD]);
     const sr_signed_lanes codes = {of[0][at], of[1][at], of[2][at], of[3][at],
-                                of[4][at], of[5][at], of[6][at], of[7][at]};
+                                   of[4][at], of[5][at], of[6][at], of[7][at]};
     lanes[i] = (sr_lanes)codes;
     high = larger(high, codes);
     negated = larger(negated, -codes & 255);
@@ -75,6 +76,6 @@ void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cel
     const sr_lanes bin = (((codes[i] * slope + start) >> 8) + 1) & (sr_lanes)(codes[i] != 0);
     uint8_t narrow[SR_LANES];
     SR_EACH_LANE narrow[lane] = (uint8_t)bin[lane];
-    memcpy(cells.bin + cells.step * i, narrow, sizeof narrow);
+    memcpy(cells.records + cells.step * i + 1 + cells.group, narrow, sizeof narrow);
   }
 }

@@ -41,9 +41,10 @@ SR_INLINE int finish(test by, int *list, int done, int count, sides to, const in
 #include <immintrin.h>
 
 /* For each byte, the numbers of its set bits, four bits to a number. */
-#define LISTED(m, bit) (((m) >> (bit) & 1U) * (bit) << 4 * __builtin_popcount((m) % (1 << (bit))))
+#define LISTED(m, bit) (((m) >> (bit)&1U) * (bit) << 4 * __builtin_popcount((m) % (1 << (bit))))
 #define LIST(m)                                                                                    \
-  (LISTED(m, 1) | LISTED(m, 2) | LISTED(m, 3) | LISTED(m, 4) | LISTED(m, 5) | LISTED(m, 6) | LISTED(m, 7))
+  (LISTED(m, 1) | LISTED(m, 2) | LISTED(m, 3) | LISTED(m, 4) | LISTED(m, 5) | LISTED(m, 6) |       \
+   LISTED(m, 7))
 #define LISTS_4(m) LIST(m), LIST((m) + 1), LIST((m) + 2), LIST((m) + 3)
 #define LISTS_16(m) LISTS_4(m), LISTS_4((m) + 4), LISTS_4((m) + 8), LISTS_4((m) + 12)
 #define LISTS_64(m) LISTS_16(m), LISTS_16((m) + 16), LISTS_16((m) + 32), LISTS_16((m) + 48)
@@ -58,12 +59,15 @@ typedef struct {
 
 /* Separate loads, because the gather instructions are slower on many processors. */
 WIDE __m256i pairs_moved(const int *move, const int *place) {
-  return _mm256_blend_epi32(_mm256_set1_epi32(move[place[0]]), _mm256_set1_epi32(move[place[1]]), 0xaa);
+  return _mm256_blend_epi32(_mm256_set1_epi32(move[place[0]]), _mm256_set1_epi32(move[place[1]]),
+                            0xaa);
 }
 
 WIDE eight read_moved(test by, const int *place) {
-  const __m256i low = _mm256_blend_epi32(pairs_moved(by.move, place), pairs_moved(by.move, place + 2), 0xcc);
-  const __m256i high = _mm256_blend_epi32(pairs_moved(by.move, place + 4), pairs_moved(by.move, place + 6), 0xcc);
+  const __m256i low =
+      _mm256_blend_epi32(pairs_moved(by.move, place), pairs_moved(by.move, place + 2), 0xcc);
+  const __m256i high =
+      _mm256_blend_epi32(pairs_moved(by.move, place + 4), pairs_moved(by.move, place + 6), 0xcc);
   const __m256i moved = _mm256_blend_epi32(low, high, 0xf0);
   const __m256i is_left = _mm256_cmpgt_epi32(_mm256_set1_epi32(by.middle), moved);
   return (eight){moved, (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(is_left))};
@@ -71,7 +75,8 @@ WIDE eight read_moved(test by, const int *place) {
 
 WIDE eight read_by_rule(test by, const int *place) {
 #define CODE(i) (char)code_of(by, place[i])
-  const __m128i codes = _mm_setr_epi8(CODE(0), CODE(1), CODE(2), CODE(3), CODE(4), CODE(5), CODE(6), CODE(7), 0, 0, 0, 0, 0, 0, 0, 0);
+  const __m128i codes = _mm_setr_epi8(CODE(0), CODE(1), CODE(2), CODE(3), CODE(4), CODE(5), CODE(6),
+                                      CODE(7), 0, 0, 0, 0, 0, 0, 0, 0);
   const __m128i shifted = _mm_sub_epi8(codes, _mm_set1_epi8((char)sr_rule_flag(by.rule)));
   const __m128i limit = _mm_set1_epi8((char)sr_rule_limit(by.rule));
   const __m128i is_left = _mm_cmpeq_epi8(_mm_max_epu8(shifted, limit), limit);
@@ -107,14 +112,18 @@ WIDE int divide_eights(test by, int *list, int count, int *spare) {
   return finish(by, list, done, count, put_eight(to, last), spare);
 }
 
-SR_TARGET("avx2") static int moved_wide(int *list, int count, const int *move, int middle, int *spare) {
+SR_TARGET("avx2")
+static int moved_wide(int *list, int count, const int *move, int middle, int *spare) {
   return divide_eights((test){.move = move, .middle = middle}, list, count, spare);
 }
 
 SR_TARGET("avx2")
-static int by_rule_wide(int *list, int count, const uint8_t *code, const int *row, int rule, int *spare) {
-  if (!row) return divide_eights((test){.by_rule = true, .code = code, .rule = rule}, list, count, spare);
-  return divide_eights((test){.by_rule = true, .row = row, .code = code, .rule = rule}, list, count, spare);
+static int by_rule_wide(int *list, int count, const uint8_t *code, const int *row, int rule,
+                        int *spare) {
+  if (!row)
+    return divide_eights((test){.by_rule = true, .code = code, .rule = rule}, list, count, spare);
+  return divide_eights((test){.by_rule = true, .row = row, .code = code, .rule = rule}, list, count,
+                       spare);
 }
 #endif
 
@@ -122,7 +131,8 @@ int sr_partition_moved(int *list, int count, const int *move, int middle, int *s
 #if SR_HAS_WIDE
   if (sr_wide && count >= 8) return moved_wide(list, count, move, middle, spare);
 #endif
-  return finish((test){.move = move, .middle = middle}, list, 0, count, (sides){list, spare}, spare);
+  return finish((test){.move = move, .middle = middle}, list, 0, count, (sides){list, spare},
+                spare);
 }
 
 int sr_partition_by_rule(int *list, int count, const uint8_t *code, const int *row, int rule,

@@ -1,5 +1,5 @@
-/* Dividing a list between the sides of a split. The left side comes first, and each keeps its order.
- * `spare` needs room for the list. Both functions return how many go left. */
+/* Dividing a list between the sides of a split. The left side comes first, and each keeps its
+ * order. `spare` needs room for the list. Both functions return how many go left. */
 #ifndef SR_PARTITION_H
 #define SR_PARTITION_H
 
