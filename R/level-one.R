@@ -1,29 +1,34 @@
-# Native learners' level-one data. Learners that read the same matrix form a batch, and the C driver
-# fits all of a batch's folds in one call. Where the matrix itself is learned (screening, terms such
-# as poly()), it is called once for each fold instead.
+# Native learners' level-one data. Learners that read the same matrix form a batch, and one run of
+# the C driver fits all of a batch's folds. Where the matrix itself is learned (screening, terms
+# such as poly()), each fold is a run of its own. Runs go to C in waves, which share the threads.
 
-#' @param workers `integer(1)`, 0 if there is no future plan.
-#' @return `list` of tasks: `plans`, and perhaps the `share` of the folds to fit, as which of how
-#'   many.
+#' @param alone `logical`, the plans that must be a batch of their own.
+#' @return `list` of batches, each a `list` of plans.
+#' @noRd
+as_batches <- function(plans, context, alone = FALSE) {
+  if (length(plans) == 1L) {
+    return(list(plans))
+  }
+  keys <- vapply(plans, function(plan) {
+    paste(plan$input, plan$screen, plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x))
+  }, "")
+  keys <- paste(keys, seq_along(keys) * alone)
+  lapply(unique(keys), function(key) plans[keys == key])
+}
+
+#' @return `list` of tasks for the workers: a batch's `plans`, and the `share` of the folds to fit,
+#'   as which of how many.
 #' @noRd
 native_tasks <- function(plans, context, workers) {
-  keys <- vapply(plans, function(plan) {
-    stays_sparse <- plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x)
-    alone <- workers > 0L && !can_share_folds(plan, context)
-    paste(plan$input, plan$screen, stays_sparse, if (alone) plan$place)
-  }, "")
-  do.call(c, lapply(unique(keys), function(key) {
-    batch <- plans[keys == key]
-    shares <- if (workers > 1L && can_share_folds(batch[[1L]], context)) {
-      min(workers, length(context$splits$test) + 1L)
-    } else {
-      1L
-    }
+  shared <- vapply(plans, can_share_folds, NA, context)
+  do.call(c, lapply(as_batches(plans, context, !shared), function(batch) {
+    splittable <- can_share_folds(batch[[1L]], context)
+    shares <- if (splittable) min(workers, length(context$splits$test) + 1L) else 1L
     lapply(seq_len(shares), function(share) list(plans = batch, share = c(share, shares), seed = 0))
   }))
 }
 
-fits_in_one_call <- function(plan, context) {
+fits_in_one_run <- function(plan, context) {
   is.null(plan$screen) && !isFALSE(context$splits$refit) &&
     !learns_from_rows(context$inputs[[plan$input]]$blueprint)
 }
@@ -33,7 +38,7 @@ fits_in_one_call <- function(plan, context) {
 #' @noRd
 can_share_folds <- function(plan, context) {
   test <- context$splits$test
-  fits_in_one_call(plan, context) && plan$patience == 0L && any(lengths(test) > 1L) &&
+  fits_in_one_run(plan, context) && plan$patience == 0L && any(lengths(test) > 1L) &&
     !anyDuplicated(unlist(test))
 }
 
@@ -43,96 +48,98 @@ join_shares <- function(blocks) {
   replace(blocks[[1L]], "z", list(Reduce(`+`, lapply(blocks, `[[`, "z"))))
 }
 
-#' @return A block, as for `fit_plans()`.
+#' @return `list` with a block, as for `fit_plans()`, for each batch.
 #' @noRd
-fit_batch <- function(plans, context, share) {
+fit_batches <- function(batches, context, share = NULL) {
+  whole <- vapply(batches, function(plans) fits_in_one_run(plans[[1L]], context), NA)
+  runs <- lapply(batches[whole], whole_run, context, share)
+  if (all(whole)) {
+    return(run_driver(runs, context))
+  }
+  fit_in_waves(batches[!whole], runs, context)
+}
+
+whole_run <- function(plans, context, share) {
   splits <- context$splits
-  if (fits_in_one_call(plans[[1L]], context)) {
-    splits$share <- share
-    return(run_driver(plans, context$inputs[[plans[[1L]]$input]]$encoded, splits, context))
-  }
-  count <- length(splits$test)
-  blocks <- vector("list", count)
-  # The last fold is the largest under time. It decides where paths end, if it has the rows to.
-  for (s in rev(seq_len(count))) {
-    if (s < count || length(splits$test[[s]]) < 200L) {
-      plans <- lapply(plans, replace, "patience", 0L)
-    }
-    block <- in_progress((count - s + 0:1) / (count + 1L), fit_on_split(plans, s, context))
-    plans <- Map(replace, plans, "candidates", block$candidates)
-    blocks[[s]] <- block$z
-  }
-  if (!isFALSE(splits$refit)) {
-    plans <- lapply(plans, replace, "patience", 0L)
-    block <- in_progress(c(count / (count + 1L), 1), fit_on_split(plans, 0L, context))
-  }
-  replace(block, "z", list(place_by_row(blocks, splits)))
+  splits$share <- share
+  new_run(plans, context$inputs[[plans[[1L]]$input]]$encoded, splits)
 }
 
-#' The predictions of the rows held out, in row order, averaged where a row was held out again
+#' @param s `integer(1)`, a split, or 0 for the refit.
+#' @param may_stop `logical(1)`, whether this split's loss may end the paths.
 #' @noRd
-place_by_row <- function(blocks, splits) {
-  if (length(blocks) == 1L) {
-    return(`attr<-`(blocks[[1L]], "ids", NULL))
-  }
-  times_held <- tabulate(unlist(splits$test), splits$count)
-  place <- cumsum(times_held > 0L)
-  z <- matrix(0, place[splits$count], ncol(blocks[[1L]]))
-  for (s in seq_along(blocks)) {
-    test <- splits$test[[s]]
-    z[place[test], ] <- z[place[test], ] + blocks[[s]] / times_held[test]
-  }
-  z
-}
-
-#' A plan's matrix as one split's training rows shape it
-#'
-#' @return `list` of `blueprint`, `encoded`, the screened `columns`, and the `train` and `test`
-#'   rows.
-#' @noRd
-split_input <- function(plan, s, context) {
-  input <- context$inputs[[plan$input]]
-  train <- training_rows(context$splits, s)
-  if (learns_from_rows(input$blueprint) && s > 0L) {
-    input <- encode_for_fold(input$blueprint, context$table, context$rows, train)
-  }
-  columns <- if (!is.null(plan$screen)) {
-    screen_columns(input$encoded, context$target, train, plan$screen)
-  }
-  list(
-    blueprint = input$blueprint, encoded = select_columns(input$encoded, columns),
-    columns = columns,
-    train = train, test = if (s > 0L) context$splits$test[[s]] else integer()
-  )
-}
-
-split_seed <- function(plan, s) (plan$seed + s) %% .Machine$integer.max
-
-fit_on_split <- function(plans, s, context) {
+split_run <- function(plans, s, may_stop, context) {
   input <- split_input(plans[[1L]], s, context)
-  plans <- lapply(plans, function(plan) replace(plan, "seed", split_seed(plan, s)))
+  plans <- lapply(plans, function(plan) {
+    replace(plan, c("seed", "patience"), list(split_seed(plan, s), plan$patience * may_stop))
+  })
   splits <- list(pool = input$train, test = list(), refit_test = input$test)
-  c(run_driver(plans, input$encoded, splits, context), list(columns = input$columns))
+  new_run(plans, input$encoded, splits, input$columns)
 }
 
-run_driver <- function(plans, encoded, splits, context) {
+new_run <- function(plans, encoded, splits, columns = NULL) {
   encoded <- in_form_for(encoded, plans[[1L]]$sparse, plans[[1L]]$label)
-  threads <- usable_threads(context$threads)
-  block <- .Call(C_fit_plans, encoded, context$target, splits, plans, threads, progress_callback())
-  planned <- vapply(plans, `[[`, 0L, "candidates")
-  if (any(block$candidates < planned)) {
-    reached <- sequence(block$candidates, cumsum(planned) - planned + 1L)
-    block$z <- block$z[, candidate_columns(reached, ncol(context$target$y)), drop = FALSE]
-  }
-  block$plans <- plans
-  block
+  list(plans = plans, encoded = encoded, splits = splits, columns = columns)
 }
 
-#' @param sparse `logical(1)`, whether the learner takes sparse predictors.
+# A wave holds a matrix for each of its runs, so it takes only as many as have about so many cells.
+wave_cells <- 2^22
+
+#' Fit batches split by split
+#'
+#' The last split is the largest under time. If it has the rows to, it goes first and decides where
+#' paths end.
+#'
+#' @param others `list` of runs that join the first wave.
+#' @return `list` of the blocks of `others`, then those of `batches`.
 #' @noRd
-in_form_for <- function(encoded, sparse, label) {
-  if (isS4(encoded$x) && !isTRUE(sparse)) {
-    encoded$x <- as_dense(encoded$x, paste("The learner", quoted(label)))
+fit_in_waves <- function(batches, others, context) {
+  splits <- context$splits
+  last <- length(splits$test)
+  fits <- c(rev(seq_len(last)), if (!isFALSE(splits$refit)) 0L)
+  blocks <- list()
+  for (b in seq_along(batches)) {
+    plans <- batches[[b]]
+    decides <- length(splits$test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
+    wave <- ceiling((seq_along(fits) - decides) / runs_per_wave(plans[[1L]], context))
+    z <- vector("list", last)
+    for (at in split(seq_along(fits), wave)) {
+      runs <- lapply(fits[at], function(s) split_run(plans, s, decides && s == last, context))
+      part <- (b - 1 + c(at[1L] - 1, max(at)) / length(fits)) / length(batches)
+      done <- in_progress(part, run_driver(c(others, runs), context))
+      blocks <- c(blocks, done[seq_along(others)])
+      done <- utils::tail(done, length(at))
+      others <- NULL
+      block <- done[[length(done)]]
+      plans <- Map(replace, plans, "candidates", block$candidates)
+      z[fits[at]] <- lapply(done[fits[at] > 0L], `[[`, "z")
+    }
+    blocks <- c(blocks, list(replace(block, "z", list(place_by_row(z, splits)))))
   }
-  encoded
+  blocks
+}
+
+runs_per_wave <- function(plan, context) {
+  size <- dim(context$inputs[[plan$input]]$encoded$x)
+  columns <- if (is.null(plan$screen)) size[2L] else screened_count(plan$screen, size[2L])
+  min(max(wave_cells %/% size[1L] %/% columns, 1), 32)
+}
+
+#' @param runs `list` of results of `new_run()`.
+#' @return `list` of their blocks.
+#' @noRd
+run_driver <- function(runs, context) {
+  threads <- usable_threads(context$threads)
+  blocks <- .Call(C_fit_runs, runs, context$target, threads, progress_callback())
+  for (r in seq_along(runs)) {
+    plans <- blocks[[r]]$plans <- runs[[r]]$plans
+    blocks[[r]]$columns <- runs[[r]]$columns
+    planned <- vapply(plans, `[[`, 0L, "candidates")
+    if (any(blocks[[r]]$candidates < planned)) {
+      reached <- sequence(blocks[[r]]$candidates, cumsum(planned) - planned + 1L)
+      columns <- candidate_columns(reached, ncol(context$target$y))
+      blocks[[r]]$z <- blocks[[r]]$z[, columns, drop = FALSE]
+    }
+  }
+  blocks
 }

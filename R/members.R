@@ -29,7 +29,7 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     table = problem$table, rows = problem[["rows"]], response_column = problem$response_column,
     target = target, inputs = inputs, splits = splits, threads = threads
   )
-  fitted <- collect_members(fit_plans(plans, context), ncol(target$y))
+  fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
   c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
 }
 
@@ -56,33 +56,43 @@ check_level_one_size <- function(plans, target, splits) {
 fit_plans <- function(plans, context) {
   workers <- worker_count()
   is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
+  # Without workers, threads share all the native learners' work at once.
+  is_local <- workers == 0L & !is_outside
+  turn <- if (all(is_local)) 1 else any(is_local) / (1 + sum(is_outside))
+  with_progress(c(
+    if (any(is_local)) {
+      in_progress(c(0, turn), fit_batches(as_batches(plans[is_local], context), context))
+    },
+    if (!all(is_local)) in_progress(c(turn, 1), fit_as_tasks(plans[!is_local], context, workers))
+  ))
+}
+
+fit_as_tasks <- function(plans, context, workers) {
+  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
   tasks <- c(
     native_tasks(plans[!is_outside], context, workers),
-    if (any(is_outside)) outside_tasks(plans[is_outside], context$splits, workers)
+    outside_tasks(plans[is_outside], context$splits, workers)
   )
-  if (workers == 0L && length(tasks) == 1L && !any(is_outside)) {
-    return(list(with_progress(run_task(tasks[[1L]], context))))
-  }
   if (!any(is_outside) &&
         !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
     context$table <- NULL
   }
   results <- map_tasks(tasks, run_task, context, seeds = vapply(tasks, `[[`, 0, "seed"))
   batch <- vapply(tasks, function(task) task$plans[[1L]]$place, 0L)
-  blocks <- lapply(unique(batch), function(first) {
-    own <- which(batch == first)
-    if (is_outside[first]) {
-      join_outside(plans[[first]], tasks[own], results[own], context)
+  lapply(unique(batch), function(place) {
+    own <- which(batch == place)
+    plan <- Find(function(plan) plan$place == place, plans)
+    if (plan$engine == "outside") {
+      join_outside(plan, tasks[own], results[own], context)
     } else {
       join_shares(results[own])
     }
   })
-  without_failures(blocks)
 }
 
 run_task <- function(task, context) {
   if (is.null(task$split)) {
-    fit_batch(task$plans, context, task$share)
+    fit_batches(list(task$plans), context, task$share)[[1L]]
   } else {
     fit_outside(task$plans[[1L]], task$split, context)
   }
@@ -90,6 +100,9 @@ run_task <- function(task, context) {
 
 without_failures <- function(blocks) {
   failures <- unlist(lapply(blocks, `[[`, "failure"))
+  if (is.null(failures)) {
+    return(blocks)
+  }
   if (length(failures) == length(blocks)) {
     abort("learner", "Every learner failed.", paste0("\n* ", failures, collapse = ""))
   }

@@ -23,7 +23,7 @@ SEXP C_balance_groups(SEXP, SEXP, SEXP);
 SEXP C_screen_columns(SEXP, SEXP, SEXP);
 SEXP C_roll(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_fill_gaps(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
-SEXP C_fit_plans(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_fit_runs(SEXP, SEXP, SEXP, SEXP);
 SEXP C_losses(SEXP, SEXP, SEXP);
 SEXP C_net_gradient(SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_predict_members(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
@@ -52,7 +52,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_screen_columns, 3),
     ENTRY(C_roll, 7),
     ENTRY(C_fill_gaps, 6),
-    ENTRY(C_fit_plans, 6),
+    ENTRY(C_fit_runs, 4),
     ENTRY(C_losses, 3),
     ENTRY(C_net_gradient, 5),
     ENTRY(C_predict_members, 6),

@@ -48,41 +48,10 @@ static sr_plan read_plan(SEXP plan, const sr_predictors *predictors) {
                    .seed = (uint64_t)r_int(r_element(plan, "seed"), 0, INT_MAX, "seed")};
 }
 
-typedef struct {
-  sr_level_one run;
-  int threads;
-  SEXP progress, result;
-} fitting;
-
-enum { RESULT_Z, RESULT_MODELS, RESULT_CANDIDATES };
-
-static void begin(sr_worker *worker, void *run) {
-  sr_level_one_begin(worker, run);
-}
-
-static SEXP fit_and_copy(void *context) {
-  fitting *self = context;
-  r_run(begin, &self->run);
-  r_run_jobs(self->run.jobs, self->run.job_count, self->threads, self->progress);
-  for (int m = 0; m < self->run.plan_count; m++) {
-    const sr_model *model = sr_level_one_model(&self->run, m);
-    SET_VECTOR_ELT(VECTOR_ELT(self->result, RESULT_MODELS), m,
-                   r_from_model(self->run.plans[m].learner, model));
-    INTEGER(VECTOR_ELT(self->result, RESULT_CANDIDATES))[m] = model->candidates;
-  }
-  return self->result;
-}
-
-static void free_run(void *run) {
-  sr_level_one_free(run);
-}
-
 /* `splits` has `pool`, `test`, perhaps `train` and `share`; or `pool`, no tests and `refit_test`.
- */
-SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP threads, SEXP progress) {
-  fitting self = {.threads = r_int(threads, 1, INT_MAX, "threads"), .progress = progress};
-  sr_level_one *run = &self.run;
-  run->data = r_data(encoded, target);
+ * Returns the rows of the level-one matrix. */
+static int read_rows(sr_level_one *run, SEXP splits) {
+  const int rows = run->data.predictors.rows;
   run->splits = read_splits(splits, &run->data);
   run->shares = 1;
   if (r_element(splits, "share") != R_NilValue) {
@@ -91,15 +60,22 @@ SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP thread
     run->share = share[0] - 1;
     run->shares = share[1];
   }
-  int rows = run->data.predictors.rows;
   if (run->splits.count == 0) {
     run->refit_test = r_rows(r_element(splits, "refit_test"), rows, "test");
-    rows = run->refit_test.count;
-  } else {
-    int *place = (int *)R_alloc((size_t)rows + 1, sizeof(int));
-    rows = sr_place_held_rows(&run->splits, rows, place);
-    run->place = place;
+    return run->refit_test.count;
   }
+  int *place = (int *)R_alloc((size_t)rows + 1, sizeof(int));
+  run->place = place;
+  return sr_place_held_rows(&run->splits, rows, place);
+}
+
+enum { BLOCK_Z, BLOCK_MODELS, BLOCK_CANDIDATES };
+
+/* `given` has `encoded`, `splits` and `plans`. Returns the block that the run is to fill. */
+static SEXP read_run(sr_level_one *run, SEXP given, SEXP target) {
+  *run = (sr_level_one){.data = r_data(r_element(given, "encoded"), target)};
+  const int rows = read_rows(run, r_element(given, "splits"));
+  SEXP plans = r_element(given, "plans");
   run->plan_count = r_list_length(plans, "plans");
   sr_plan *read = (sr_plan *)R_alloc((size_t)run->plan_count + 1, sizeof(sr_plan));
   double columns = 0;
@@ -111,12 +87,68 @@ SEXP C_fit_plans(SEXP encoded, SEXP target, SEXP splits, SEXP plans, SEXP thread
   run->plans = read;
 
   const char *names[] = {"z", "models", "candidates", ""};
-  self.result = PROTECT(Rf_mkNamed(VECSXP, names));
-  SET_VECTOR_ELT(self.result, RESULT_Z, r_new_matrix(rows, (int)columns));
-  SET_VECTOR_ELT(self.result, RESULT_MODELS, Rf_allocVector(VECSXP, run->plan_count));
-  SET_VECTOR_ELT(self.result, RESULT_CANDIDATES, Rf_allocVector(INTSXP, run->plan_count));
-  run->z = (sr_output){REAL(VECTOR_ELT(self.result, RESULT_Z)), (size_t)rows};
-  R_ExecWithCleanup(fit_and_copy, &self, free_run, run);
+  SEXP block = PROTECT(Rf_mkNamed(VECSXP, names));
+  SET_VECTOR_ELT(block, BLOCK_Z, r_new_matrix(rows, (int)columns));
+  SET_VECTOR_ELT(block, BLOCK_MODELS, Rf_allocVector(VECSXP, run->plan_count));
+  SET_VECTOR_ELT(block, BLOCK_CANDIDATES, Rf_allocVector(INTSXP, run->plan_count));
+  run->z = (sr_output){REAL(VECTOR_ELT(block, BLOCK_Z)), (size_t)rows};
   UNPROTECT(1);
-  return self.result;
+  return block;
+}
+
+typedef struct {
+  sr_level_one *runs;
+  sr_job **jobs;
+  int count, job_count, threads;
+  SEXP progress, blocks;
+} fitting;
+
+static void begin(sr_worker *worker, void *context) {
+  fitting *self = context;
+  for (sr_level_one *run = self->runs; run < self->runs + self->count; run++) {
+    sr_level_one_begin(worker, run);
+    for (int j = 0; j < run->job_count; j++)
+      self->jobs[self->job_count++] = run->jobs[j];
+  }
+}
+
+static SEXP fit_and_copy(void *context) {
+  fitting *self = context;
+  r_run(begin, self);
+  r_run_jobs(self->jobs, self->job_count, self->threads, self->progress);
+  for (int r = 0; r < self->count; r++) {
+    const sr_level_one *run = &self->runs[r];
+    SEXP block = VECTOR_ELT(self->blocks, r);
+    for (int m = 0; m < run->plan_count; m++) {
+      const sr_model *model = sr_level_one_model(run, m);
+      SET_VECTOR_ELT(VECTOR_ELT(block, BLOCK_MODELS), m,
+                     r_from_model(run->plans[m].learner, model));
+      INTEGER(VECTOR_ELT(block, BLOCK_CANDIDATES))[m] = model->candidates;
+    }
+  }
+  return R_NilValue;
+}
+
+static void free_runs(void *context) {
+  const fitting *self = context;
+  for (int r = 0; r < self->count; r++)
+    sr_level_one_free(&self->runs[r]);
+}
+
+/* All the runs share one pool of threads. Returns a block for each. */
+SEXP C_fit_runs(SEXP runs, SEXP target, SEXP threads, SEXP progress) {
+  fitting self = {.count = r_list_length(runs, "runs"),
+                  .threads = r_int(threads, 1, INT_MAX, "threads"),
+                  .progress = progress};
+  self.runs = (sr_level_one *)R_alloc((size_t)self.count + 1, sizeof(sr_level_one));
+  self.blocks = PROTECT(Rf_allocVector(VECSXP, self.count));
+  size_t plans = 0;
+  for (int r = 0; r < self.count; r++) {
+    SET_VECTOR_ELT(self.blocks, r, read_run(&self.runs[r], VECTOR_ELT(runs, r), target));
+    plans += (size_t)self.runs[r].plan_count;
+  }
+  self.jobs = (sr_job **)R_alloc(SR_JOBS_PER_PLAN * plans + 1, sizeof(sr_job *));
+  R_ExecWithCleanup(fit_and_copy, &self, free_runs, &self);
+  UNPROTECT(1);
+  return self.blocks;
 }

@@ -250,7 +250,7 @@ static void enqueue(sr_level_one *run, int preparations, sr_job *job) {
 }
 
 void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
-  run->jobs = SR_NEW_IN(worker, &run->arena, sr_job *, 2 * (size_t)run->plan_count);
+  run->jobs = SR_NEW_IN(worker, &run->arena, sr_job *, SR_JOBS_PER_PLAN * (size_t)run->plan_count);
   run->members = SR_ZEROS_IN(worker, &run->arena, sr_member, run->plan_count);
   size_t columns = 0;
   for (int m = 0; m < run->plan_count; m++) {

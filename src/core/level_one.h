@@ -15,6 +15,8 @@ typedef struct {
   uint64_t seed;
 } sr_plan;
 
+enum { SR_JOBS_PER_PLAN = 2 }; /* at most: its preparation and its fits */
+
 typedef struct sr_member sr_member;
 
 /* Fill in the first part, zero the rest. */
