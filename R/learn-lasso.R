@@ -11,6 +11,7 @@
 #' has an indicator, and a sparse matrix of predictors never becomes dense.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Leave-one-out
 #' @param alpha `numeric(1)` from 0 to 1: the lasso's share of the penalty, the rest being ridge's.
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale. It
 #'   falls geometrically from just below the penalty at which the first feature enters to 1e-4 of

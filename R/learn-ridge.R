@@ -11,6 +11,7 @@
 #' the fits with the smallest penalties a little more than asked.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Leave-one-out
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale: it
 #'   is the features' total sum of squares times 20 shares from 3 down to 1e-11, or for classes 12
 #'   shares from 0.3 down to 1e-6.

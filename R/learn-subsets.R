@@ -10,6 +10,7 @@
 #' or multinomial regression.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Leave-one-out
 #' @inheritSection learn_linear Limits
 #' @param sizes `integer`, the numbers of features; a size past those available gives them all. The
 #'   default is every size up to 40, then up to 20 larger ones. When features outnumber rows it

@@ -48,9 +48,16 @@ average effect of the levels.
 }
 
 For regression, the features' cross-products are computed once for each fold and shared by all
-these learners, and a fit adds up those of its training folds. Leave-one-out works in the same
-way on small blocks of rows; \code{learn_linear()} needs only the rows' leverages. Sparse predictors
-stay sparse.
+these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
+}
+
+\section{Leave-one-out}{
+
+Under \code{\link[=folds_loo]{folds_loo()}} each row gets the values of its own fold's fit, which is reached by updates.
+For regression, \code{learn_linear()} needs only the rows' leverages, and the other learners add up
+shared cross-products. For classes, a fold takes the row out of the derivatives of the fit on all
+rows, and goes on by Newton steps to its own optimum, in a few passes over the rows.
+Where features outnumber rows, one row changes too much, and most folds are fitted afresh.
 }
 
 \section{Limits}{

@@ -3,8 +3,7 @@
 #include "core/predict.h"
 #include "linear/leverage.h"
 
-/* Leverages take a dense copy of the rows, and eigenvectors that cannot be interrupted. */
-enum { LEVERAGE_CELLS = 1 << 26, LEVERAGE_WIDTH = 640 };
+enum { LEVERAGE_WIDTH = 640 }; /* their eigenvectors cannot be interrupted */
 
 static const double ANCHOR_CELLS = 1 << 25; /* in the Hessians of all candidates */
 
@@ -13,18 +12,15 @@ static const double MOST_WEIGHT = 0.5, MOST_STRETCH = 2;
 
 bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_choice features,
                             const double *penalty, sr_output held_out) {
-  sr_task *task = fit->task;
-  const sr_rows rows = sr_training_rows(task);
-  if ((double)rows.count * features.count > LEVERAGE_CELLS || features.count > LEVERAGE_WIDTH)
-    return false;
+  const sr_data *data = fit->task->data;
+  if (features.count > LEVERAGE_WIDTH) return false;
   sr_normal with_rows = *normal;
   if (!with_rows.x) with_rows.x = sr_linear_regressors(fit);
-  const sr_matrix residuals = sr_matrix_new(task->worker, rows.count, task->model.candidates);
-  if (!sr_held_out_residuals(task->worker, &with_rows, features, penalty, residuals)) return false;
-  for (int k = 0; k < residuals.columns; k++)
-    for (int i = 0; i < rows.count; i++)
-      held_out.values[(size_t)i + held_out.stride * (size_t)k] =
-          task->data->y[rows.index[i]] - *sr_at(residuals, i, k);
+  const sr_matrix out = {held_out.values, data->predictors.rows, fit->task->model.candidates, (int)held_out.stride};
+  if (!sr_held_out_residuals(fit->task->worker, &with_rows, features, penalty, out)) return false;
+  for (int k = 0; k < out.columns; k++)
+    for (int i = 0; i < out.rows; i++)
+      *sr_at(out, i, k) = data->y[i] - *sr_at(out, i, k);
   return true;
 }
 

@@ -86,8 +86,7 @@ static sr_column_summary spread_of_some(const workspace *space, int count) {
 static sr_column_summary summarise_number(const workspace *space, const double *x) {
   const sr_rows rows = space->rows;
   const double origin = x[rows.index[0]];
-  for (int i = 0; i < rows.count; i++)
-    space->values[i] = x[rows.index[i]] - origin;
+  sr_rescale_rows(x, rows.index, rows.count, origin, 1, space->values);
   sr_column_summary summary = spread_of(space, space->weight, rows.count, space->total, origin);
   if (!isnan(summary.mean)) return summary;
   int count = 0;

@@ -87,6 +87,29 @@ void sr_add_columns(const double *a, const double *const *columns, int count, do
     axpy(a[k], columns[k], y, length);
 }
 
+/* Stretches without a gap are read as vectors. */
+SR_KERNEL(rescale_rows, (const double *x, const int *index, int count, double origin, double factor, double *out),
+          (x, index, count, origin, factor, out)) {
+  enum { STRETCH = 64 };
+  for (int first = 0, end = 0; first < count; first = end) {
+    end = count - first < STRETCH ? count : first + STRETCH;
+    if (index[end - 1] - index[first] == end - 1 - first) {
+      const double *from = x + index[first];
+      SR_SIMD()
+      for (int i = first; i < end; i++)
+        out[i] = (from[i - first] - origin) * factor;
+    } else {
+      SR_SIMD()
+      for (int i = first; i < end; i++)
+        out[i] = (x[index[i]] - origin) * factor;
+    }
+  }
+}
+
+void sr_rescale_rows(const double *x, const int *index, int count, double origin, double factor, double *out) {
+  rescale_rows(x, index, count, origin, factor, out);
+}
+
 SR_KERNEL(scale, (double a, double *x, size_t length), (a, x, length)) {
   SR_SIMD()
   for (size_t i = 0; i < length; i++)

@@ -12,6 +12,7 @@ enum { TILE = 1024, STRIP = 32 };
 
 typedef struct {
   sr_worker *worker;
+  const sr_summary *summary;
   const sr_design *design;
   sr_rows rows;
   const double *scale;
@@ -43,9 +44,8 @@ static void add_value(builder *b, int j, const double *x) {
   double *out = new_dense(b, j);
   const double origin = b->origin[j], inverse = inverse_scale(b, j);
   const double imputed = (b->design->mean[j] - origin) * inverse;
-  for (int i = 0; i < b->rows.count; i++)
-    out[i] = (x[b->rows.index[i]] - origin) * inverse;
-  if (!isnan(sr_dot(out, b->out->weight, (size_t)b->rows.count))) return;
+  sr_rescale_rows(x, b->rows.index, b->rows.count, origin, inverse, out);
+  if (b->summary->column[b->design->column[j]].missing == 0) return;
   for (int i = 0; i < b->rows.count; i++) {
     const double choices[2] = {out[i], imputed}; /* a branch would often be mispredicted */
     out[i] = choices[isnan(out[i]) != 0];
@@ -141,7 +141,7 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
                        .weight = weight,
                        .dense = sr_matrix_new(worker, rows.count, dense_count),
                        .response = sr_matrix_new(worker, rows.count, outputs)};
-  builder b = {worker,
+  builder b = {worker, summary,
                design,
                rows,
                scale,
@@ -155,8 +155,7 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
     const double *y = sr_response(data, o);
     double *values = sr_at(out.response, 0, o);
     if (centred) origin[width + o] = summary->column[data->predictors.columns + o].mean;
-    for (int i = 0; i < rows.count; i++)
-      values[i] = y[rows.index[i]] - origin[width + o];
+    sr_rescale_rows(y, rows.index, rows.count, origin[width + o], 1, values);
     out.column[width + o] = (sr_regressor){values, NULL, rows.count};
   }
   return out;

@@ -88,5 +88,12 @@ random_classes <- function(x, classes) {
   factor(max.col(scores), seq_len(classes))
 }
 
+# glmnet's probabilities, laid out as our candidates are.
+glmnet_probabilities <- function(x, y, ...) {
+  family <- if (nlevels(y) == 2L) "binomial" else "multinomial"
+  fitted <- unname(predict(converged_glmnet(x, y, family, ...), x, type = "response"))
+  if (nlevels(y) == 2L) fitted else aperm(fitted, c(1L, 3L, 2L))
+}
+
 # glmnet warns of small classes, and newer versions of where `thresh` is given.
 converged_glmnet <- function(...) suppressWarnings(glmnet::glmnet(..., thresh = 1e-14, maxit = 1e7))

@@ -32,12 +32,10 @@ test_that("the logistic and multinomial forms are glmnet's", {
     for (classes in 2:4) {
       y <- random_classes(x, classes)
       alpha <- if (classes == 3L) 0.5 else 1
-      family <- if (classes == 2L) "binomial" else "multinomial"
-      peer <- converged_glmnet(x, y, family, w, alpha = alpha, lambda = lambda)
-      expected <- unname(predict(peer, x, type = "response"))
-      if (classes > 2L) expected <- aperm(expected, c(1L, 3L, 2L))
       expect_equal(
-        fitted_candidates(x, y, learn_lasso(alpha, lambda), weights = w), expected, tolerance = 1e-3
+        fitted_candidates(x, y, learn_lasso(alpha, lambda), weights = w),
+        glmnet_probabilities(x, y, w, alpha = alpha, lambda = lambda),
+        tolerance = 1e-3
       )
     }
   }
@@ -56,6 +54,21 @@ test_that("the optimality conditions hold on nearly collinear and copied columns
     expect_lt(max(abs(pull)), lambda * 1.01)
     expect_equal(pull[slopes != 0], lambda * sign(slopes[slopes != 0]), tolerance = 0.01)
   }
+})
+
+test_that("a working set too large for cross-products reaches the optimum too", {
+  skip_if_not_installed("Matrix")
+  skip_if_not_installed("glmnet")
+  set.seed(5)
+  x <- Matrix::rsparsematrix(1200, 2500, nnz = 3e4)
+  y <- as.vector(x[, 1:300] %*% rnorm(300)) + rnorm(1200)
+  lambda <- 0.2 * 0.85^(1:20)
+  peer <- converged_glmnet(x, y, lambda = lambda)
+  expect_gt(max(peer$df), 700)
+  expect_equal(
+    fitted_candidates(x, y, learn_lasso(lambda = lambda)), unname(predict(peer, x)),
+    tolerance = 5e-3
+  )
 })
 
 test_that("the default path is relative to the penalty at which the first feature enters", {

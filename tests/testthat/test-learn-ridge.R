@@ -82,12 +82,7 @@ test_that("logistic ridge is glmnet's, with few and with many columns", {
     x <- random_matrix(shape[1L], shape[2L], 0.3)
     for (classes in 2:3) {
       y <- random_classes(x, classes)
-      peer <- converged_glmnet(
-        x, y, c("binomial", "multinomial")[classes - 1L],
-        alpha = 0, lambda = lambda / nrow(x)
-      )
-      expected <- unname(predict(peer, x, type = "response"))
-      if (classes > 2L) expected <- aperm(expected, c(1L, 3L, 2L))
+      expected <- glmnet_probabilities(x, y, alpha = 0, lambda = lambda / nrow(x))
       expect_equal(fitted_candidates(x, y, learn_ridge(lambda)), expected, tolerance = 1e-3)
     }
   }

@@ -43,11 +43,19 @@ test_that("wide and sparse data agree with refits", {
   skip_if_not_installed("Matrix")
   set.seed(3)
   x <- random_matrix(40, 200)
+  sparse <- Matrix::Matrix(x * (abs(x) > 1), sparse = TRUE)
   learners <- list(learn_subsets(1:2), learn_ridge(c(1, 30)), learn_lasso(steps = 8))
   for (y in list(x[, 1L] + rnorm(40), random_classes(x, 2), random_classes(x, 3))) {
     expect_refits(x, y, learners, 1:10, tolerance = 2e-3)
-    expect_refits(Matrix::Matrix(x * (abs(x) > 1), sparse = TRUE), y, learners, 1:10, tolerance = 2e-3)
+    expect_refits(sparse, y, learners, 1:10, tolerance = 2e-3)
   }
+})
+
+test_that("the lasso on many levels, which has no cross-products to share, agrees with refits", {
+  set.seed(6)
+  x <- data.frame(a = rnorm(450), f = gl(150, 3))
+  y <- 1e3 + x$a + rnorm(150)[x$f] + rnorm(450)
+  expect_refits(x, y, learn_lasso(lambda = c(0.3, 0.1)), 1:10)
 })
 
 test_that("a row that alone has a class, an outlier or most of the weight is left out whole", {
