@@ -10,7 +10,6 @@ static const double LARGEST_FALL = 0.5, LAST_STAGE = 1e-6;
 enum { STAGE = -1 }; /* in place of a candidate */
 
 static const double LEAST_ALPHA = 1e-3; /* for the start of the path, which ridge does not have */
-static const double LEAST_LOGISTIC_PENALTY = 1e-9; /* in rows; keeps separable classes finite */
 static const double CROSS_TOLERANCE = 1e-14, DESCENT_TOLERANCE = 1e-8;
 
 /* Least squares on all the cross-products, or else descent on a working set. */
@@ -52,7 +51,7 @@ static solver new_solver(sr_linear_fit *fit) {
 /* Dividing the ridge part by the response's spread puts both parts in the same units. */
 static sr_penalty penalty_at(const solver *s, double lambda) {
   if (s->fit->task->data->classification && lambda == 0)
-    return (sr_penalty){0, LEAST_LOGISTIC_PENALTY / s->fit->summary.rows};
+    return (sr_penalty){0, SR_LEAST_LOGISTIC_PENALTY / s->fit->summary.rows};
   return (sr_penalty){lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};
 }
 

@@ -7,6 +7,8 @@
 #include "linear/descent.h"
 #include "linear/normal.h"
 
+#define SR_LEAST_LOGISTIC_PENALTY 1e-9 /* in rows; keeps separable classes finite */
+
 typedef struct {
   sr_task *task;
   bool centred; /* the setting `intercept` */

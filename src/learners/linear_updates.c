@@ -16,7 +16,8 @@ bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_choi
   if (features.count > LEVERAGE_WIDTH) return false;
   sr_normal with_rows = *normal;
   if (!with_rows.x) with_rows.x = sr_linear_regressors(fit);
-  const sr_matrix out = {held_out.values, data->predictors.rows, fit->task->model.candidates, (int)held_out.stride};
+  const sr_matrix out = {held_out.values, data->predictors.rows, fit->task->model.candidates,
+                         (int)held_out.stride};
   if (!sr_held_out_residuals(fit->task->worker, &with_rows, features, penalty, out)) return false;
   for (int k = 0; k < out.columns; k++)
     for (int i = 0; i < out.rows; i++)

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "learners/linear_updates.h"
+#include "linear/dual.h"
 #include "linear/ridge_path.h"
 
 enum { MOST_DUAL_ROWS = 1600 }; /* its factorisation cannot be interrupted */
@@ -14,7 +15,6 @@ static const double INDICATOR_SCALE = 0.5;
 /* Rotating features together loses those whose variance is a smaller share of the total. */
 static const double LEAST_SHARE = 1e-8;
 
-static const double LEAST_LOGISTIC_PENALTY = 1e-9; /* in rows; keeps separable classes finite */
 static const double LOGISTIC_TOLERANCE = 1e-8, SQUARES_TOLERANCE = 1e-16;
 
 static sr_linear_fit begin(sr_task *task) {
@@ -72,7 +72,7 @@ static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
   sr_descent *descent = sr_descent_new(task->worker, x, logistic, logistic);
   sr_descent_admit(descent, (sr_choice){NULL, x->width});
   for (int k = 0; k < task->model.candidates; k++) {
-    const double l2 = fmax(penalty[order[k]], logistic ? LEAST_LOGISTIC_PENALTY / x->rows : 0);
+    const double l2 = fmax(penalty[order[k]], logistic ? SR_LEAST_LOGISTIC_PENALTY / x->rows : 0);
     sr_linear_descend(fit, descent, order[k], (sr_penalty){0, l2},
                       logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE, out);
   }

@@ -88,7 +88,8 @@ void sr_add_columns(const double *a, const double *const *columns, int count, do
 }
 
 /* Stretches without a gap are read as vectors. */
-SR_KERNEL(rescale_rows, (const double *x, const int *index, int count, double origin, double factor, double *out),
+SR_KERNEL(rescale_rows,
+          (const double *x, const int *index, int count, double origin, double factor, double *out),
           (x, index, count, origin, factor, out)) {
   enum { STRETCH = 64 };
   for (int first = 0, end = 0; first < count; first = end) {
@@ -106,7 +107,8 @@ SR_KERNEL(rescale_rows, (const double *x, const int *index, int count, double or
   }
 }
 
-void sr_rescale_rows(const double *x, const int *index, int count, double origin, double factor, double *out) {
+void sr_rescale_rows(const double *x, const int *index, int count, double origin, double factor,
+                     double *out) {
   rescale_rows(x, index, count, origin, factor, out);
 }
 

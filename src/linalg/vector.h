@@ -18,7 +18,8 @@ void sr_add_columns(const double *a, const double *const *columns, int count, do
                     size_t length);
 
 /* out[i] = (x[index[i]] - origin) * factor, for an ascending index. */
-void sr_rescale_rows(const double *x, const int *index, int count, double origin, double factor, double *out);
+void sr_rescale_rows(const double *x, const int *index, int count, double origin, double factor,
+                     double *out);
 
 void sr_scale(double a, double *x, size_t length);
 

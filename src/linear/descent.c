@@ -17,7 +17,7 @@ struct sr_descent {
   sr_newton newton;
   bool *is_working;
   double *steepness; /* per feature outside the working set */
-  bool is_measured; /* whether the last check took in all of them */
+  bool is_measured;  /* whether the last check took in all of them */
   double last_l1, earlier_l1;
   double *earlier; /* the solution before the last: the intercepts, then every feature's slopes */
 };
@@ -108,7 +108,8 @@ static bool is_wide(const sr_descent *d) {
  * than rows it guesses too many to keep their cross-products, so then only the nearest come in. */
 static void guess_working_set(sr_descent *d, double l1) {
   const double fall = fmax(d->last_l1 - l1, 0);
-  const double threshold = l1 + fall * (is_wide(d) && sr_newton_is_crossed(&d->newton) ? NEAREST : -1);
+  const double threshold =
+      l1 + fall * (is_wide(d) && sr_newton_is_crossed(&d->newton) ? NEAREST : -1);
   if (!d->is_measured) sr_descent_steepest(d);
   if (is_wide(d)) drop_idle(d, threshold);
   admit_steeper_than(d, threshold);

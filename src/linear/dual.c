@@ -1,4 +1,4 @@
-#include "linear/ridge_path.h"
+#include "linear/dual.h"
 
 /* Relative to the largest squared length of a row. */
 static const double LEAST_PIVOT = 1e-13;

@@ -57,7 +57,8 @@ SR_KERNEL(fill_rows, (const spectrum *s, int first, int *cursor, sr_matrix rows)
     for (int i = 0; i < rows.rows; i++)
       out[i] = -mean;
     if (!own->row) sr_axpy(1, own->value + first, out, (size_t)rows.rows);
-    for (; own->row && cursor[k] < own->count && own->row[cursor[k]] < first + rows.rows; cursor[k]++)
+    for (; own->row && cursor[k] < own->count && own->row[cursor[k]] < first + rows.rows;
+         cursor[k]++)
       out[own->row[cursor[k]] - first] += own->value[cursor[k]];
   }
 }
@@ -83,7 +84,8 @@ static bool hold_out_tile(sr_worker *worker, const spectrum *s, int first, int *
     for (int i = 0; i < rows.rows; i++) {
       const double remainder = 1 - x->weight[first + i] * (*sr_at(distance, i, k) + x->centred);
       if (!(remainder > LEAST_REMAINDER)) return false;
-      *sr_at(residuals, i, k) = (x->response.values[first + i] - *sr_at(residuals, i, k)) / remainder;
+      *sr_at(residuals, i, k) =
+          (x->response.values[first + i] - *sr_at(residuals, i, k)) / remainder;
     }
   return true;
 }
@@ -96,7 +98,8 @@ bool sr_held_out_residuals(sr_worker *worker, const sr_normal *normal, sr_choice
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int first = 0, rows = 0; is_sound && first < residuals.rows; first += rows) {
     rows = residuals.rows - first < TILE ? residuals.rows - first : TILE;
-    is_sound = hold_out_tile(worker, &s, first, cursor, sr_part(residuals, first, 0, rows, residuals.columns));
+    is_sound = hold_out_tile(worker, &s, first, cursor,
+                             sr_part(residuals, first, 0, rows, residuals.columns));
     sr_arena_release(&worker->scratch, mark);
   }
   return is_sound;

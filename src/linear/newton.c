@@ -1,6 +1,7 @@
 /* Each class takes its own Newton step, so the cost grows only linearly with the classes. Second
  * derivatives are reused until progress slows. Anderson mixing repairs both approximations. Where
- * it cannot, as when classes are nearly separable, the classes step jointly. */
+ * it cannot, as when classes are nearly separable, the steps take all second derivatives jointly.
+ */
 #include "linear/newton.h"
 
 #include <limits.h>
@@ -74,6 +75,20 @@ static double price_of_factor(const sr_newton *n) {
 
 static double price_joint(const sr_newton *n) {
   return (1 + n->count / 24.0) * n->likelihood.scores / 2 + price_of_factor(n);
+}
+
+/* Whether the model in use leaves none of the second derivatives out. */
+static bool is_complete(const sr_newton *n) {
+  return n->is_joint || (n->likelihood.scores == 1 && sr_newton_is_crossed(n));
+}
+
+static bool is_crawling(const sr_newton *n, size_t steps) {
+  return !is_complete(n) && length_of(n) <= MOST_JOINT && (double)steps > 16 + 4 * price_joint(n);
+}
+
+/* Steps that the classes take apart overshoot together, and converge more slowly. */
+static bool steps_apart(const sr_newton *n) {
+  return n->likelihood.scores > 1 && !n->is_joint;
 }
 
 static bool are_out_of_date(const sr_newton *n) {
@@ -162,8 +177,7 @@ static bool advance(sr_newton *n, sr_penalty penalty) {
   const double objective = n->loss + penalty_of(n, penalty, n->point);
   sr_anderson_mix(n->worker, &n->history, length, n->target, n->step, n->force, n->trial);
   if (accept_trial(n, penalty, objective)) return true;
-  const bool is_exact = n->likelihood.scores == 1 || n->is_joint;
-  double share = n->history.count > 1 && is_exact ? 1 : 0.5;
+  double share = n->history.count > 1 && !steps_apart(n) ? 1 : 0.5;
   n->history.count = 0;
   n->is_slow = true;
   for (int halving = 0; halving < MOST_HALVINGS; halving++) {
@@ -184,12 +198,12 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
   n->history.count = 0;
   for (size_t steps = 0;; steps++) {
     if (steps > 0 || n->set_changed) find_gradient(n);
-    if (n->likelihood.scores > 1 && (double)steps > 16 + 4 * price_joint(n)) n->needs_joint = true;
+    if (is_crawling(n, steps)) n->needs_joint = n->set_changed = true;
     update_curvature(n);
     const double promise = propose(n, penalty, tolerance);
     if (promise <= tolerance) return steps > 0;
-    const bool is_fresh = n->age++ == 0, is_exact = n->likelihood.scores == 1 || n->is_joint;
-    if (!is_fresh && promise > (is_exact ? 0.02 : 0.2) * last_promise) n->is_slow = true;
+    const bool is_fresh = n->age++ == 0;
+    if (!is_fresh && promise > (steps_apart(n) ? 0.2 : 0.02) * last_promise) n->is_slow = true;
     last_promise = promise;
     if (advance(n, penalty)) continue;
     if (is_fresh || !n->likelihood.logistic) break;

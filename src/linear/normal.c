@@ -20,7 +20,8 @@ static void view_products(sr_normal *normal, sr_matrix all) {
 }
 
 /* Some features' products with `values`, which are overwritten. */
-static void products_with(sr_worker *worker, const sr_regressors *x, sr_choice features, double *values, double *out) {
+static void products_with(sr_worker *worker, const sr_regressors *x, sr_choice features,
+                          double *values, double *out) {
   const double mean = x->centred ? sr_dot(values, x->weight, (size_t)x->rows) : 0;
   for (int i = 0; i < x->rows; i++)
     values[i] = (values[i] - mean) * x->weight[i];
@@ -48,7 +49,8 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
   normal.toward = sr_matrix_new(worker, x->width, x->outputs);
   const sr_matrix response = sr_matrix_copy(worker, x->response);
   for (int o = 0; o < x->outputs; o++)
-    products_with(worker, x, (sr_choice){NULL, x->width}, sr_at(response, 0, o), sr_at(normal.toward, 0, o));
+    products_with(worker, x, (sr_choice){NULL, x->width}, sr_at(response, 0, o),
+                  sr_at(normal.toward, 0, o));
   return normal;
 }
 
@@ -84,7 +86,8 @@ void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *s
   sr_arena_release(&worker->scratch, mark);
 }
 
-void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows, double *out) {
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows,
+                      double *out) {
   if (normal->cross.values) {
     for (int i = 0; i < rows.count; i++)
       out[i] = *sr_at(normal->cross, sr_chosen(rows, i), j);

@@ -25,6 +25,7 @@ sr_normal sr_normal_of_moments(sr_worker *worker, const sr_data *data, sr_moment
 void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *slopes, double *out);
 
 /* Writes the chosen rows of column j of cross. */
-void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows, double *out);
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows,
+                      double *out);
 
 #endif

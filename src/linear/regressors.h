@@ -62,7 +62,7 @@ static inline void sr_fetch_ahead(const sr_regressors *x, sr_choice choice, int 
 }
 
 /* Both take `slopes` or `products` with the values for one chosen column side by side, as many as
- * the matrix has columns: scores += x slopes, and products = x' by. */
+ * the matrix has columns. Only features may be chosen: scores += x slopes, and products = x' by. */
 void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
                          const double *slopes, sr_matrix scores);
 void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_choice choice, sr_matrix by,

@@ -94,7 +94,8 @@ static void take(sr_worker *worker, selection *s, int row) {
   const double root = sqrt(s->own[k]), inverse = 1 / root;
   *sr_at(s->factor, k, k) = root;
   double *column = sr_at(s->factor, k + 1, k);
-  sr_normal_column(worker, s->normal, s->feature[k], (sr_choice){s->feature + k + 1, below}, column);
+  sr_normal_column(worker, s->normal, s->feature[k], (sr_choice){s->feature + k + 1, below},
+                   column);
   for (int i = 0; i < k; i++)
     s->room[i] = *sr_at(s->factor, k, i);
   sr_gemv(-inverse, sr_part(s->factor, k + 1, 0, below, k), SR_PLAIN, s->room, inverse, column);
@@ -121,10 +122,12 @@ static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_choice allo
 }
 
 /* LAPACK's blocked factorisation, which serves unless a feature must be passed over. */
-static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_choice allowed, sr_nested *out) {
+static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+                     sr_nested *out) {
   const selection s = new_selection(worker, normal, allowed, allowed.count);
   for (int k = 0; k < allowed.count; k++)
-    sr_normal_column(worker, normal, s.feature[k], (sr_choice){s.feature + k, allowed.count - k}, sr_at(s.factor, k, k));
+    sr_normal_column(worker, normal, s.feature[k], (sr_choice){s.feature + k, allowed.count - k},
+                     sr_at(s.factor, k, k));
   if (!sr_potrf(worker, s.factor)) return false;
   for (int k = 0; k < allowed.count; k++)
     if (!is_new(&s, k, *sr_at(s.factor, k, k) * *sr_at(s.factor, k, k))) return false;
@@ -135,7 +138,8 @@ static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_choice allow
 
 /* Once the rank is reached, later features cannot matter. */
 sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice allowed) {
-  const sr_choice first = {allowed.index, allowed.count < normal->most_rank ? allowed.count : normal->most_rank};
+  const sr_choice first = {allowed.index,
+                           allowed.count < normal->most_rank ? allowed.count : normal->most_rank};
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   sr_nested nested;
   if (nest_all(worker, normal, first, &nested)) return nested;

@@ -19,8 +19,7 @@ sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice
 /* Adds the feature that lowers the residual sum of squares most, up to `most` times. */
 sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most);
 
-/* Starts from all, and deletes the feature that raises it least. Subsets past `most` are left out.
- */
+/* Starts from all, and deletes the feature that raises it least. Sizes past `most` are omitted. */
 sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most);
 
 /* The first response's slopes, in the order of `feature`, with a column for each size. */

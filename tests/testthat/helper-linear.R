@@ -88,11 +88,21 @@ random_classes <- function(x, classes) {
   factor(max.col(scores), seq_len(classes))
 }
 
-# glmnet's probabilities, laid out as our candidates are.
-glmnet_probabilities <- function(x, y, ...) {
-  family <- if (nlevels(y) == 2L) "binomial" else "multinomial"
-  fitted <- unname(predict(converged_glmnet(x, y, family, ...), x, type = "response"))
-  if (nlevels(y) == 2L) fitted else aperm(fitted, c(1L, 3L, 2L))
+# `learner(w)` must be the model that glmnet fits with these arguments, on tall and on wide data.
+expect_glmnet_classes <- function(learner, ...) {
+  for (shape in list(c(300, 10), c(80, 200))) {
+    x <- random_matrix(shape[1L], shape[2L], 0.3)
+    w <- runif(shape[1L], 0.5, 2)
+    for (classes in 2:4) {
+      y <- random_classes(x, classes)
+      peer <- converged_glmnet(x, y, if (classes == 2L) "binomial" else "multinomial", w, ...)
+      expected <- unname(predict(peer, x, type = "response"))
+      if (classes > 2L) expected <- aperm(expected, c(1L, 3L, 2L))
+      testthat::expect_equal(
+        fitted_candidates(x, y, learner(w), weights = w), expected, tolerance = 1e-3
+      )
+    }
+  }
 }
 
 # glmnet warns of small classes, and newer versions of where `thresh` is given.

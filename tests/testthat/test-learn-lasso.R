@@ -26,18 +26,8 @@ test_that("the logistic and multinomial forms are glmnet's", {
   skip_if_not_installed("glmnet")
   set.seed(2)
   lambda <- c(0.1, 0.01)
-  for (shape in list(c(300, 10), c(80, 200))) {
-    x <- random_matrix(shape[1L], shape[2L], 0.3)
-    w <- runif(shape[1L], 0.5, 2)
-    for (classes in 2:4) {
-      y <- random_classes(x, classes)
-      alpha <- if (classes == 3L) 0.5 else 1
-      expect_equal(
-        fitted_candidates(x, y, learn_lasso(alpha, lambda), weights = w),
-        glmnet_probabilities(x, y, w, alpha = alpha, lambda = lambda),
-        tolerance = 1e-3
-      )
-    }
+  for (alpha in c(1, 0.5)) {
+    expect_glmnet_classes(function(w) learn_lasso(alpha, lambda), alpha = alpha, lambda = lambda)
   }
 })
 

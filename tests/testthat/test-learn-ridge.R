@@ -77,15 +77,8 @@ test_that("a zero penalty on dependent columns gives the least-squares fit", {
 test_that("logistic ridge is glmnet's, with few and with many columns", {
   skip_if_not_installed("glmnet")
   set.seed(6)
-  lambda <- c(50, 1)
-  for (shape in list(c(200, 8), c(60, 150))) {
-    x <- random_matrix(shape[1L], shape[2L], 0.3)
-    for (classes in 2:3) {
-      y <- random_classes(x, classes)
-      expected <- glmnet_probabilities(x, y, alpha = 0, lambda = lambda / nrow(x))
-      expect_equal(fitted_candidates(x, y, learn_ridge(lambda)), expected, tolerance = 1e-3)
-    }
-  }
+  lambda <- c(0.5, 0.01)
+  expect_glmnet_classes(function(w) learn_ridge(lambda * sum(w)), alpha = 0, lambda = lambda)
 })
 
 test_that("every level of a large category informs ridge and the lasso", {
