@@ -42,7 +42,7 @@ static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, c
   for (int k = 0; k < most && size > 0 && residual > tolerance; k++) {
     double *v = sr_at(space.basis, 0, k), *next = v + n;
     sr_scale(1 / size, v, length);
-    sr_kernel_multiply(matrix, v, ROUGH_ERROR * reach > penalty, next);
+    sr_kernel_multiply(worker, matrix, v, ROUGH_ERROR * reach > penalty, next);
     if (k > 0) sr_axpy(-size, v - n, next, length);
     space.diagonal[k] = sr_dot(v, next, length);
     sr_axpy(-space.diagonal[k], v, next, length);

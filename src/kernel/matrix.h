@@ -9,9 +9,10 @@
 typedef struct {
   int rows;
   float level;
-  const float *triangle; /* l: strip after strip, each with its rows interleaved by vectors */
+  float *triangle; /* l: strip after strip, each with its rows interleaved by vectors */
   double *root_weight;
-  double *x, *y; /* padded room for a product */
+  int bands;     /* of rows, for threads to share; their number depends on the rows alone */
+  double *x, *y; /* padded room for a product; y has as much for each band */
   float *rough_x, *rough_y;
 } sr_kernel_matrix;
 
@@ -20,7 +21,7 @@ sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel,
 
 /* Unless `precise`, sums have single precision: they are quicker, and err by some 1e-7 of the
  * product's size. */
-void sr_kernel_multiply(const sr_kernel_matrix *matrix, const double *v, bool precise,
-                        double *product);
+void sr_kernel_multiply(sr_worker *worker, const sr_kernel_matrix *matrix, const double *v,
+                        bool precise, double *product);
 
 #endif

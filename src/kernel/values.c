@@ -1,5 +1,6 @@
 #include "kernel/values.h"
 
+#include "core/pool.h"
 #include "linalg/single.h"
 
 enum { TILE = 256 };
@@ -131,20 +132,33 @@ SR_KERNEL_FMA(sum_strip,
       sums[i] += strip[j + i * width] * x[j];
 }
 
+typedef struct {
+  const sr_kernel *kernel;
+  sr_points points;
+  const sr_expansion *expansions;
+  size_t count;
+} applying;
+
+static void apply_to_panel(sr_worker *worker, void *context, int panel) {
+  const applying *a = context;
+  const size_t width = sr_padded(a->kernel->centres.count);
+  const int end =
+      a->points.count - panel * SR_PANEL < SR_PANEL ? a->points.count : (panel + 1) * SR_PANEL;
+  float *strip = SR_NEW(worker, float, SR_STRIP *width);
+  for (int first = panel * SR_PANEL; first < end; first += SR_STRIP) {
+    sr_kernel_strip(a->kernel, a->points, first, width, strip);
+    for (const sr_expansion *e = a->expansions; e < a->expansions + a->count; e++) {
+      double sums[SR_STRIP];
+      sum_strip(strip, width, e->coefficients, (size_t)a->kernel->centres.count, sums);
+      for (int i = 0; i < SR_STRIP && first + i < end; i++)
+        e->sums[first + i] += sums[i];
+    }
+  }
+}
+
 void sr_kernel_apply(sr_worker *worker, const sr_kernel *kernel, sr_points points,
                      const sr_expansion *expansions, size_t count) {
-  const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const size_t width = sr_padded(kernel->centres.count);
-  float *strip = SR_NEW(worker, float, SR_STRIP *width);
-  for (int first = 0; first < points.count; first += SR_STRIP) {
-    sr_kernel_strip(kernel, points, first, width, strip);
-    for (size_t e = 0; e < count; e++) {
-      double sums[SR_STRIP];
-      sum_strip(strip, width, expansions[e].coefficients, (size_t)kernel->centres.count, sums);
-      for (int i = 0; i < SR_STRIP && first + i < points.count; i++)
-        expansions[e].sums[first + i] += sums[i];
-    }
-    sr_poll(worker);
-  }
-  sr_arena_release(&worker->scratch, mark);
+  sr_share(worker, (sr_loop){apply_to_panel, &(applying){kernel, points, expansions, count},
+                             (int)(sr_padded(points.count) / SR_PANEL),
+                             sr_kernel_cost(kernel, points.count)});
 }

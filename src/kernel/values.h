@@ -34,6 +34,11 @@ typedef struct {
   sr_points centres;
 } sr_kernel;
 
+/* Rough seconds for the values between the centres and so many points. */
+static inline double sr_kernel_cost(const sr_kernel *kernel, int points) {
+  return (5e-10 + 3e-11 * kernel->centres.dimensions) * kernel->centres.count * points;
+}
+
 /* A strip: the values between the SR_STRIP points from `first`, a multiple of SR_STRIP, and the
  * first `width` centres, a multiple of SR_PANEL. Each point's values are contiguous. */
 void sr_kernel_strip(const sr_kernel *kernel, sr_points points, int first, size_t width,

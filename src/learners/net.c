@@ -225,9 +225,7 @@ SR_KERNEL_FMA(descend, (const state *s, const float *gradient, float rate, float
 
 SR_KERNEL(add_to_checkpoint, (const float *parameters, size_t size, double *checkpoint),
           (parameters, size, checkpoint)) {
-  SR_SIMD()
-  for (size_t i = 0; i < size; i++)
-    checkpoint[i] += parameters[i];
+  sr_add_floats(parameters, size, checkpoint);
 }
 
 static void train(sr_task *task, state *s, double epochs, double *checkpoint) {

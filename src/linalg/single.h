@@ -73,4 +73,10 @@ SR_INLINE void sr_widen(const float *values, size_t length, double *out) {
     out[i] = values[i];
 }
 
+SR_INLINE void sr_add_floats(const float *values, size_t length, double *sums) {
+  SR_SIMD()
+  for (size_t i = 0; i < length; i++)
+    sums[i] += values[i];
+}
+
 #endif

@@ -22,6 +22,18 @@ test_that("the smallest default penalty withstands rounding on many noisy rows o
   expect_lt(mean((fitted - sin(4 * new$x1))^2), 0.005)
 })
 
+test_that("a matrix of several bands agrees with the closed form, on any number of threads", {
+  data <- even_table(950)
+  new <- even_table(23, seed = 2)
+  run <- function(threads) {
+    learners <- list(learn_kernel(1, 0.3, "plain"), learn_forest(10))
+    candidates_on(seeded_stack(y ~ ., data, learners, folds = 2, threads = threads), new)[, 1]
+  }
+  expected <- plain_kernel_ridge(data, new, "matern", 1, 0.3, rep(1, 950))
+  expect_equal(run(1), unname(expected), tolerance = 1e-4)
+  expect_identical(run(2), run(1))
+})
+
 test_that("level-one values are those of a fit on the other fold", {
   data <- even_table(200)
   data <- data[order(data$x1), ]
