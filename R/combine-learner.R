@@ -53,7 +53,7 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
   )
   blend$calibration <- blend$model$calibration
   blend$fitted <- meta_model_values(blend, held, model)
-  blend$weights <- least_squares(replace(held, "y", list(blend$fitted)), "non_negative")
+  blend$weights <- least_squares(replace(held, "y", list(blend$fitted)), "nnls")
   blend
 }
 

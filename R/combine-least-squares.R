@@ -38,7 +38,7 @@ combine_ols <- function(lambda = 0) new_combiner("ols", lambda = check_number(la
 
 #' @export
 fit_combiner.stackreg_combine_nnls <- function(combiner, held, data) {
-  weighted_blend(least_squares(held, "non_negative"), "non-negative least squares", held)
+  weighted_blend(least_squares(held, "nnls"), "non-negative least squares", held)
 }
 
 #' @export
@@ -49,20 +49,20 @@ fit_combiner.stackreg_combine_simplex <- function(combiner, held, data) {
 #' @export
 fit_combiner.stackreg_combine_ols <- function(combiner, held, data) {
   check_gram_size(length(held$names), "`combine_ols()`", "combine_nnls()")
-  weights <- least_squares(held, "free", combiner$lambda / (count_cases(held) * held$outputs))
+  weights <- least_squares(held, "ols", combiner$lambda / (count_cases(held) * held$outputs))
   weighted_blend(weights, if (combiner$lambda > 0) "ridge regression" else "least squares", held)
 }
 
 #' @param held As for `fit_combiner()`.
-#' @param constraint `character(1)`, a name that `constraint_code()` knows.
+#' @param kind `character(1)`: `"nnls"`, `"simplex"` or `"ols"`.
 #' @param ridge `double(1)`, the penalty on free weights, beside the mean squared error.
 #' @return `double`, the weights.
 #' @noRd
-least_squares <- function(held, constraint, ridge = 0) {
+least_squares <- function(held, kind, ridge = 0) {
   weights <- rep(held$weights, held$outputs)
-  code <- constraint_code(constraint)
+  code <- constraint_code(kind)
   solution <- .Call(C_least_squares, held$z, held$y, weights, code, 0L, ridge, FALSE)
-  x <- if (constraint == "simplex") solution$x / sum(solution$x) else solution$x
+  x <- if (kind == "simplex") solution$x / sum(solution$x) else solution$x
   if (solution$converged) x else at_least_the_best(x, held)
 }
 
@@ -77,10 +77,6 @@ at_least_the_best <- function(weights, held) {
   as.double(seq_along(losses) == which.min(losses))
 }
 
-constraint_code <- function(name) {
-  switch(name,
-    non_negative = 0L,
-    simplex = 1L,
-    free = 2L
-  )
-}
+#' As `sr_constraint` numbers them
+#' @noRd
+constraint_code <- function(kind) match(kind, c("nnls", "simplex", "ols")) - 1L

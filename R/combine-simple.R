@@ -52,25 +52,36 @@ combine_fixed <- function(weights) {
 
 #' @export
 fit_combiner.stackreg_combine_best <- function(combiner, held, data) {
-  equal_blend(which.min(candidate_losses(held)), "the best candidate", held)
+  equal_blend(choose_by_loss(combiner, candidate_losses(held)), "the best candidate", held)
 }
 
 #' @export
 fit_combiner.stackreg_combine_mean <- function(combiner, held, data) {
-  chosen <- seq_along(held$names)
   if (is.null(combiner$top) && is.null(combiner$within)) {
-    return(equal_blend(chosen, "the plain average", held))
+    return(equal_blend(seq_along(held$names), "the plain average", held))
   }
-  losses <- candidate_losses(held)
-  above_best <- losses - min(losses)
+  chosen <- choose_by_loss(combiner, candidate_losses(held))
+  equal_blend(chosen, paste("the average of the best", length(chosen)), held)
+}
+
+#' The candidates that `combine_best()` or `combine_mean()` averages
+#'
+#' @param losses `double`, in any unit.
+#' @noRd
+choose_by_loss <- function(combiner, losses) {
+  if (combiner$kind == "best") {
+    return(which.min(losses))
+  }
+  chosen <- seq_along(losses)
   for (share in combiner$within) {
+    above_best <- losses - min(losses)
     chosen <- which(above_best <= share * above_best[length(losses)])
     if (length(chosen) >= combiner$at_least) break
   }
   if (!is.null(combiner$top) && length(chosen) > combiner$top) {
     chosen <- order(losses, method = "radix")[seq_len(combiner$top)]
   }
-  equal_blend(chosen, paste("the average of the best", length(chosen)), held)
+  chosen
 }
 
 #' @export

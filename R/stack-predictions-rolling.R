@@ -68,7 +68,14 @@ roll_chunk <- function(fit, rows, first, end) {
     present <- is_present(z, held$outputs) & rep(held$available, each = length(rows))
     z[is.na(z)] <- 0
   }
-  roll <- if (fit$combiner$kind %in% c("nnls", "simplex")) roll_least_squares else roll_afresh
+  roll <- switch(fit$combiner$kind,
+    nnls = ,
+    simplex = roll_least_squares,
+    ols = if (fit$combiner$lambda == 0) roll_least_squares else roll_afresh,
+    best = ,
+    mean = roll_by_loss,
+    roll_afresh
+  )
   result <- roll(fit$combiner, held, first, end, z, present)
   if (!is.null(present)) {
     for (part in names(result)) result[[part]][rowSums(present) == 0, ] <- NA
@@ -85,10 +92,29 @@ roll_least_squares <- function(combiner, held, first, end, z, present) {
   }
   weights <- .Call(
     C_roll, held$z, held$y, rep(held$weights, each = outputs),
-    constraint_code(if (combiner$kind == "nnls") "non_negative" else "simplex"),
-    first * outputs, end * outputs, present
+    constraint_code(combiner$kind), first * outputs, end * outputs, present
   )
-  predicted <- weighted_sum(z, weights, outputs)
+  with_weighted_sums(weights, z, held)
+}
+
+roll_by_loss <- function(combiner, held, first, end, z, present) {
+  losses <- matrix(row_losses(held$z, held$y, held$classification), nrow(held$y))
+  if (!is.null(held$weights)) losses <- losses * held$weights
+  losses <- .Call(C_window_sums, losses, first, end)
+  weights <- matrix(0, nrow(z), ncol(losses))
+  combiner <- unclass(combiner) # so that `$` looks for no method at each step
+  for (step in seq_along(end)) {
+    among <- if (is.null(present)) seq_len(ncol(losses)) else which(present[step, ])
+    chosen <- if (length(among)) among[choose_by_loss(combiner, losses[step, among])]
+    weights[step, chosen] <- 1 / length(chosen)
+  }
+  with_weighted_sums(weights, z, held)
+}
+
+#' @param weights Matrix of rows x forecasters.
+#' @noRd
+with_weighted_sums <- function(weights, z, held) {
+  predicted <- weighted_sum(z, weights, held$outputs)
   list(
     weights = weights,
     predicted = if (held$classification) as_probabilities(predicted) else predicted

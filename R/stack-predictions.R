@@ -21,8 +21,8 @@
 #' With `window`, each row gets its own weights, learned from the `window` outcomes that had most
 #' recently matured: those whose `label_end` is before the row's `time`. Nothing that was unknown
 #' then can change them, so `fitted()` is an honest record of the combined forecast. `predict()`
-#' uses the last window. [combine_nnls()] and [combine_simplex()] update their sums from step to
-#' step and start from the last weights; other combiners are fitted afresh at each step. The model
+#' uses the last window. The least-squares combiners without a penalty, [combine_best()] and
+#' [combine_mean()] update their sums from step to step; others are fitted afresh at each. The model
 #' for gaps is fitted again whenever a tenth of the window is new. [combine_gated()] and
 #' [combine_learner()] do not roll.
 #'

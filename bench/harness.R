@@ -47,7 +47,9 @@ time_and_memory <- function(run, loss = function(result) NA) {
   first <- measure(run, 1e-9)
   mb <- resident("VmHWM") - before
   first$result <- loss(first$result)
-  seconds <- if (first$seconds < 2) measure(run)$seconds else first$seconds
+  # A forked process is slow until it has written to all of R's heap.
+  if (first$seconds < 0.05) measure(run)
+  seconds <- if (first$seconds < 3) measure(run)$seconds else first$seconds
   list(seconds = seconds, loss = first$result, mb = mb)
 }
 

@@ -29,17 +29,28 @@ job("NNLS, 100,000 x 200",
   peers = list(nnls = by_nnls), loss = squared_error
 )
 
-job("rolling NNLS, 10,000 steps x 20, window 500",
-  goal = 20, data = function() forecasts(10500, 20),
-  ours = function(data, threads) coef(stack_predictions(data$z, data$y, window = 500))[-(1:500), ],
-  peers = list(nnls = function(data) {
+# `weigh(z, y)` is the peer's step.
+rolling_job <- function(name, combiner, peer, weigh, ...) {
+  each_window <- function(data) {
     t(vapply(1:10000, function(step) {
       rows <- step:(step + 499)
-      nnls::nnls(data$z[rows, ], data$y[rows])$x
+      weigh(data$z[rows, ], data$y[rows])
     }, numeric(20)))
-  }),
-  loss = function(path, data) mean((data$y[-(1:500)] - rowSums(path * data$z[-(1:500), ]))^2)
-)
+  }
+  job(paste0("rolling ", name, ", 10,000 steps x 20, window 500"),
+    data = function() forecasts(10500, 20), peers = stats::setNames(list(each_window), peer), ...,
+    ours = function(data, threads) {
+      coef(stack_predictions(data$z, data$y, combiner, window = 500))[-(1:500), ]
+    },
+    loss = function(path, data) mean((data$y[-(1:500)] - rowSums(path * data$z[-(1:500), ]))^2)
+  )
+}
+
+rolling_job("NNLS", combine_nnls(), "nnls", function(z, y) nnls::nnls(z, y)$x, goal = 20)
+rolling_job("least squares", combine_ols(), ".lm.fit", function(z, y) .lm.fit(z, y)$coefficients)
+rolling_job("best", combine_best(), "plain R", function(z, y) {
+  1 * (1:20 == which.min(colSums((z - y)^2)))
+})
 
 combiner_jobs <- function(rows, columns) {
   add <- function(name, combiner, peers, make = forecasts, loss = squared_error) {
@@ -94,6 +105,9 @@ forecast_job("best", combine_best(), list(`plain R` = function(data) {
 }))
 forecast_job("mean of 5", combine_mean(5), list(`plain R` = function(data) {
   rowMeans(data$z[, order(colMeans((data$z - data$y)^2))[1:5]])
+}))
+forecast_job("fixed", combine_fixed(1:20 / 210), list(`plain R` = function(data) {
+  data$z %*% (1:20 / 210)
 }))
 forecast_job("ridge meta-model", combine_learner(learn_ridge()), list(cv.glmnet = function(data) {
   predict(glmnet::cv.glmnet(data$z, data$y, alpha = 0), data$z, s = "lambda.min")

@@ -76,8 +76,8 @@ be at most 2,000 columns.
 With \code{window}, each row gets its own weights, learned from the \code{window} outcomes that had most
 recently matured: those whose \code{label_end} is before the row's \code{time}. Nothing that was unknown
 then can change them, so \code{fitted()} is an honest record of the combined forecast. \code{predict()}
-uses the last window. \code{\link[=combine_nnls]{combine_nnls()}} and \code{\link[=combine_simplex]{combine_simplex()}} update their sums from step to
-step and start from the last weights; other combiners are fitted afresh at each step. The model
+uses the last window. The least-squares combiners without a penalty, \code{\link[=combine_best]{combine_best()}} and
+\code{\link[=combine_mean]{combine_mean()}} update their sums from step to step; others are fitted afresh at each. The model
 for gaps is fitted again whenever a tenth of the window is new. \code{\link[=combine_gated]{combine_gated()}} and
 \code{\link[=combine_learner]{combine_learner()}} do not roll.
 }

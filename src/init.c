@@ -22,6 +22,7 @@ SEXP C_rows_by_fold(SEXP, SEXP);
 SEXP C_balance_groups(SEXP, SEXP, SEXP);
 SEXP C_screen_columns(SEXP, SEXP, SEXP);
 SEXP C_roll(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_window_sums(SEXP, SEXP, SEXP);
 SEXP C_fill_gaps(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_fit_runs(SEXP, SEXP, SEXP, SEXP);
 SEXP C_losses(SEXP, SEXP, SEXP);
@@ -51,6 +52,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_balance_groups, 3),
     ENTRY(C_screen_columns, 3),
     ENTRY(C_roll, 7),
+    ENTRY(C_window_sums, 3),
     ENTRY(C_fill_gaps, 6),
     ENTRY(C_fit_runs, 4),
     ENTRY(C_losses, 3),

@@ -20,25 +20,40 @@ static const int *read_flags(SEXP flags, R_xlen_t length) {
   return LOGICAL(flags);
 }
 
-SEXP C_roll(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP first, SEXP end, SEXP present) {
-  sr_rolling rolling = {.history = r_regression(z, y, weights, constraint),
-                        .first = r_ints(first, -1, "first")};
-  rolling.steps = Rf_length(first);
-  rolling.end = r_ints(end, rolling.steps, "end");
-  if (!Rf_isNull(present))
-    rolling.present = read_flags(present, (R_xlen_t)rolling.steps * rolling.history.columns);
-  for (int step = 0, from = 0, to = 0; step < rolling.steps; step++) {
-    const bool forward = rolling.first[step] >= from && rolling.end[step] >= to;
-    from = rolling.first[step];
-    to = rolling.end[step];
-    if (!forward || from >= to || to > rolling.history.rows)
+static sr_windows read_windows(SEXP first, SEXP end, int rows) {
+  const int steps = Rf_length(first);
+  const sr_windows windows = {steps, r_ints(first, steps, "first"), r_ints(end, steps, "end")};
+  for (int step = 0, from = 0, to = 0; step < steps; step++) {
+    const bool forward = windows.first[step] >= from && windows.end[step] >= to;
+    from = windows.first[step];
+    to = windows.end[step];
+    if (!forward || from >= to || to > rows)
       r_abort("argument", "The windows must hold rows and move forward.");
   }
-  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, rolling.steps, rolling.history.columns));
+  return windows;
+}
+
+SEXP C_roll(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP first, SEXP end, SEXP present) {
+  sr_rolling rolling = {.history = r_regression(z, y, weights, constraint)};
+  rolling.windows = read_windows(first, end, rolling.history.rows);
+  const int steps = rolling.windows.steps, columns = rolling.history.columns;
+  if (!Rf_isNull(present)) rolling.present = read_flags(present, (R_xlen_t)steps * columns);
+  SEXP result = PROTECT(Rf_allocMatrix(REALSXP, steps, columns));
   roll_call call = {rolling, REAL(result)};
   r_run(run_roll, &call);
   UNPROTECT(1);
   return result;
+}
+
+SEXP C_window_sums(SEXP values, SEXP first, SEXP end) {
+  int rows, columns;
+  const double *column = r_matrix(values, &rows, &columns, "values");
+  const sr_windows windows = read_windows(first, end, rows);
+  double *room = (double *)R_alloc((size_t)rows + 1, sizeof(double));
+  SEXP sums = Rf_allocMatrix(REALSXP, windows.steps, columns);
+  for (size_t j = 0; j < (size_t)columns; j++, column += rows)
+    sr_window_sums(windows, column, room, REAL(sums) + (size_t)windows.steps * j);
+  return sums;
 }
 
 typedef struct {

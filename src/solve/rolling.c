@@ -134,7 +134,7 @@ static void solve_step(sr_worker *worker, const sr_rolling *rolling, const windo
   int *chosen = SR_NEW(worker, int, columns + 1), count = 0;
   double *x = SR_NEW(worker, double, columns), sum = 0;
   for (int j = 0; j < columns; j++) {
-    const size_t at = (size_t)step + (size_t)rolling->steps * (size_t)j;
+    const size_t at = (size_t)step + (size_t)rolling->windows.steps * (size_t)j;
     weights[at] = 0;
     if (rolling->present && !rolling->present[at]) continue;
     x[count] = step > 0 ? weights[at - 1] : 0;
@@ -144,13 +144,15 @@ static void solve_step(sr_worker *worker, const sr_rolling *rolling, const windo
   chosen[count] = columns;
   const sr_quadratic problem = window_problem(worker, w, chosen, count);
   const bool simplex = rolling->history.constraint == SR_SIMPLEX;
-  const bool trusted = sr_quadratic_solve(worker, &problem, x).trusted;
+  const bool trusted = rolling->history.constraint == SR_FREE
+                           ? sr_quadratic_solve_free(worker, &problem, x).trusted
+                           : sr_quadratic_solve(worker, &problem, x).trusted;
   for (int k = 0; k < count; k++)
     sum += x[k];
   if (!trusted || !isfinite(sum) || (simplex && fabs(sum - 1) > 1e-12))
     solve_from_rows(worker, w, chosen, count, x);
   for (int k = 0; k < count; k++)
-    weights[(size_t)step + (size_t)rolling->steps * (size_t)chosen[k]] = x[k];
+    weights[(size_t)step + (size_t)rolling->windows.steps * (size_t)chosen[k]] = x[k];
 }
 
 void sr_roll(sr_worker *worker, const sr_rolling *rolling, double *weights) {
@@ -163,10 +165,28 @@ void sr_roll(sr_worker *worker, const sr_rolling *rolling, double *weights) {
               .traffic = SR_NEW(worker, double, size),
               .products = SR_NEW(worker, double, (size_t)size *(size_t)size)};
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  for (int step = 0; step < rolling->steps; step++) {
+  for (int step = 0; step < rolling->windows.steps; step++) {
     sr_poll(worker);
-    move_window(worker, &w, rolling->first[step], rolling->end[step]);
+    move_window(worker, &w, rolling->windows.first[step], rolling->windows.end[step]);
     solve_step(worker, rolling, &w, step, weights);
     sr_arena_release(&worker->scratch, mark);
+  }
+}
+
+/* A window is a run back from a pivot plus a run forward from it. Nothing is ever subtracted, so an
+ * outlier leaves no trace once it is out. */
+void sr_window_sums(sr_windows windows, const double *values, double *room, double *sums) {
+  double forward = 0;
+  for (int step = 0, pivot = 0, end = 0; step < windows.steps; step++) {
+    const int first = windows.first[step];
+    if (first >= pivot) {
+      pivot = end = windows.end[step];
+      forward = 0;
+      for (int row = pivot - 1; row >= first; row--)
+        room[row] = values[row] + (row + 1 < pivot ? room[row + 1] : 0);
+    }
+    for (; end < windows.end[step]; end++)
+      forward += values[end];
+    sums[step] = room[first] + forward;
   }
 }

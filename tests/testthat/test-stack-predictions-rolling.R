@@ -18,7 +18,11 @@ test_that("rolling weights equal those fitted afresh on matured outcomes", {
   time <- as.Date("2020-01-01") + sample(60, 150, TRUE)
   label_end <- time + sample(0:6, 150, TRUE)
   weights <- rexp(150)
-  for (combiner in list(combine_nnls(), combine_simplex(), combine_mean(2))) {
+  combiners <- list(
+    combine_nnls(), combine_simplex(), combine_ols(), combine_ols(2), combine_best(),
+    combine_mean(), combine_mean(2), combine_mean(within = 0.5, at_least = 1)
+  )
+  for (combiner in combiners) {
     for (window in c(25, Inf)) {
       fit <- stack_predictions(
         past$z, past$y, combiner, weights, window, time, label_end,
@@ -54,6 +58,15 @@ test_that("shifts, scales, outliers, flat stretches and short windows leave no t
         tolerance = 1e-6
       )
       expect_equal(rowSums(path[120:140, ]), rep(1, 21))
+    }
+  }
+  for (combiner in list(combine_ols(), combine_best())) {
+    for (window in c(2, 15)) {
+      expect_equal(
+        unname(coef(stack_predictions(past$z, past$y, combiner, weights, window))),
+        plain_rolling(past$z, past$y, combiner, window, weights = weights),
+        tolerance = 1e-6
+      )
     }
   }
   short <- coef(stack_predictions(past$z, past$y, window = 1))
