@@ -145,3 +145,13 @@ test_that("a damaged model gives a prediction or an error", {
   }
   expect_true(all(is.finite(result)))
 })
+
+test_that("leaves that are not finite are reported as damage", {
+  set.seed(8)
+  data <- friedman_frame(60)
+  for (learner in tree_learners()) {
+    fit <- tree_stack(data, learners = learner)
+    fit$members[[1]]$model$value[] <- NaN
+    expect_error(predict(fit, data), class = "stackreg_error_damaged")
+  }
+})
