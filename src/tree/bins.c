@@ -47,9 +47,9 @@ void sr_encode(const sr_feature *feature, const sr_predictors *predictors, sr_ro
 typedef struct {
   sr_task task;
   sr_rows train, extra;
-  const bool *flags;
-  const int *first; /* per column, where its features start before the unused are dropped */
-  sr_bins bins;     /* an unused feature has no `cut` */
+  const bool *flags; /* per row of the data: whether it is a training row */
+  const int *first;  /* per column, where its features start before the unused are dropped */
+  sr_bins bins;      /* an unused feature has no `cut` */
 
   /* For the column at hand, in a copy of its own. */
   int *sorted;      /* the training rows in the order of the values at hand */
@@ -124,9 +124,21 @@ static void add_column(sr_worker *worker, void *context, int column) {
   if (predictors->levels[column]) {
     add_category(&work, column);
   } else {
-    sr_sorted_rows(&work.task, work.flags, column, work.sorted);
+    const int *order = sr_column_order(&work.task, column), rows = predictors->rows;
+    for (size_t i = 0, kept = 0; i < (size_t)rows; i++) {
+      const int row = work.sorted[kept] = order[i];
+      kept += work.flags[row];
+    }
     add_feature(&work, 0, (sr_feature){.column = column}, sr_column(predictors, column));
   }
+}
+
+static const bool *training_flags(sr_task *task) {
+  const sr_rows train = sr_training_rows(task);
+  bool *flags = SR_ZEROS(task->worker, bool, task->data->predictors.rows);
+  for (int i = 0; i < train.count; i++)
+    flags[train.index[i]] = true;
+  return flags;
 }
 
 static sr_bins without_unused(sr_bins bins) {
@@ -155,7 +167,7 @@ sr_bins sr_bins_learn(sr_task *task, sr_rows extra) {
   binner work = {.task = *task,
                  .train = train,
                  .extra = extra,
-                 .flags = sr_training_flags(task),
+                 .flags = training_flags(task),
                  .first = first,
                  .bins = {SR_ZEROS_IN(worker, task->kept, sr_feature, most), most,
                           sr_codes_new(worker, task->kept, train.count + extra.count, most)}};

@@ -41,17 +41,19 @@ static void describe(grower *growth, sr_cart_node *node, double *mean) {
   const double *weight = sample->weight, unit = growth->unit;
   for (int output = 0; output < outputs; output++) {
     const double *y = sr_response(sample->data, output), origin = y[row[node->begin]];
+    double *residual = sample->residual + output;
     double total = 0, sum = 0, risk = 0;
     for (int place = node->begin; place < end; place++) {
       const double w = weight ? weight[place] : 1;
       total += w;
-      sum += w * (y[row[place]] - origin);
+      residual[(size_t)place * outputs] = y[row[place]] - origin;
+      sum += w * residual[(size_t)place * outputs];
     }
     const double shift = sum / total;
     for (int place = node->begin; place < end; place++) {
-      const double error = (y[row[place]] - origin - shift) * unit;
+      const double error = (residual[(size_t)place * outputs] - shift) * unit;
       const double weighted = weight ? weight[place] * error : error;
-      sample->residual[(size_t)place * outputs + output] = weighted;
+      residual[(size_t)place * outputs] = weighted;
       risk += weighted * error;
     }
     mean[output] = origin + shift;

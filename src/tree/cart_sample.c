@@ -10,9 +10,7 @@
 typedef struct {
   const sr_task *task;
   const sr_cart_sample *sample;
-  const bool *flags;
-  const int *place_of; /* per row of the data */
-  int rows;
+  const int *place_of; /* per row of the data; -1 unless it is a training row */
 } listing;
 
 /* Lists the places in the column's order, and notes what the search must mind. */
@@ -22,13 +20,18 @@ static void list_column(sr_worker *worker, void *context, int number) {
   const double *x = sr_column(&work->task->data->predictors, number);
   sr_cart_column *column = &work->sample->column[number];
   int *sorted = column->sorted;
-  const int rows = work->rows;
-  sr_sorted_rows(work->task, work->flags, number, sorted);
-  column->has_missing = isnan(x[sorted[rows - 1]]);
-  for (int i = 0, count = 0; column->ladder && i < rows && !isnan(x[sorted[i]]); i++)
-    if (i == 0 || x[sorted[i]] != x[sorted[i - 1]]) column->ladder[count++] = (int)x[sorted[i]];
-  for (int i = 0; i < rows; i++)
-    sorted[i] = work->place_of[sorted[i]];
+  const int *order = sr_column_order(work->task, number), *row = work->sample->row;
+  const int rows = work->task->data->predictors.rows;
+  size_t count = 0;
+  for (int i = 0; i < rows; i++) {
+    const int place = sorted[count] = work->place_of[order[i]];
+    count += place >= 0;
+  }
+  column->has_missing = isnan(x[row[sorted[count - 1]]]);
+  for (size_t i = 0, steps = 0; column->ladder && i < count && !isnan(x[row[sorted[i]]]); i++) {
+    const int level = (int)x[row[sorted[i]]];
+    if (steps == 0 || level != column->ladder[steps - 1]) column->ladder[steps++] = level;
+  }
 }
 
 static void lay_out_columns(sr_cart_sample *sample, size_t rows) {
@@ -68,11 +71,12 @@ sr_cart_sample sr_cart_sample_new(sr_task *task, int min_leaf) {
                            .spare = SR_NEW(worker, int, train.count)};
   lay_out_columns(&sample, (size_t)train.count);
   int *place_of = SR_NEW(worker, int, data->predictors.rows);
+  memset(place_of, -1, (size_t)data->predictors.rows * sizeof *place_of);
   for (int place = 0; place < train.count; place++) {
     sample.row[place] = train.index[place];
     place_of[train.index[place]] = place;
   }
-  listing work = {task, &sample, sr_training_flags(task), place_of, train.count};
+  listing work = {task, &sample, place_of};
   sr_share(worker, (sr_loop){list_column, &work, columns, 2e-9 * data->predictors.rows * columns});
   return sample;
 }

@@ -30,12 +30,16 @@ void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t fea
   const uint8_t *of[SR_LANES];
   SR_UNROLLED for (int lane = 0; lane < SR_LANES; lane++) of[lane] =
       code + feature_step * group->feature[lane < group->count ? lane : 0];
-  const int far = rows.count > 256 ? rows.count : 0;
+  const int far = row_step > 1 && rows.count > 256 ? rows.count : 0;
   /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
   sr_signed_lanes high = {0}, negated = {0}, missing = {0};
   for (int i = 0; i < rows.count; i++) {
     const size_t at = row_step * rows.index[i];
-    if (i + SR_AHEAD < far) __builtin_prefetch(of[0] + row_step * rows.index[i + SR_AHEAD]);
+    if (i + SR_AHEAD < far) {
+      const uint8_t *ahead = code + row_step * rows.index[i + SR_AHEAD];
+      __builtin_prefetch(ahead);
+      __builtin_prefetch(ahead + row_step - 1);
+    }
     const sr_signed_lanes codes = {of[0][at], of[1][at], of[2][at], of[3][at],
                                    of[4][at], of[5][at], of[6][at], of[7][at]};
     lanes[i] = (sr_lanes)codes;

@@ -29,14 +29,6 @@ static void sort_column(sr_worker *worker, void *context, int column) {
 
 const sr_preparation sr_sorted_columns = {.begin = begin_sorting, .part = sort_column};
 
-const bool *sr_training_flags(sr_task *task) {
-  const sr_rows train = sr_training_rows(task);
-  bool *flags = SR_ZEROS(task->worker, bool, task->data->predictors.rows);
-  for (int i = 0; i < train.count; i++)
-    flags[train.index[i]] = true;
-  return flags;
-}
-
 double *sr_relative_weights(sr_task *task, sr_arena *arena) {
   const double *w = task->data->w;
   if (!w) return NULL;
@@ -50,13 +42,7 @@ double *sr_relative_weights(sr_task *task, sr_arena *arena) {
   return relative;
 }
 
-void sr_sorted_rows(const sr_task *task, const bool *flags, int column, int *sorted) {
+const int *sr_column_order(const sr_task *task, int column) {
   const sorted_columns *shared = task->shared;
-  const int rows = shared->predictors->rows;
-  const int *order = shared->order + (size_t)rows * column;
-  for (int i = 0; i < rows; i++) {
-    const int row = order[i];
-    *sorted = row;
-    sorted += flags[row];
-  }
+  return shared->order + (size_t)shared->predictors->rows * column;
 }

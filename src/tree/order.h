@@ -8,14 +8,11 @@
 /* The preparation of all tree learners. */
 extern const sr_preparation sr_sorted_columns;
 
-/* For each row of the data, whether the task trains on it. */
-const bool *sr_training_flags(sr_task *task);
+/* All rows of the data in the order of a column, as sr_sort_index() leaves them. */
+const int *sr_column_order(const sr_task *task, int column);
 
 /* The training rows' weights, in their order, scaled to average 1; NULL without case weights. */
 double *sr_relative_weights(sr_task *task, sr_arena *arena);
-
-/* Lists the flagged rows in the order of a column. `sorted` needs room for one row more. */
-void sr_sorted_rows(const sr_task *task, const bool *flags, int column, int *sorted);
 
 /* A cut between two values: `below` is less than the cut, and `above` is not. It leans a little
  * downwards, so that a new value halfway between them takes the same side in any units. */

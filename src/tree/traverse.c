@@ -8,6 +8,8 @@
 
 enum { ROWS_AT_ONCE = 2048, FEWEST_SWEPT_ROWS = 8, MOST_FORKS = 1 << 16, FORKS_PER_ROW = 16 };
 
+enum { WALKED_AT_ONCE = 32 };
+
 /* A byte names the part of the tree that a row has reached. A tree too large to sweep whole is
  * swept down to parts with this fraction of its leaves. */
 enum { MOST_PARTS = 256, PART_FRACTION = 128 };
@@ -53,17 +55,36 @@ static inline int leaves_on_left(const sr_tree *tree, int split, int leaves) {
   return stated - 1 < (unsigned)leaves - 1 ? (int)stated : 1;
 }
 
-/* For rows too few to repay unpacking the tree. */
-static int leaf_of_row(const sr_tree *tree, sr_codes codes, int row) {
-  int leaf = 0;
-  for (int split = 0, leaves = tree->leaves; leaves > 1;) {
-    const int rule = tree->rule[split], left = leaves_on_left(tree, split, leaves);
-    const int right = -sr_goes_right(rule, codes.code[codes.stride * sr_rule_feature(rule) + row]);
-    split += 1 + ((left - 1) & right);
-    leaf += left & right;
-    leaves = left + ((leaves - left - left) & right);
+/* For rows too few to repay unpacking the tree. They step in turn, so that their loads overlap. */
+SR_INLINE void walk_packed(const sr_tree *tree, sr_codes codes, int first, int count, int *at) {
+  int split[WALKED_AT_ONCE], leaf[WALKED_AT_ONCE], leaves[WALKED_AT_ONCE];
+  for (int i = 0; i < count; i++) {
+    split[i] = leaf[i] = 0;
+    leaves[i] = tree->leaves;
   }
-  return leaf;
+  for (bool moved = true; moved;) {
+    moved = false;
+    for (int i = 0; i < count; i++) {
+      if (leaves[i] == 1) continue;
+      const int rule = tree->rule[split[i]], left = leaves_on_left(tree, split[i], leaves[i]);
+      const int right =
+          -sr_goes_right(rule, codes.code[codes.stride * sr_rule_feature(rule) + first + i]);
+      split[i] += 1 + ((left - 1) & right);
+      leaf[i] += left & right;
+      leaves[i] = left + ((leaves[i] - left - left) & right);
+      moved = true;
+    }
+  }
+  for (int i = 0; i < count; i++)
+    at[i] = ~leaf[i];
+}
+
+static void walk_rows(sr_walker *walker, const sr_tree *tree, int start, int count) {
+  int i = 0;
+  for (; i + WALKED_AT_ONCE <= count; i += WALKED_AT_ONCE)
+    walk_packed(tree, walker->codes, start + i, WALKED_AT_ONCE, walker->at + i);
+  for (; i < count; i++)
+    walk_packed(tree, walker->codes, start + i, 1, walker->at + i);
 }
 
 static void unpack(sr_walker *walker, const sr_tree *tree) {
@@ -170,8 +191,7 @@ void sr_add_tree(sr_walker *walker, sr_tree tree, int width, const int *pick, in
     count = walker->rows - start < ROWS_AT_ONCE ? walker->rows - start : ROWS_AT_ONCE;
     if (swept) sweep(walker, tree.leaves, start, count);
     if (swept && !whole) step_to_leaves(walker, start, count);
-    for (int i = 0; !swept && i < count; i++)
-      walker->at[i] = ~leaf_of_row(&tree, walker->codes, start + i);
+    if (!swept) walk_rows(walker, &tree, start, count);
     for (int column = 0; column < columns; column++) {
       double *out = sum.values + sum.stride * column + start;
       if (whole)
