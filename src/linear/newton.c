@@ -9,7 +9,7 @@
 
 #include "linear/hessian.h"
 
-enum { MOST_HALVINGS = 40 };
+enum { MOST_HALVINGS = 40, USUAL_STEPS = 4 };
 
 /* The most features whose cross-products are kept, and the most slopes that step jointly. */
 enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048, MOST_ANCHORED = 512 };
@@ -191,9 +191,16 @@ static bool advance(sr_newton *n, sr_penalty penalty) {
   return false;
 }
 
+/* Row by row, a step promises only part of what is left to gain, and the less so the more steps the
+ * problem has shown that it needs. */
+static double allowance(const sr_newton *n, size_t steps) {
+  if (n->is_joint || sr_newton_is_crossed(n)) return 1;
+  const double slowness = fmax((double)steps / USUAL_STEPS, 1);
+  return fmax(n->count / TOLERATED_TOGETHER, 1) / (slowness * slowness);
+}
+
 /* Every step lowers the objective, so the steps need no limit. */
 bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
-  if (!sr_newton_is_crossed(n)) tolerance *= fmax(n->count / TOLERATED_TOGETHER, 1);
   double last_promise = INFINITY;
   n->history.count = 0;
   for (size_t steps = 0;; steps++) {
@@ -201,7 +208,7 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
     if (is_crawling(n, steps)) n->needs_joint = n->set_changed = true;
     update_curvature(n);
     const double promise = propose(n, penalty, tolerance);
-    if (promise <= tolerance) return steps > 0;
+    if (promise <= tolerance * allowance(n, steps)) return steps > 0;
     const bool is_fresh = n->age++ == 0;
     if (!is_fresh && promise > (steps_apart(n) ? 0.2 : 0.02) * last_promise) n->is_slow = true;
     last_promise = promise;

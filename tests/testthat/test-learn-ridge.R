@@ -81,6 +81,16 @@ test_that("logistic ridge is glmnet's, with few and with many columns", {
   expect_glmnet_classes(function(w) learn_ridge(lambda * sum(w)), alpha = 0, lambda = lambda)
 })
 
+test_that("hundreds of nearly collinear features and a tiny penalty give the logistic optimum", {
+  set.seed(8)
+  x <- random_matrix(1500, 520, 0.9999)
+  y <- rbinom(1500, 1, 0.5)
+  p <- drop(fitted_candidates(x, factor(y), learn_ridge(1e-6)))
+  variance <- p * (1 - p)
+  newton_step <- lm.wfit(cbind(1, x), (y - p) / variance, variance)$fitted.values
+  expect_lt(max(abs(newton_step)), 0.05)
+})
+
 test_that("every level of a large category informs ridge and the lasso", {
   set.seed(7)
   f <- factor(rep(1:3000, each = 3))
