@@ -16,11 +16,15 @@ static const double *knots_at(const sr_parent *parent, int place) {
   return parent->grid->knot + SR_MOST_KNOTS * (size_t)parent->feature[place];
 }
 
-/* Each cell gathers the parent times a and b, and the same times the feature. */
+/* All features get the same room for their bins, which saves the hottest loop a look-up. An odd
+ * number spreads the bins of indicators over the cache. */
+enum { BIN_ROOM = SR_MOST_KNOTS + 1 };
+
+/* Each bin gathers the parent times a and b, and the same times the feature. */
 SR_KERNEL(add_to_bins, (const sr_parent *parent, const double *a, const double *b, pair *sums),
           (parent, a, b, sums)) {
   const sr_grid grid = *parent->grid;
-  const int *feature = parent->feature, *first_cell = parent->first_cell;
+  const int *feature = parent->feature;
   const int features = parent->features;
   for (int s = 0; s < parent->support.count; s++) {
     const size_t i = (size_t)parent->support.index[s];
@@ -28,9 +32,10 @@ SR_KERNEL(add_to_bins, (const sr_parent *parent, const double *a, const double *
     const sr_doubles plain = {first, second, 0, 0}, moment = {0, 0, first, second};
     const double *x = grid.x + i * (size_t)grid.width;
     const uint8_t *bin = grid.bin + i * (size_t)grid.width;
-    for (int place = 0; place < features; place++) {
+    sr_doubles *own = (sr_doubles *)sums;
+    for (int place = 0; place < features; place++, own += BIN_ROOM) {
       const size_t j = (size_t)feature[place];
-      ((sr_doubles *)sums)[(size_t)first_cell[place] + bin[j]] += plain + moment * x[j];
+      own[bin[j]] += plain + moment * x[j];
     }
   }
 }
@@ -38,16 +43,17 @@ SR_KERNEL(add_to_bins, (const sr_parent *parent, const double *a, const double *
 /* Every cell's hinge times the columns a and b, in scratch memory. */
 static const pair *hinge_products(sr_worker *worker, const sr_parent *parent, const double *a,
                                   const double *b) {
-  pair *sums = SR_ZEROS(worker, pair, 2 * cell_count(parent));
+  pair *sums = SR_ZEROS(worker, pair, (size_t)parent->features * 2 * BIN_ROOM);
   pair *products = SR_NEW(worker, pair, cell_count(parent));
   add_to_bins(parent, a, b, sums);
   for (int place = 0; place < parent->features; place++) {
+    const pair *own = sums + (size_t)place * 2 * BIN_ROOM;
     const size_t first = (size_t)parent->first_cell[place];
     const double *knot = knots_at(parent, place);
     pair plain = {0}, moment = {0};
     for (size_t cell = (size_t)parent->first_cell[place + 1]; cell-- > first;) {
-      plain += sums[2 * cell];
-      moment += sums[2 * cell + 1];
+      plain += own[2 * (cell - first)];
+      moment += own[2 * (cell - first) + 1];
       products[cell] = moment - knot[cell - first] * plain;
     }
   }
