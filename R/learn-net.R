@@ -43,7 +43,7 @@ plan_learner.stackreg_net <- function(learner, shape) {
     "net",
     settings = settings, ids = epochs,
     words = paste(epochs, ifelse(epochs == 1, "epoch", "epochs")),
-    cost = 1.5e-10 * shape$rows * max(epochs) * settings$hidden * (shape$width + 15),
+    cost = 8e-11 * shape$rows * max(epochs) * settings$hidden * (shape$width + 15),
     patience = settings$patience
   )
 }

@@ -1,6 +1,6 @@
 /* Trains the network by Adamax on small batches. A checkpoint is the mean of the parameters over
- * its later steps, which cancels their noise without a schedule that must know where training ends.
- */
+ * its later steps, which cancels their noise without a schedule that must know where training
+ * ends. */
 #include <math.h>
 #include <string.h>
 

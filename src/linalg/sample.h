@@ -1,5 +1,4 @@
-/* What the smooth learners share: some of a fit's training rows, with tidy weights and responses.
- */
+/* What the smooth learners share: some of a fit's training rows, their weights and responses. */
 #ifndef SR_SAMPLE_H
 #define SR_SAMPLE_H
 

@@ -16,6 +16,18 @@ typedef struct {
   const double *split_value;
 } sr_kd_tree;
 
+/* Leaves from `first` up to `end`. */
+typedef struct {
+  size_t number;
+  int first, end;
+} sr_kd_node;
+
+static inline sr_kd_node sr_kd_child(sr_kd_node parent, bool right) {
+  const int middle = parent.first + (parent.end - parent.first) / 2;
+  return right ? (sr_kd_node){2 * parent.number + 2, middle, parent.end}
+               : (sr_kd_node){2 * parent.number + 1, parent.first, middle};
+}
+
 static inline int sr_leaf_count(int points) {
   return (points - 1) / SR_LEAF + 1;
 }

@@ -3,6 +3,7 @@
 #ifndef SR_BASIS_H
 #define SR_BASIS_H
 
+#include "linalg/blas.h"
 #include "linalg/design.h"
 #include "linalg/sample.h"
 
@@ -31,5 +32,14 @@ sr_basis sr_mars_forward(sr_task *task, const sr_design *design, const sr_sample
 /* Writes the coefficients of each candidate, terms x outputs x candidates, over zeros. */
 void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
                    double *coefficients);
+
+/* The same for classes. The columns of `whitened` combine the terms into orthonormal functions, of
+ * which a size takes the first. */
+void sr_mars_logistic(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
+                      sr_random *random, double *coefficients);
+
+/* Adds the first of those functions, with `unit` times the shares (outputs x size), to one
+ * candidate's coefficients. Returns the next candidate's. */
+double *sr_mars_add_size(sr_matrix whitened, sr_matrix shares, double unit, double *coefficients);
 
 #endif

@@ -1,80 +1,9 @@
-#include "neighbours/kd_tree.h"
-
 #include <math.h>
 #include <string.h>
 
 #include "core/lanes.h"
 #include "core/simd.h"
-#include "linalg/vector.h"
-
-/* Leaves from `first` up to `end`. */
-typedef struct {
-  size_t number;
-  int first, end;
-} node;
-
-static node child_of(node parent, bool right) {
-  const int middle = parent.first + (parent.end - parent.first) / 2;
-  return right ? (node){2 * parent.number + 2, middle, parent.end}
-               : (node){2 * parent.number + 1, parent.first, middle};
-}
-
-/* ---- Building ---- */
-
-enum { SPREAD_ROWS = 64 };
-
-typedef struct {
-  sr_worker *worker;
-  const double *x;
-  size_t rows;
-  int dimensions, count;
-  int *index, *split_axis;
-  double *split_value;
-} builder;
-
-/* Judged on a few rows: the choice bears on speed alone. */
-static int widest_axis(const builder *b, const int *index, int count) {
-  const int step = count / SPREAD_ROWS + 1;
-  int widest = 0;
-  double most = 0;
-  for (int d = 0; d < b->dimensions; d++) {
-    const double *x = b->x + b->rows * (size_t)d;
-    double spread = 0;
-    for (int i = 0; i < count / 2; i += step)
-      spread += fabs(x[index[i]] - x[index[count - 1 - i]]);
-    if (spread > most) most = spread, widest = d;
-  }
-  return widest;
-}
-
-static void split(const builder *b, node at) {
-  if (at.end - at.first < 2) return;
-  int *index = b->index + (size_t)at.first * SR_LEAF;
-  const int count = (int)fmin(b->count, (double)at.end * SR_LEAF) - at.first * SR_LEAF;
-  const int left = (child_of(at, false).end - at.first) * SR_LEAF;
-  const int axis = b->split_axis[at.number] = widest_axis(b, index, count);
-  const double *x = b->x + b->rows * (size_t)axis;
-  sr_select(x, index, count, left);
-  b->split_value[at.number] = x[index[left]];
-  sr_poll(b->worker);
-  split(b, child_of(at, false));
-  split(b, child_of(at, true));
-}
-
-void sr_kd_build(sr_worker *worker, const double *x, size_t rows, int dimensions, int *index,
-                 int count, double *points, int *split_axis, double *split_value) {
-  builder b = {worker, x, rows, dimensions, count, NULL, NULL, NULL};
-  b.index = index, b.split_axis = split_axis, b.split_value = split_value;
-  if (dimensions > 0) split(&b, (node){0, 0, sr_leaf_count(count)});
-  for (size_t d = 0; d < (size_t)dimensions; d++) {
-    for (size_t i = 0; i < (size_t)count; i++)
-      points[(i / SR_LEAF * (size_t)dimensions + d) * SR_LEAF + i % SR_LEAF] =
-          x[rows * d + (size_t)index[i]];
-    sr_poll(worker);
-  }
-}
-
-/* ---- Searching ---- */
+#include "neighbours/kd_tree.h"
 
 typedef struct {
   sr_worker *worker;
@@ -182,7 +111,7 @@ SR_KERNEL_FMA(visit_leaf, (const search *s, int leaf, const visitor *visitors, i
 }
 
 /* Lists the visitors whose own side is `right`. */
-static int stay(const search *s, node at, const visitor *visitors, int count, bool right,
+static int stay(const search *s, sr_kd_node at, const visitor *visitors, int count, bool right,
                 visitor *out) {
   const double *x = s->query + s->tree->split_axis[at.number];
   const double cut = s->tree->split_value[at.number];
@@ -195,7 +124,7 @@ static int stay(const search *s, node at, const visitor *visitors, int count, bo
 }
 
 /* Keeps the visitors that can reach the other side, and moves their gaps there. */
-static int cross(const search *s, node at, visitor *visitors, int count) {
+static int cross(const search *s, sr_kd_node at, visitor *visitors, int count) {
   const size_t axis = (size_t)s->tree->split_axis[at.number];
   int kept = 0;
   for (int v = 0; v < count; v++) {
@@ -212,7 +141,8 @@ static int cross(const search *s, node at, visitor *visitors, int count) {
 
 /* Each query searches its own side first, as it would alone. They go together so that a part of
  * the tree is fetched from memory once for many. `room` has space for the lists further down. */
-static void visit(const search *s, node at, const visitor *visitors, int count, visitor *room) {
+static void visit(const search *s, sr_kd_node at, const visitor *visitors, int count,
+                  visitor *room) {
   if (count == 0) return;
   if (at.end - at.first == 1) {
     visit_leaf(s, at.first, visitors, count);
@@ -222,9 +152,9 @@ static void visit(const search *s, node at, const visitor *visitors, int count, 
   const size_t axis = (size_t)s->tree->split_axis[at.number];
   for (int right = 0; right < 2; right++) {
     int listed = stay(s, at, visitors, count, right, room);
-    visit(s, child_of(at, right), room, listed, room + listed);
+    visit(s, sr_kd_child(at, right), room, listed, room + listed);
     listed = cross(s, at, room, listed);
-    visit(s, child_of(at, !right), room, listed, room + listed);
+    visit(s, sr_kd_child(at, !right), room, listed, room + listed);
     for (int v = 0; v < listed; v++)
       s->gap[(size_t)s->tree->dimensions * (size_t)room[v].query + axis] = room[v].gap_before;
   }
@@ -255,6 +185,6 @@ sr_neighbours sr_kd_search(sr_worker *worker, const sr_kd_tree *tree, sr_payload
     for (size_t d = 0; d < dimensions; d++)
       s.query[dimensions * i + d] = queries[n * d + i];
   }
-  visit(&s, (node){0, 0, sr_leaf_count(tree->count)}, visitors, count, visitors + n);
+  visit(&s, (sr_kd_node){0, 0, sr_leaf_count(tree->count)}, visitors, count, visitors + n);
   return s.result;
 }

@@ -1,0 +1,85 @@
+/* For classes, each size is refitted as a logistic or multinomial regression. */
+#include <string.h>
+
+#include "linalg/minimise.h"
+#include "linalg/softmax.h"
+#include "linalg/vector.h"
+#include "splines/basis.h"
+
+enum { BLOCK_ROWS = 512, LOGISTIC_CELLS = 200000, LEAST_LOGISTIC_ROWS = 20000 };
+
+/* The precision of a normal prior on the standard deviation of the logits along each whitened
+ * term. It keeps separable classes finite. */
+#define LOGISTIC_PRIOR 0.5
+
+/* The shares are in these units, which give the loss a curvature near one. */
+#define UNIT 2.5
+
+typedef struct {
+  sr_sample sample;
+  const double *y;
+  const double *x; /* rows x whitened functions, times UNIT */
+  int size;
+  double *work;
+} logistic;
+
+static logistic logistic_of(sr_task *task, const sr_basis *basis, sr_matrix whitened,
+                            sr_random *random) {
+  sr_worker *worker = task->worker;
+  const int outputs = task->data->outputs;
+  const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task),
+                                      LEAST_LOGISTIC_ROWS + LOGISTIC_CELLS / outputs, random);
+  const sr_sample sample = sr_sample_of(worker, &worker->scratch, task->data, rows);
+  const size_t n = (size_t)rows.count;
+  double *x = SR_ZEROS(worker, double, n *(size_t)whitened.columns);
+  const sr_mark mark = sr_arena_mark(&worker->scratch);
+  for (int start = 0; start < rows.count; start += BLOCK_ROWS) {
+    const sr_rows block = sr_rows_from(rows, start, BLOCK_ROWS);
+    const size_t length = (size_t)block.count;
+    const double *values = sr_basis_values(worker, basis, &task->data->predictors, block);
+    for (int j = 0; j < whitened.columns; j++)
+      for (int k = 0; k < whitened.rows; k++)
+        if (*sr_at(whitened, k, j) != 0)
+          sr_axpy(UNIT * *sr_at(whitened, k, j), values + length * (size_t)k,
+                  x + n * (size_t)j + start, length);
+    sr_arena_release(&worker->scratch, mark);
+    sr_poll(worker);
+  }
+  return (logistic){sample, sr_softened_classes(worker, &sample), x, 0,
+                    SR_NEW(worker, double, n *(size_t)outputs)};
+}
+
+static double logistic_loss(void *context, const double *shares, double *gradient) {
+  const logistic *l = context;
+  const size_t n = (size_t)l->sample.rows.count, outputs = (size_t)l->sample.outputs;
+  const size_t length = outputs * (size_t)l->size;
+  memset(l->work, 0, n * outputs * sizeof *l->work);
+  for (size_t s = 0; s < length; s++)
+    sr_axpy(shares[s], l->x + n * (s / outputs), l->work + n * (s % outputs), n);
+  double loss = sr_softmax_loss(l->work, l->y, l->sample.w, n, (int)n, (int)outputs);
+  for (size_t s = 0; s < length; s++) {
+    const double pull = s < outputs ? 0 : LOGISTIC_PRIOR * UNIT * UNIT * shares[s];
+    loss += 0.5 * pull * shares[s];
+    gradient[s] = (sr_dot(l->x + n * (s / outputs), l->work + n * (s % outputs), n) + pull) / n;
+  }
+  return loss / (double)n;
+}
+
+void sr_mars_logistic(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
+                      sr_random *random, double *coefficients) {
+  const int outputs = task->data->outputs;
+  logistic l = logistic_of(task, basis, whitened, random);
+  /* Each fit starts from the one before it. */
+  const sr_matrix shares = sr_matrix_zeros(task->worker, outputs, whitened.columns);
+  for (int k = 0; k < task->model.candidates; k++) {
+    const int size = (int)fmin(sizes[k], whitened.columns);
+    if (size != l.size) {
+      l.size = size;
+      sr_minimise(task->worker,
+                  &(sr_objective){logistic_loss, &l, (size_t)outputs * (size_t)size, 40, 1e-5},
+                  shares.values);
+    }
+    coefficients =
+        sr_mars_add_size(whitened, sr_part(shares, 0, 0, outputs, size), UNIT, coefficients);
+  }
+}
