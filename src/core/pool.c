@@ -297,12 +297,36 @@ static void serve(sr_pool *pool, bool is_main) {
 }
 
 #ifdef _OPENMP
-static int thread_count(const sr_pool *pool, int wanted) {
+#ifdef __ELF__
+__attribute__((weak)) int openblas_get_parallel(void);
+__attribute__((weak)) int openblas_get_num_threads(void);
+__attribute__((weak)) void openblas_set_num_threads(int threads);
+#endif
+
+/* OpenBLAS's own threads would compete with the pool's, and it warns of that in every call. Returns
+ * their former number. */
+static int set_blas_threads(int threads) {
+#ifdef __ELF__
+  enum { OWN_THREADS = 1 };
+  if (openblas_get_parallel && openblas_get_parallel() == OWN_THREADS) {
+    const int former = openblas_get_num_threads();
+    if (former != threads) openblas_set_num_threads(threads);
+    return former;
+  }
+#endif
+  return threads;
+}
+
+static bool is_worth_threads(const sr_pool *pool) {
   double cost = 0;
   for (int j = 0; j < pool->count; j++)
     if (!pool->jobs[j]->main_only) cost += pool->jobs[j]->cost;
+  return cost >= SERIAL_SECONDS;
+}
+
+static int thread_count(int wanted) {
   /* A forked child hangs in its first parallel region if its parent ran one. */
-  if (wanted == 1 || cost < SERIAL_SECONDS || getpid() != loading_process) return 1;
+  if (wanted == 1 || getpid() != loading_process) return 1;
   const int threads = wanted < omp_get_num_procs() ? wanted : omp_get_num_procs();
   /* OpenMP ends the process when it has no room for a thread's stack. */
   void *volatile room = malloc((size_t)(threads + 2) * THREAD_STACK_BYTES);
@@ -315,10 +339,17 @@ static int thread_count(const sr_pool *pool, int wanted) {
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host) {
   sr_pool pool = {.jobs = jobs, .count = count, .host = host, .last_poll = seconds()};
 #ifdef _OPENMP
-  threads = thread_count(&pool, threads);
-  if (threads > 1) {
+  if (is_worth_threads(&pool)) {
+    /* Also on one thread, so that BLAS rounds alike at any count. */
+    const int blas_threads = set_blas_threads(1);
+    threads = thread_count(threads);
+    if (threads > 1) {
 #pragma omp parallel num_threads(threads)
-    serve(&pool, omp_get_thread_num() == 0);
+      serve(&pool, omp_get_thread_num() == 0);
+    } else {
+      serve(&pool, true);
+    }
+    set_blas_threads(blas_threads);
     return pool.outcome;
   }
 #else
