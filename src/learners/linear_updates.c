@@ -72,8 +72,9 @@ bool sr_linear_is_anchored(sr_linear_fit *fit, int candidate) {
 void sr_linear_descend(sr_linear_fit *fit, sr_descent *descent, int candidate, sr_penalty penalty,
                        double tolerance, sr_coefficients all) {
   anchorage *a = fit->task->state;
-  if (sr_linear_is_anchored(fit, candidate))
-    sr_descent_update(descent, a->anchor[candidate], a->departure, penalty, tolerance);
+  if (a && !is_whole(fit->task) && a->anchor[candidate])
+    sr_descent_update(descent, a->anchor[candidate],
+                      sr_linear_is_anchored(fit, candidate) ? a->departure : NULL, penalty);
   else
     sr_descent_solve(descent, penalty, tolerance);
   sr_descent_read(descent, sr_linear_candidate(fit->task, all, candidate));

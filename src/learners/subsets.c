@@ -11,7 +11,8 @@ typedef enum { AUTOMATIC, BACKWARD, FORWARD, IN_ORDER } direction;
 /* Separable classes have no finite best fit. This penalty, in rows, gives them one. */
 static const double SEPARATION_PENALTY = 1e-6;
 
-static const double FULL_TOLERANCE = 1e-13, PATH_TOLERANCE = 1e-8;
+/* So small a penalty leaves the objective nearly flat, and a looser fit far from the optimum. */
+static const double TOLERANCE = 1e-13;
 
 /* As in lm(), the intercept stands for a category's first level, or else for its pooled ones. */
 static sr_choice contrasts(const sr_linear_fit *fit) {
@@ -67,8 +68,7 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
   for (int k = 0; k < count; k++) {
     sr_descent_admit(descent,
                      (sr_choice){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
-    sr_linear_descend(fit, descent, order[k], penalty, count == 1 ? FULL_TOLERANCE : PATH_TOLERANCE,
-                      out);
+    sr_linear_descend(fit, descent, order[k], penalty, TOLERANCE, out);
   }
 }
 

@@ -31,9 +31,10 @@ void sr_descent_solve(sr_descent *descent, sr_penalty penalty, double tolerance)
 /* The solution just found, polished and in scratch memory, or NULL if updates would not pay. */
 const sr_anchor *sr_descent_anchor(sr_descent *descent, sr_penalty penalty);
 
-/* Solves the same problem as sr_descent_solve(), for a fold that lacks one of the anchor's rows. */
+/* Solves to within rounding, for a fold that lacks one of the anchor's rows. Without a departure,
+ * the anchor is not used. */
 void sr_descent_update(sr_descent *descent, const sr_anchor *whole, const sr_departure *departure,
-                       sr_penalty penalty, double tolerance);
+                       sr_penalty penalty);
 
 void sr_descent_read(const sr_descent *descent, sr_coefficients out);
 

@@ -6,7 +6,7 @@
 
 enum { ROWS_PER_POLL = 1 << 15 };
 
-static const double LEAST_CURVATURE = 1e-10;
+static const double LEAST_CURVATURE = 1e-10; /* relative to the outputs' variance */
 
 static bool varies(const double *y, int rows) {
   for (int i = 1; i < rows; i++)
@@ -26,8 +26,10 @@ sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x, bool 
     for (int i = 0; i < x->rows; i++)
       y[i] = *sr_at(x->response, i, o) + origin;
     l.share[o] = sr_dot(y, x->weight, (size_t)x->rows);
+    l.least_curvature += 4 * LEAST_CURVATURE * fabs(l.share[o] * (1 - l.share[o]));
     if (!logistic || varies(y, x->rows)) l.output[l.scores++] = o;
   }
+  l.least_curvature = fmin(fmax(l.least_curvature, 1e-26), LEAST_CURVATURE);
   l.derivative = sr_matrix_new(worker, x->rows, l.scores);
   return l;
 }
@@ -96,12 +98,11 @@ SR_KERNEL(log_loss_curvature,
   const double *derivative = sr_at(l->derivative, first, score), *y = sr_at(l->y, first, score);
   const double *other_derivative = sr_at(l->derivative, first, other);
   const double *other_y = sr_at(l->y, first, other), *w = l->x->weight + first;
-  const double same = score == other;
+  const double same = score == other, least = l->least_curvature;
   SR_SIMD()
   for (int i = 0; i < count; i++) {
     const double weighted = derivative[i] + w[i] * y[i];
-    out[i] =
-        fabs(weighted * (other_derivative[i] / w[i] + other_y[i] - same)) + w[i] * LEAST_CURVATURE;
+    out[i] = fabs(weighted * (other_derivative[i] / w[i] + other_y[i] - same)) + w[i] * least;
   }
 }
 

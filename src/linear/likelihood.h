@@ -10,11 +10,12 @@
 typedef struct {
   const sr_regressors *x;
   bool logistic;
-  int scores;           /* per row; 0 when all rows are of one class */
-  int *output;          /* of each score */
-  double *share;        /* per output: its weighted mean */
-  sr_matrix y;          /* rows x scores */
-  sr_matrix derivative; /* of the loss in each score, where it was last evaluated */
+  int scores;             /* per row; 0 when all rows are of one class */
+  int *output;            /* of each score */
+  double *share;          /* per output: its weighted mean */
+  double least_curvature; /* per unit of weight */
+  sr_matrix y;            /* rows x scores */
+  sr_matrix derivative;   /* of the loss in each score, where it was last evaluated */
 } sr_likelihood;
 
 /* In scratch memory. */

@@ -9,7 +9,7 @@
 
 #include "linear/hessian.h"
 
-enum { MOST_HALVINGS = 40, USUAL_STEPS = 4 };
+enum { MOST_HALVINGS = 40, USUAL_STEPS = 4, LONG_RUN = 100 };
 
 /* The most features whose cross-products are kept, and the most slopes that step jointly. */
 enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048, MOST_ANCHORED = 512 };
@@ -18,7 +18,7 @@ enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048, MOST_ANC
 static const double TOLERATED_TOGETHER = 8;
 
 static const double CROSS_CELLS = 1 << 23; /* over all classes */
-static const double INNER_TOLERANCE = 1e-3;
+static const double INNER_TOLERANCE = 1e-3, ROUNDING = 1e-13;
 
 static size_t length_of(const sr_newton *n) {
   return sr_newton_place(n, n->count);
@@ -199,9 +199,15 @@ static double allowance(const sr_newton *n, size_t steps) {
   return fmax(n->count / TOLERATED_TOGETHER, 1) / (slowness * slowness);
 }
 
-/* Every step lowers the objective, so the steps need no limit. */
+/* Whether a long run of steps has gained no more than the tolerance, or than rounding could. */
+static bool has_stalled(const sr_newton *n, sr_penalty penalty, double tolerance, double *before) {
+  const double objective = n->loss + penalty_of(n, penalty, n->point), gain = *before - objective;
+  *before = objective;
+  return gain <= fmax(tolerance, ROUNDING * (n->likelihood.logistic ? 1 : n->null_loss));
+}
+
 bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
-  double last_promise = INFINITY;
+  double last_promise = INFINITY, objective = INFINITY;
   n->history.count = 0;
   for (size_t steps = 0;; steps++) {
     if (steps > 0 || n->set_changed) find_gradient(n);
@@ -212,6 +218,7 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
     const bool is_fresh = n->age++ == 0;
     if (!is_fresh && promise > (steps_apart(n) ? 0.2 : 0.02) * last_promise) n->is_slow = true;
     last_promise = promise;
+    if (steps % LONG_RUN == LONG_RUN - 1 && has_stalled(n, penalty, tolerance, &objective)) break;
     if (advance(n, penalty)) continue;
     if (is_fresh || !n->likelihood.logistic) break;
     n->age = INT_MAX / 2; /* older than any patience */
@@ -228,8 +235,7 @@ bool sr_newton_can_anchor(const sr_newton *n) {
   return scores > 0 && length_of(n) <= MOST_ANCHORED && (scores == 1 || price_of_factor(n) < 8);
 }
 
-double sr_newton_leave(sr_newton *n, const sr_anchor *anchor, sr_penalty penalty,
-                       double tolerance) {
+void sr_newton_leave(sr_newton *n, const sr_anchor *anchor, sr_penalty penalty, double tolerance) {
   const size_t bytes = sizeof(double) * length_of(n);
   memcpy(n->point, anchor->point, bytes);
   memcpy(n->gradient, anchor->gradient, bytes);
@@ -237,11 +243,10 @@ double sr_newton_leave(sr_newton *n, const sr_anchor *anchor, sr_penalty penalty
   n->is_joint = true;
   n->set_changed = n->is_slow = false;
   n->age = 1;
-  const double promise = propose(n, penalty, tolerance);
+  propose(n, penalty, tolerance);
   memcpy(n->trial, n->target, bytes);
   if (accept_trial(n, penalty, 2 * n->null_loss))
     find_gradient(n);
   else
     start_from_nothing(n);
-  return promise;
 }

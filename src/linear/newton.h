@@ -55,8 +55,8 @@ bool sr_newton_can_anchor(const sr_newton *newton);
 /* Takes scratch memory the first time. It must come before the next. */
 void sr_newton_make_room_for_joint(sr_newton *newton);
 
-/* Steps from an anchor, whose features must be the working set. Returns what the step promised. */
-double sr_newton_leave(sr_newton *newton, const sr_anchor *anchor, sr_penalty penalty,
-                       double tolerance);
+/* Steps from an anchor, whose features must be the working set. */
+void sr_newton_leave(sr_newton *newton, const sr_anchor *anchor, sr_penalty penalty,
+                     double tolerance);
 
 #endif

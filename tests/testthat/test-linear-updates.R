@@ -65,7 +65,7 @@ test_that("a row that alone has a class, an outlier or most of the weight is lef
   x[2L, 2L] <- 1e12
   learners <- list(learn_linear(), learn_ridge(c(0.1, 10)), learn_lasso(steps = 4))
   expect_refits(x, y, learners, 1:6)
-  expect_refits(x, y, learners, 1:6, replace(rep(1, 80), 3L, 1e12))
+  expect_refits(x, y, learners, 1:6, replace(rep(1, 80), 3L, 1e12), 1e-3)
 })
 
 test_that("a row's own class does not reach its values, even where it alone stops separation", {
@@ -76,5 +76,20 @@ test_that("a row's own class does not reach its values, even where it alone stop
     y <- x[, 1L] + noise * rnorm(200) > 0
     of_row <- function(y) held_out(x, factor(y), linear_learners(), folds_loo())[row, ]
     expect_lt(max(abs(of_row(replace(y, row, TRUE)) - of_row(replace(y, row, FALSE)))), 1e-5)
+  }
+})
+
+test_that("nor does it where rare levels and separable classes leave the objective nearly flat", {
+  set.seed(1)
+  x <- matrix(rnorm(600), 150)
+  y <- cut(rank(10 * x[, 1L] + rnorm(150)), 5)
+  x <- data.frame(x, g = factor(sample(12, 150, TRUE, 1 / (1:12)^2)))
+  values <- function(y) {
+    held_out(x, y, list(learn_subsets(), learn_lasso()), folds_loo(), combiner = combine_best())
+  }
+  before <- values(y)
+  for (row in c(31, 116)) {
+    after <- values(replace(y, row, levels(y)[as.integer(y[row]) %% 5L + 1L]))
+    expect_lt(max(abs(after[row, , ] - before[row, , ])), 2e-3)
   }
 })
