@@ -149,7 +149,8 @@ new_assessment <- function(outcomes, splits, problem, target) {
   ), take_rows, held)
   structure(class = "stackreg_assessment", list(
     table = compare_losses(losses, methods, design),
-    chosen = vapply(outcomes, `[[`, "", "best"), folds = splits, response = target$response,
+    chosen = vapply(outcomes, `[[`, "", "best"),
+    folds = structure(splits, class = "stackreg_splits"), response = target$response,
     predictions = if (is.null(problem$offset)) predictions else predictions + problem$offset,
     cases = list(
       names = take_rows(problem$table$row_names, problem[["rows"]]), na_action = problem$na_action

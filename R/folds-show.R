@@ -33,7 +33,7 @@ fold_splits <- function(x, data = NULL) {
     4 * splits$count * length(splits$test), "The list of training rows", "Use fewer folds."
   )
   splits$train <- lapply(seq_along(splits$test), training_rows, splits = splits)
-  splits
+  structure(splits, class = "stackreg_splits")
 }
 
 #' @rdname fold_splits

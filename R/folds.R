@@ -48,14 +48,16 @@ as_folds.default <- function(folds, name = "folds") {
 }
 
 resolve_folds <- function(scheme, table) {
-  for (name in names(scheme$variables)) {
-    given <- scheme$variables[[name]]
+  variables <- scheme$variables
+  for (name in names(variables)) {
+    given <- variables[[name]]
     if (name %in% c("group", "strata") && inherits(given, "formula")) given <- crossed(given)
     variable <- row_variable(given, table)
     variable$value <- plain_column(variable$value, name)
     check_row_count(variable$value, if (name == "id") "folds" else name, table$rows)
-    scheme$variables[[name]] <- variable
+    variables[[name]] <- variable
   }
+  scheme$variables <- variables
   scheme
 }
 
@@ -96,7 +98,6 @@ make_splits <- function(scheme, problem, target, encoded = NULL) {
   if (is.null(splits$pool)) splits$pool <- target$usable
   if (is.null(splits$group)) splits$group <- cases$group
   splits$count <- count
-  class(splits) <- "stackreg_splits"
   splits
 }
 

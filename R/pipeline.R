@@ -23,9 +23,12 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
     candidates = NULL,
     folds = splits, cases = describe_cases(problem, target, main$encoded)
   )
-  class(fit) <- "stackreg"
   fitted <- fit_members(learners, problem, target, main, splits, threads)
-  set_blend(with_members(fit, fitted, target), combiner, problem$table)
+  fit <- set_blend(with_members(fit, fitted, target), combiner, problem$table)
+  # Classes come last: on an object, every `$` searches for a method, which small fits feel.
+  class(fit$folds) <- "stackreg_splits"
+  class(fit) <- "stackreg"
+  fit
 }
 
 problem_target <- function(problem) {
