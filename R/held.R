@@ -32,13 +32,7 @@ with_level_one <- function(fit, z, target) {
 
 #' For each row the first split that holds it out, or 0
 #' @noRd
-first_fold <- function(splits) {
-  fold <- integer(splits$count)
-  last_first <- seq.int(length(splits$test), 1L)
-  test <- splits$test[last_first]
-  fold[unlist(test)] <- rep.int(last_first, lengths(test))
-  fold
-}
+first_fold <- function(splits) .Call(C_first_fold, splits$test, splits$count)
 
 #' The level-one matrix over all of a fit's rows
 #' @noRd

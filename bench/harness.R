@@ -21,9 +21,9 @@ job <- function(name, data, ours, peers, loss = function(result, data) NA, xy = 
 
 # Median seconds of a call, and its last result. It is repeated for about `budget` seconds, and
 # three times unless that would take much longer.
-measure <- function(run, budget = 0.4) {
+measure <- function(run, budget = 0.3) {
   times <- numeric()
-  while (length(times) < 500 && sum(times) < if (length(times) < 3) 5 * budget else budget) {
+  while (length(times) < 500 && sum(times) < if (length(times) < 3) 6 * budget else budget) {
     set.seed(1)
     result <- NULL
     start <- Sys.time()
@@ -31,6 +31,12 @@ measure <- function(run, budget = 0.4) {
     times <- c(times, as.double(Sys.time() - start, units = "secs"))
   }
   list(seconds = if (length(times) > 2) median(times) else min(times), result = result)
+}
+
+# Quick calls get two rounds: a forked process is slow until it has written to all of R's heap.
+settled_seconds <- function(run) {
+  seconds <- measure(run)$seconds
+  if (seconds < 0.05) min(seconds, measure(run)$seconds) else seconds
 }
 
 # Resident megabytes, from Linux's own account: "VmRSS" now, or "VmHWM" at the peak.
@@ -47,9 +53,7 @@ time_and_memory <- function(run, loss = function(result) NA) {
   first <- measure(run, 1e-9)
   mb <- resident("VmHWM") - before
   first$result <- loss(first$result)
-  # A forked process is slow until it has written to all of R's heap.
-  if (first$seconds < 0.05) measure(run)
-  seconds <- if (first$seconds < 3) measure(run)$seconds else first$seconds
+  seconds <- if (first$seconds < 3) settled_seconds(run) else first$seconds
   list(seconds = seconds, loss = first$result, mb = mb)
 }
 
@@ -91,8 +95,8 @@ run_job <- function(job, with_peers = TRUE) {
     data <- readRDS(file)
     c(
       side(function(data) job$ours(data, 1), data),
-      xy = if (is.null(job$xy)) NA else measure(function() job$xy(data, 1))$seconds,
-      two = measure(function() job$ours(data, 2))$seconds
+      xy = if (is.null(job$xy)) NA else settled_seconds(function() job$xy(data, 1)),
+      two = settled_seconds(function() job$ours(data, 2))
     )
   }))
   # A peer that is stopped has had this long for one call, after 2 s to start.

@@ -65,8 +65,9 @@ square of the rows. With landmarks, which are random training rows, it grows wit
 the square of the landmarks. Past 144 rows for each landmark it grows more slowly: conjugate
 gradients then take over, and stop well within the sampling error of the exact solution.
 
-Kernel values have single precision, so penalties below \code{1e-6} add little. Far from the training
-rows, predictions return to the mean. The model holds its centres.
+Kernel values have single precision, so penalties of \code{1e-6} or less add little, and on noisy data
+of one or two columns fit poorly. Far from the training rows, predictions return to the mean. The
+model holds its centres.
 
 Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
 scores, turns them into probabilities.

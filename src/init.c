@@ -19,6 +19,7 @@ SEXP C_has_missing(SEXP);
 SEXP C_find_copies(SEXP, SEXP);
 SEXP C_fingerprint(SEXP);
 SEXP C_rows_by_fold(SEXP, SEXP);
+SEXP C_first_fold(SEXP, SEXP);
 SEXP C_balance_groups(SEXP, SEXP, SEXP);
 SEXP C_screen_columns(SEXP, SEXP, SEXP);
 SEXP C_roll(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
@@ -49,6 +50,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_find_copies, 2),
     ENTRY(C_fingerprint, 1),
     ENTRY(C_rows_by_fold, 2),
+    ENTRY(C_first_fold, 2),
     ENTRY(C_balance_groups, 3),
     ENTRY(C_screen_columns, 3),
     ENTRY(C_roll, 7),

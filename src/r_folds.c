@@ -48,6 +48,23 @@ SEXP C_rows_by_fold(SEXP folds, SEXP fold_count) {
   return lists;
 }
 
+/* The reverse: for each row the first of the lists that holds it, or 0. */
+SEXP C_first_fold(SEXP lists, SEXP row_count) {
+  const int rows = r_int(row_count, 0, INT_MAX, "folds");
+  SEXP folds = PROTECT(Rf_allocVector(INTSXP, rows));
+  int *fold = INTEGER(folds);
+  for (int i = 0; i < rows; i++)
+    fold[i] = 0;
+  for (int f = r_list_length(lists, "folds"); f >= 1; f--) {
+    SEXP list = VECTOR_ELT(lists, f - 1);
+    const int count = Rf_length(list), *row = r_positions(list, count, rows, "folds");
+    for (int i = 0; i < count; i++)
+      fold[row[i] - 1] = f;
+  }
+  UNPROTECT(1);
+  return folds;
+}
+
 typedef struct {
   sr_grouping grouping;
   int folds;
