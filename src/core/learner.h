@@ -117,6 +117,7 @@ typedef struct {
   const sr_preparation *preparation; /* or NULL */
   bool uses_blas;                    /* fits then run on the main thread, beside other learners */
   bool predict_uses_blas;
+  int shares_from_rows; /* if not 0: from here such fits have loops that other threads can share */
   bool accepts_sparse;
 
   /* Fills task->model. */

@@ -1,21 +1,19 @@
 #include "core/pool.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "core/threads.h"
 
 #ifdef _OPENMP
-#include <omp.h>
 #define LOCKED _Pragma("omp critical(stackreg_pool)")
 #else
 #define LOCKED
 #endif
 
 #define POLL_SECONDS 0.02
-#define SERIAL_SECONDS 0.002  /* below this, waking a thread costs more than it saves */
-#define UNSHARED_SECONDS 2e-5 /* likewise for passing a loop's data between cores */
-enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000, THREAD_STACK_BYTES = 16 << 20 };
+#define UNSHARED_SECONDS 2e-5 /* below this, passing data between cores costs more than it saves */
+enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000 };
 
 /* A loop that others may help with. It lives on its owner's stack. */
 typedef struct offer {
@@ -40,12 +38,6 @@ struct sr_pool {
   int stopping; /* read without the lock */
   double last_poll;
 };
-
-static pid_t loading_process;
-
-void sr_pool_init(void) {
-  loading_process = getpid();
-}
 
 static double seconds(void) {
   struct timespec now;
@@ -289,72 +281,18 @@ __attribute__((noinline)) static void work_or_escape(sr_worker *worker) {
   if (setjmp(worker->escape) == 0) work_until_done(worker);
 }
 
-static void serve(sr_pool *pool, bool is_main) {
+static void serve(void *pool, bool is_main) {
   thread self = {.worker = {.pool = pool, .is_main = is_main}};
   work_or_escape(&self.worker);
   sr_arena_free(&self.worker.scratch);
   sr_arena_free(&self.worker.kept);
 }
 
-#ifdef _OPENMP
-#ifdef __ELF__
-__attribute__((weak)) int openblas_get_parallel(void);
-__attribute__((weak)) int openblas_get_num_threads(void);
-__attribute__((weak)) void openblas_set_num_threads(int threads);
-#endif
-
-/* OpenBLAS's own threads would compete with the pool's, and it warns of that in every call. Returns
- * their former number. */
-static int set_blas_threads(int threads) {
-#ifdef __ELF__
-  enum { OWN_THREADS = 1 };
-  if (openblas_get_parallel && openblas_get_parallel() == OWN_THREADS) {
-    const int former = openblas_get_num_threads();
-    if (former != threads) openblas_set_num_threads(threads);
-    return former;
-  }
-#endif
-  return threads;
-}
-
-static bool is_worth_threads(const sr_pool *pool) {
-  double cost = 0;
-  for (int j = 0; j < pool->count; j++)
-    if (!pool->jobs[j]->main_only) cost += pool->jobs[j]->cost;
-  return cost >= SERIAL_SECONDS;
-}
-
-static int thread_count(int wanted) {
-  /* A forked child hangs in its first parallel region if its parent ran one. */
-  if (wanted == 1 || getpid() != loading_process) return 1;
-  const int threads = wanted < omp_get_num_procs() ? wanted : omp_get_num_procs();
-  /* OpenMP ends the process when it has no room for a thread's stack. */
-  void *volatile room = malloc((size_t)(threads + 2) * THREAD_STACK_BYTES);
-  const bool has_room = room != NULL;
-  free(room);
-  return has_room ? threads : 1;
-}
-#endif
-
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host) {
   sr_pool pool = {.jobs = jobs, .count = count, .host = host, .last_poll = seconds()};
-#ifdef _OPENMP
-  if (is_worth_threads(&pool)) {
-    /* Also on one thread, so that BLAS rounds alike at any count. */
-    const int blas_threads = set_blas_threads(1);
-    threads = thread_count(threads);
-    if (threads > 1) {
-#pragma omp parallel num_threads(threads)
-      serve(&pool, omp_get_thread_num() == 0);
-    } else {
-      serve(&pool, true);
-    }
-    set_blas_threads(blas_threads);
-    return pool.outcome;
-  }
-#else
-  (void)threads;
-#endif
-  serve(&pool, true);
+  double cost = 0;
+  for (int j = 0; j < count; j++)
+    if (!jobs[j]->main_only || jobs[j]->shares_loops) cost += jobs[j]->cost;
+  sr_on_threads(threads, cost, serve, &pool);
   return pool.outcome;
 }

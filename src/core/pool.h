@@ -1,5 +1,5 @@
-/* The thread pool, and the only place that decides how many threads run. Jobs of all learners share
- * it, so that the main thread can call BLAS for one while the others grow trees. */
+/* The thread pool. Jobs of all learners share it, so that the main thread can call BLAS for one
+ * while the others grow trees. */
 #ifndef SR_POOL_H
 #define SR_POOL_H
 
@@ -16,6 +16,7 @@ struct sr_job {
   int items;
   const sr_job *after; /* a job that must end first, or NULL */
   bool main_only;
+  bool shares_loops; /* other threads can help, even if it is `main_only` */
   double cost; /* rough seconds on one thread, for the thread policy and for progress */
   int expected_rounds;
 
@@ -37,9 +38,6 @@ typedef struct {
   const char *kind, *message; /* when failed */
 } sr_outcome;
 
-/* sr_fail() with another class of condition than "learner". */
-__attribute__((noreturn)) void sr_fail_as(sr_worker *worker, const char *kind, const char *message);
-
 /* Earlier jobs are served first. */
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host);
 
@@ -58,8 +56,5 @@ void sr_share(sr_worker *worker, sr_loop loop);
 
 /* sr_alloc() for an arena that several items of a loop use. */
 void *sr_alloc_shared(sr_worker *worker, sr_arena *arena, size_t count, size_t size);
-
-/* Remembers the process, so that a forked child can be told from it. */
-void sr_pool_init(void);
 
 #endif

@@ -37,4 +37,7 @@ void sr_poll(sr_worker *worker);
 /* Ends the whole run with an R error. `message` must be a string literal. */
 __attribute__((noreturn)) void sr_fail(sr_worker *worker, const char *message);
 
+/* The same with another class of condition than "learner". */
+__attribute__((noreturn)) void sr_fail_as(sr_worker *worker, const char *kind, const char *message);
+
 #endif

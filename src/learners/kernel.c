@@ -187,6 +187,7 @@ const sr_learner sr_learner_kernel = {
     .fields = fields,
     .field_count = SR_KERNEL_FIELD_COUNT,
     .uses_blas = true,
+    .shares_from_rows = 500,
     .fit = fit,
     .is_valid = sr_kernel_is_valid,
     .predict = sr_kernel_predict,
