@@ -17,7 +17,7 @@ struct sr_job {
   const sr_job *after; /* a job that must end first, or NULL */
   bool main_only;
   bool shares_loops; /* other threads can help, even if it is `main_only` */
-  double cost; /* rough seconds on one thread, for the thread policy and for progress */
+  double cost;       /* rough seconds on one thread, for the thread policy and for progress */
   int expected_rounds;
 
   /* The pool's own; start them at zero. */

@@ -50,7 +50,7 @@ typedef struct {
 
 /* A deep node reads a few scattered rows, so each row's codes are put side by side. */
 static uint8_t *codes_by_row(sr_worker *worker, const sr_bins *bins, int rows) {
-  uint8_t *code = SR_NEW(worker, uint8_t, (size_t)rows * bins->count);
+  uint8_t *code = SR_ZEROS(worker, uint8_t, (size_t)rows * bins->count + SR_SHORT_ROW);
   for (int start = 0, count = 0; start < rows; start += count) {
     count = rows - start < ROWS_AT_ONCE ? rows - start : ROWS_AT_ONCE;
     for (int f = 0; f < bins->count; f++)

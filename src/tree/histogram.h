@@ -61,7 +61,8 @@ typedef struct {
 sr_group sr_group_of(int *feature, int count, int first, int end, sr_random *random);
 
 /* Reads the group's codes of some rows, from code[row_step * row + feature_step * feature], and
- * notes their ranges. */
+ * notes their ranges. Codes that lie row by row must be followed by SR_SHORT_ROW spare bytes. */
+enum { SR_SHORT_ROW = 32 };
 void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
                sr_rows rows, sr_lanes *lanes);
 

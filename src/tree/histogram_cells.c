@@ -25,31 +25,86 @@ sr_group sr_group_of(int *restrict feature, int count, int first, int end,
   return (sr_group){.count = end - first, .feature = feature + first};
 }
 
-void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
-               sr_rows rows, sr_lanes *lanes) {
+/* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
+typedef struct {
+  sr_signed_lanes high, negated, missing;
+} extent;
+
+SR_INLINE void note(extent *seen, sr_signed_lanes codes, sr_lanes *out) {
+  *out = (sr_lanes)codes;
+  seen->high = larger(seen->high, codes);
+  seen->negated = larger(seen->negated, -codes & 255);
+  seen->missing |= codes == 0;
+}
+
+SR_INLINE void fetch_ahead(const uint8_t *code, size_t row_step, sr_rows rows, int i) {
+  if (row_step == 1 || rows.count <= 256 || i + SR_AHEAD >= rows.count) return;
+  const uint8_t *ahead = code + row_step * rows.index[i + SR_AHEAD];
+  __builtin_prefetch(ahead);
+  __builtin_prefetch(ahead + row_step - 1);
+}
+
+static int feature_in(const sr_group *group, int lane) {
+  return group->feature[lane < group->count ? lane : 0];
+}
+
+static extent gather_bytes(const sr_group *group, const uint8_t *code, size_t row_step,
+                           size_t feature_step, sr_rows rows, sr_lanes *lanes) {
   const uint8_t *of[SR_LANES];
   SR_UNROLLED for (int lane = 0; lane < SR_LANES; lane++) of[lane] =
-      code + feature_step * group->feature[lane < group->count ? lane : 0];
-  const int far = row_step > 1 && rows.count > 256 ? rows.count : 0;
-  /* Negated modulo 256, the lowest code is the largest, and a missing one still the smallest. */
-  sr_signed_lanes high = {0}, negated = {0}, missing = {0};
+      code + feature_step * feature_in(group, lane);
+  extent seen = {{0}, {0}, {0}};
   for (int i = 0; i < rows.count; i++) {
     const size_t at = row_step * rows.index[i];
-    if (i + SR_AHEAD < far) {
-      const uint8_t *ahead = code + row_step * rows.index[i + SR_AHEAD];
-      __builtin_prefetch(ahead);
-      __builtin_prefetch(ahead + row_step - 1);
-    }
-    const sr_signed_lanes codes = {of[0][at], of[1][at], of[2][at], of[3][at],
-                                   of[4][at], of[5][at], of[6][at], of[7][at]};
-    lanes[i] = (sr_lanes)codes;
-    high = larger(high, codes);
-    negated = larger(negated, -codes & 255);
-    missing |= codes == 0;
+    fetch_ahead(code, row_step, rows, i);
+    note(&seen,
+         (sr_signed_lanes){of[0][at], of[1][at], of[2][at], of[3][at], of[4][at], of[5][at],
+                           of[6][at], of[7][at]},
+         lanes + i);
   }
-  group->low = (sr_lanes)(-negated & 255);
-  group->range = (sr_lanes)high - group->low;
-  group->has_missing = largest(missing & 1);
+  return seen;
+}
+
+#if SR_HAS_WIDE
+#include <immintrin.h>
+
+/* A short row is loaded whole, and a shuffle of each half picks the group's codes. */
+SR_TARGET("avx2")
+static extent gather_shuffled(const sr_group *group, const uint8_t *code, size_t row_step,
+                              sr_rows rows, sr_lanes *lanes) {
+  sr_signed_lanes feature;
+  SR_UNROLLED for (int lane = 0; lane < SR_LANES; lane++) feature[lane] =
+      (int16_t)feature_in(group, lane);
+  const sr_signed_lanes in_second = feature > 15, pick = (feature & 15) | -256; /* -1 picks zero */
+  const __m128i first = (__m128i)(pick | in_second), second = (__m128i)(pick | ~in_second);
+  extent seen = {{0}, {0}, {0}};
+  for (int i = 0; i < rows.count; i++) {
+    const __m128i *row = (const void *)(code + row_step * rows.index[i]);
+    fetch_ahead(code, row_step, rows, i);
+    note(&seen,
+         (sr_signed_lanes)(_mm_shuffle_epi8(_mm_loadu_si128(row), first) |
+                           _mm_shuffle_epi8(_mm_loadu_si128(row + 1), second)),
+         lanes + i);
+  }
+  return seen;
+}
+#endif
+
+static extent gather(const sr_group *group, const uint8_t *code, size_t row_step,
+                     size_t feature_step, sr_rows rows, sr_lanes *lanes) {
+#if SR_HAS_WIDE
+  if (sr_wide && feature_step == 1 && row_step > 1 && row_step <= SR_SHORT_ROW)
+    return gather_shuffled(group, code, row_step, rows, lanes);
+#endif
+  return gather_bytes(group, code, row_step, feature_step, rows, lanes);
+}
+
+void sr_gather(sr_group *group, const uint8_t *code, size_t row_step, size_t feature_step,
+               sr_rows rows, sr_lanes *lanes) {
+  const extent seen = gather(group, code, row_step, feature_step, rows, lanes);
+  group->low = (sr_lanes)(-seen.negated & 255);
+  group->range = (sr_lanes)seen.high - group->low;
+  group->has_missing = largest(seen.missing & 1);
 }
 
 static inline sr_lanes random_bytes(sr_random *random) {
