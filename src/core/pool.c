@@ -12,8 +12,7 @@
 #endif
 
 #define POLL_SECONDS 0.02
-#define UNSHARED_SECONDS 2e-5 /* below this, passing data between cores costs more than it saves   \
-                               */
+#define UNSHARED_SECONDS 2e-5 /* a quicker loop is not worth passing its data between cores */
 enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000 };
 
 /* A loop that others may help with. It lives on its owner's stack. */
