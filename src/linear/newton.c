@@ -199,11 +199,15 @@ static double allowance(const sr_newton *n, size_t steps) {
   return fmax(n->count / TOLERATED_TOGETHER, 1) / (slowness * slowness);
 }
 
-/* Whether a long run of steps has gained no more than the tolerance, or than rounding could. */
-static bool has_stalled(const sr_newton *n, sr_penalty penalty, double tolerance, double *before) {
+/* Whether a long run of steps has gained too little. Each run must gain more than the last had to,
+ * so there is an end even where the problem is past double precision and the steps only creep. With
+ * all second derivatives, nothing else explains a long run. */
+static bool has_stalled(const sr_newton *n, sr_penalty penalty, double tolerance, int runs,
+                        double *before) {
   const double objective = n->loss + penalty_of(n, penalty, n->point), gain = *before - objective;
+  const double least = fmax(tolerance, ROUNDING * (n->likelihood.logistic ? 1 : n->null_loss));
   *before = objective;
-  return gain <= fmax(tolerance, ROUNDING * (n->likelihood.logistic ? 1 : n->null_loss));
+  return !(gain > ldexp(least, runs * (is_complete(n) ? 4 : 1)));
 }
 
 bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
@@ -218,7 +222,9 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
     const bool is_fresh = n->age++ == 0;
     if (!is_fresh && promise > (steps_apart(n) ? 0.2 : 0.02) * last_promise) n->is_slow = true;
     last_promise = promise;
-    if (steps % LONG_RUN == LONG_RUN - 1 && has_stalled(n, penalty, tolerance, &objective)) break;
+    if (steps % LONG_RUN == LONG_RUN - 1 &&
+        has_stalled(n, penalty, tolerance, (int)(steps / LONG_RUN), &objective))
+      break;
     if (advance(n, penalty)) continue;
     if (is_fresh || !n->likelihood.logistic) break;
     n->age = INT_MAX / 2; /* older than any patience */

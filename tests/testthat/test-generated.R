@@ -5,6 +5,11 @@ test_that("messy jobs end in finite predictions or one of our own errors", {
   expect_gt(mean(outcomes == "finite"), 0.5)
 })
 
+test_that("a logistic fit past double precision comes to an end", {
+  # Ridge without an intercept, on columns whose means are 1e15 times their spread.
+  expect_identical(messy_outcome(2302), "finite")
+})
+
 test_that("damaged fits end in a prediction or an R error", {
   # A check on R 4.2 would abort where R itself gives a warning or an error.
   withr::local_envvar("_R_CHECK_LENGTH_1_LOGIC2_" = "true", "_R_CHECK_LENGTH_1_CONDITION_" = "true")
