@@ -14,7 +14,7 @@ static const double noise = 1e-14, trusted = 1e-12;
 enum {
   FIRST_COLUMNS = 8,
   LAST_COLUMNS = 32, /* so few cost less to include than to check */
-  FEW_COLUMNS = 64,  /* all their cross-products cost less than the passes of working sets */
+  FEW_COLUMNS = 64,  /* likewise, when each check is a pass over rows that no cache holds */
   SAMPLED_ROWS = 1 << 15,
   SAMPLE_DIVISOR = 16
 };
@@ -178,8 +178,9 @@ sr_report sr_least_squares(sr_worker *worker, const sr_regression *regression, s
                            double *x) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const int columns = regression->columns;
+  const int few = regression->rows >= SAMPLED_ROWS ? FEW_COLUMNS : LAST_COLUMNS;
   const bool all_at_once = regression->constraint == SR_FREE || method.gradient_steps > 0 ||
-                           (columns <= FEW_COLUMNS && columns <= regression->rows);
+                           (columns <= few && columns <= regression->rows);
   solver s = {.worker = worker,
               .system = sr_system_of(worker, regression, all_at_once),
               .any_sign = regression->constraint == SR_FREE,
