@@ -33,7 +33,8 @@ growth <- function() {
     costs <- vapply(files[seq_len(4 - (name == "kernel"))], cost, numeric(2), learners[[name]])
     steps <- costs[, -1] / costs[, -ncol(costs)]
     cells <- paste0(duration(costs[1, ]), ", ", round(costs[2, ]), " MB")
-    cells[-1] <- sprintf("%s (%.1fx, %.1fx)", cells[-1], steps[1, ], steps[2, ])
+    memory <- ifelse(costs[2, -ncol(costs)] < 1, "", sprintf(", %.1fx", steps[2, ]))
+    cells[-1] <- sprintf("%s (%.1fx%s)", cells[-1], steps[1, ], memory)
     c(name, cells, "")[1:5]
   })
   columns <- asplit(do.call(rbind, rows), 2)

@@ -63,7 +63,7 @@ for (name in grep(command_line()$pattern, names(suite), value = TRUE)) {
   ours <- score(
     data, function(train, test) predict(stackreg(y ~ ., train, threads = 1), test, threads = 1)
   )
-  theirs <- if (!"--no-peers" %in% command_line()$flags) {
+  theirs <- if (command_line()$with_peers) {
     score(data, function(train, test) super_learner(train, test)$SL.predict)
   } else {
     c(NA, NA)
