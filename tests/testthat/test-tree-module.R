@@ -73,7 +73,8 @@ test_that("a time limit stops a fit that threads share", {
   for (learner in list(learn_forest(5000), learn_boost(1e5, checkpoints = 1))) {
     expect_error(
       {
-        setTimeLimit(elapsed = 0.3, transient = TRUE)
+        # Long enough to fall inside the fit on a busy machine, not in R code that may catch it.
+        setTimeLimit(elapsed = 2, transient = TRUE)
         stackreg(y ~ ., data, learner, folds, threads = 2)
       },
       "time limit"
