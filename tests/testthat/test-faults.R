@@ -1,31 +1,50 @@
 skip_on_cran()
 skip_on_os(c("windows", "mac"))
 
-test_that("a time limit or an interrupt stops every learner, and R carries on", {
-  withr::local_seed(1)
-  x <- matrix(runif(6e4 * 30), 6e4)
-  y <- rowSums(sin(5 * x))
-  sleeper <- learn_custom(function(x, y, weights) for (i in 1:1e4) sum(y), function(model, x) 0)
-  learners <- c(every_learner(FALSE)[-1], list(learn_forest(trees = 5000), sleeper))
+# Calls `act` from the fit's first report of progress. A timer outside the fit could go off where R
+# ignores it, as it does an interrupt during system().
+once_under_way <- function(act, fit) {
+  withr::local_options(stackreg.progress = TRUE, stackreg.progress_after = 0)
   withr::defer(setTimeLimit())
   # R's compiler would swallow a time limit that fell while it ran.
   level <- compiler::enableJIT(0)
   withr::defer(compiler::enableJIT(level))
-  for (learner in learners) {
-    scheme <- folds_manual(test = lapply(1:60, function(s) s + 60L * 0:99))
-    expect_error(
-      {
-        setTimeLimit(elapsed = 0.3, transient = TRUE)
-        for (i in 1:20) stackreg(x, y, list(learner, learn_mean()), scheme)
-      },
-      "time limit"
-    )
-    setTimeLimit()
+  reports <- 0
+  withCallingHandlers(fit(), message = function(m) {
+    reports <<- reports + 1
+    if (reports == 1) act()
+    if (reports == 100) stop("The fit went on.")
+    invokeRestart("muffleMessage")
+  })
+}
+
+limit_time <- function() setTimeLimit(elapsed = 0.1, transient = TRUE)
+
+test_that("a time limit stops every learner, and R carries on", {
+  withr::local_seed(1)
+  x <- matrix(runif(6e4 * 30), 6e4)
+  y <- rowSums(sin(5 * x))
+  sleeper <- learn_custom(function(x, y, weights) for (i in 1:1e4) sum(y), function(model, x) 0)
+  scheme <- folds_manual(test = lapply(1:60, function(s) s + 60L * 0:99))
+  for (learner in c(every_learner(FALSE)[-1], list(learn_forest(trees = 5000), sleeper))) {
+    fits <- function() for (i in 1:50) stackreg(x, y, list(learner, learn_mean()), scheme)
+    expect_error(once_under_way(limit_time, fits), "time limit")
   }
-  system(sprintf("(sleep 0.5; kill -INT %d) &", Sys.getpid()))
-  caught <- tryCatch(stackreg(x, y, learn_forest(trees = 5000)), interrupt = function(e) "stopped")
-  expect_identical(caught, "stopped")
   expect_length(coef(stackreg(mpg ~ ., mtcars, learn_tree(1:3))), 3)
+})
+
+test_that("a time limit or an interrupt stops threads that share one fit, or have a fold each", {
+  withr::local_seed(2)
+  data <- friedman_frame(40000)
+  interrupt <- function() tools::pskill(Sys.getpid(), tools::SIGINT)
+  for (learner in list(learn_forest(5000), learn_boost(1e5, checkpoints = 1))) {
+    for (folds in list(folds_holdout(0.1, refit = FALSE), folds_cv())) {
+      fit <- function() stackreg(y ~ ., data, learner, folds, threads = 2)
+      expect_error(once_under_way(limit_time, fit), "time limit")
+      caught <- tryCatch(once_under_way(interrupt, fit), interrupt = function(e) "stopped")
+      expect_identical(caught, "stopped")
+    }
+  }
 })
 
 test_that("a forked child finishes after a threaded fit", {

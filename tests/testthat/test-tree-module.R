@@ -62,27 +62,6 @@ test_that("a single fit is the same when threads share it", {
   }
 })
 
-test_that("a time limit stops a fit that threads share", {
-  skip_on_cran()
-  set.seed(2)
-  data <- friedman_frame(40000)
-  folds <- folds_holdout(0.1, refit = FALSE)
-  withr::defer(setTimeLimit())
-  level <- compiler::enableJIT(0)
-  withr::defer(compiler::enableJIT(level))
-  for (learner in list(learn_forest(5000), learn_boost(1e5, checkpoints = 1))) {
-    expect_error(
-      {
-        # Long enough to fall inside the fit on a busy machine, not in R code that may catch it.
-        setTimeLimit(elapsed = 2, transient = TRUE)
-        stackreg(y ~ ., data, learner, folds, threads = 2)
-      },
-      "time limit"
-    )
-    setTimeLimit()
-  }
-})
-
 test_that("units of the predictors, response and weights do not matter", {
   set.seed(3)
   data <- mixed_frame(300)
