@@ -2,17 +2,15 @@
 # the C driver fits all of a batch's folds. Where the matrix itself is learned (screening, terms
 # such as poly()), each fold is a run of its own. Runs go to C in waves, which share the threads.
 
-#' @param alone `logical`, the plans that must be a batch of their own.
 #' @return `list` of batches, each a `list` of plans.
 #' @noRd
-as_batches <- function(plans, context, alone = FALSE) {
+as_batches <- function(plans, context) {
   if (length(plans) == 1L) {
     return(list(plans))
   }
   keys <- vapply(plans, function(plan) {
     paste(plan$input, plan$screen, plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x))
   }, "")
-  keys <- paste(keys, seq_along(keys) * alone)
   lapply(unique(keys), function(key) plans[keys == key])
 }
 
@@ -21,11 +19,15 @@ as_batches <- function(plans, context, alone = FALSE) {
 #' @noRd
 native_tasks <- function(plans, context, workers) {
   shared <- vapply(plans, can_share_folds, NA, context)
-  do.call(c, lapply(as_batches(plans, context, !shared), function(batch) {
-    splittable <- can_share_folds(batch[[1L]], context)
-    shares <- if (splittable) min(workers, length(context$splits$test) + 1L) else 1L
-    lapply(seq_len(shares), function(share) list(plans = batch, share = c(share, shares), seed = 0))
-  }))
+  most <- min(workers, length(context$splits$test) + 1L)
+  c(
+    do.call(c, lapply(as_batches(plans[shared], context), batch_tasks, most)),
+    do.call(c, lapply(plans[!shared], function(plan) batch_tasks(list(plan), 1L)))
+  )
+}
+
+batch_tasks <- function(plans, shares) {
+  lapply(seq_len(shares), function(share) list(plans = plans, share = c(share, shares), seed = 0))
 }
 
 fits_in_one_run <- function(plan, context) {
@@ -87,36 +89,38 @@ wave_cells <- 2^22
 
 #' Fit batches split by split
 #'
-#' The last split is the largest under time. If it has the rows to, it goes first and decides where
-#' paths end.
-#'
 #' @param others `list` of runs that join the first wave.
 #' @return `list` of the blocks of `others`, then those of `batches`.
 #' @noRd
 fit_in_waves <- function(batches, others, context) {
+  do.call(c, lapply(seq_along(batches), function(b) {
+    in_progress((b - 1:0) / length(batches), fit_waves(batches[[b]], if (b == 1L) others, context))
+  }))
+}
+
+#' The last split is the largest under time. If it has the rows to, it goes first and decides where
+#' paths end.
+#' @noRd
+fit_waves <- function(plans, others, context) {
   splits <- context$splits
   last <- length(splits$test)
   fits <- c(rev(seq_len(last)), if (!isFALSE(splits$refit)) 0L)
-  blocks <- list()
-  for (b in seq_along(batches)) {
-    plans <- batches[[b]]
-    decides <- length(splits$test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
-    wave <- ceiling((seq_along(fits) - decides) / runs_per_wave(plans[[1L]], context))
-    z <- vector("list", last)
-    for (at in split(seq_along(fits), wave)) {
-      runs <- lapply(fits[at], function(s) split_run(plans, s, decides && s == last, context))
-      part <- (b - 1 + c(at[1L] - 1, max(at)) / length(fits)) / length(batches)
-      done <- in_progress(part, run_driver(c(others, runs), context))
-      blocks <- c(blocks, done[seq_along(others)])
-      done <- utils::tail(done, length(at))
-      others <- NULL
-      block <- done[[length(done)]]
-      plans <- Map(replace, plans, "candidates", block$candidates)
-      z[fits[at]] <- lapply(done[fits[at] > 0L], `[[`, "z")
-    }
-    blocks <- c(blocks, list(replace(block, "z", list(place_by_row(z, splits)))))
+  decides <- length(splits$test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
+  wave <- ceiling((seq_along(fits) - decides) / runs_per_wave(plans[[1L]], context))
+  blocks <- NULL
+  z <- vector("list", last)
+  for (at in split(seq_along(fits), wave)) {
+    runs <- lapply(fits[at], function(s) split_run(plans, s, decides && s == last, context))
+    part <- c(at[1L] - 1, max(at)) / length(fits)
+    done <- in_progress(part, run_driver(c(others, runs), context))
+    blocks <- c(blocks, done[seq_along(others)])
+    done <- utils::tail(done, length(at))
+    others <- NULL
+    block <- done[[length(done)]]
+    plans <- Map(replace, plans, "candidates", block$candidates)
+    z[fits[at]] <- lapply(done[fits[at] > 0L], `[[`, "z")
   }
-  blocks
+  c(blocks, list(replace(block, "z", list(place_by_row(z, splits)))))
 }
 
 runs_per_wave <- function(plan, context) {

@@ -56,24 +56,24 @@ check_level_one_size <- function(plans, target, splits) {
 fit_plans <- function(plans, context) {
   workers <- worker_count()
   is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
+  native <- plans[!is_outside]
+  outside <- plans[is_outside]
+  if (workers > 0L || length(native) == 0L) {
+    return(fit_as_tasks(native, outside, context, workers))
+  }
   # Without workers, threads share all the native learners' work at once.
-  is_local <- workers == 0L & !is_outside
-  turn <- if (all(is_local)) 1 else any(is_local) / (1 + sum(is_outside))
+  turn <- 1 / (1 + length(outside))
   with_progress(c(
-    if (any(is_local)) {
-      in_progress(c(0, turn), fit_batches(as_batches(plans[is_local], context), context))
-    },
-    if (!all(is_local)) in_progress(c(turn, 1), fit_as_tasks(plans[!is_local], context, workers))
+    in_progress(c(0, turn), fit_batches(as_batches(native, context), context)),
+    if (any(is_outside)) in_progress(c(turn, 1), fit_as_tasks(list(), outside, context, workers))
   ))
 }
 
-fit_as_tasks <- function(plans, context, workers) {
-  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
+fit_as_tasks <- function(native, outside, context, workers) {
   tasks <- c(
-    native_tasks(plans[!is_outside], context, workers),
-    outside_tasks(plans[is_outside], context$splits, workers)
+    native_tasks(native, context, workers), outside_tasks(outside, context$splits, workers)
   )
-  if (!any(is_outside) &&
+  if (length(outside) == 0L &&
         !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
     context$table <- NULL
   }
@@ -81,7 +81,7 @@ fit_as_tasks <- function(plans, context, workers) {
   batch <- vapply(tasks, function(task) task$plans[[1L]]$place, 0L)
   lapply(unique(batch), function(place) {
     own <- which(batch == place)
-    plan <- Find(function(plan) plan$place == place, plans)
+    plan <- Find(function(plan) plan$place == place, c(native, outside))
     if (plan$engine == "outside") {
       join_outside(plan, tasks[own], results[own], context)
     } else {
