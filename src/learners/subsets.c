@@ -51,7 +51,7 @@ static sr_nested find_subsets(sr_linear_fit *fit, direction way, int most, sr_no
   return (way == FORWARD ? sr_nest_forward : sr_nest_backward)(worker, normal, allowed, most);
 }
 
-static void solve_least_squares(const sr_task *task, const sr_nested *nested, const int *sizes,
+static void solve_least_squares(const sr_task *task, const sr_nested *nested, const double *sizes,
                                 sr_matrix out) {
   const sr_matrix slopes = sr_nested_slopes(task->worker, nested, sizes, out.columns);
   for (int k = 0; k < out.columns; k++)
@@ -72,31 +72,53 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
   }
 }
 
-static void fit_sizes(sr_task *task, direction way, const double *sizes) {
-  sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
-  int *whole = SR_NEW(task->worker, int, task->model.candidates), most = 0;
-  for (int k = 0; k < task->model.candidates; k++) {
-    whole[k] = (int)sizes[k];
-    if (whole[k] > most) most = whole[k];
-  }
-  sr_normal normal;
-  const sr_nested nested = find_subsets(&fit, way, most, &normal);
-  const sr_coefficients out = sr_linear_zeros(task, fit.design.width);
-  if (task->data->classification)
-    solve_logistic(&fit, &nested, sizes, out);
+static void solve_and_store(sr_linear_fit *fit, const sr_nested *nested, const double *sizes) {
+  const sr_coefficients out = sr_linear_zeros(fit->task, fit->design.width);
+  if (fit->task->data->classification)
+    solve_logistic(fit, nested, sizes, out);
   else
-    solve_least_squares(task, &nested, whole, out.slopes);
-  sr_linear_store(&fit, out);
+    solve_least_squares(fit->task, nested, sizes, out.slopes);
+  sr_linear_store(fit, out);
 }
 
 static void fit_subsets(sr_task *task) {
-  fit_sizes(task, (direction)sr_setting_int(task, "direction", AUTOMATIC, FORWARD),
-            sr_setting_path(task, "sizes", 0, INT_MAX));
+  const direction way = (direction)sr_setting_int(task, "direction", AUTOMATIC, FORWARD);
+  const double *sizes = sr_setting_path(task, "sizes", 0, INT_MAX);
+  double most = 0;
+  for (int k = 0; k < task->model.candidates; k++)
+    most = fmax(most, sizes[k]);
+  sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
+  sr_normal normal;
+  const sr_nested nested = find_subsets(&fit, way, (int)most, &normal);
+  solve_and_store(&fit, &nested, sizes);
+}
+
+/* Returns false, with nothing stored, if the model must fit the rows exactly and does not. */
+static bool fit_in_order(sr_task *task, bool must_be_exact) {
+  sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
+  sr_normal normal;
+  const sr_nested nested = find_subsets(&fit, IN_ORDER, INT_MAX, &normal);
+  if (must_be_exact && nested.count + fit.centred < fit.summary.rows) return false;
+  solve_and_store(&fit, &nested, &(double){INT_MAX});
+  return true;
+}
+
+/* As many columns as rows usually fit those rows exactly, and then later ones cannot matter. */
+static bool fit_leading_columns(sr_task *task) {
+  sr_data data = *task->data;
+  if (data.predictors.columns / 2 < task->splits->pool.count) return false;
+  data.predictors.columns = task->splits->pool.count;
+  sr_task leading = *task;
+  leading.data = &data;
+  leading.shared = leading.state = NULL; /* sums and anchors are of all the columns */
+  if (!fit_in_order(&leading, true)) return false;
+  task->model = leading.model;
+  return true;
 }
 
 static void fit_full(sr_task *task) {
   if (task->model.candidates != 1) sr_fail(task->worker, "A linear model is one candidate.");
-  fit_sizes(task, IN_ORDER, &(double){INT_MAX});
+  if (!fit_leading_columns(task)) fit_in_order(task, false);
 }
 
 /* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A

@@ -100,7 +100,6 @@ SR_KERNEL(rescale_rows,
       for (int i = first; i < end; i++)
         out[i] = (from[i - first] - origin) * factor;
     } else {
-      SR_SIMD()
       for (int i = first; i < end; i++)
         out[i] = (x[index[i]] - origin) * factor;
     }

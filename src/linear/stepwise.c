@@ -210,11 +210,11 @@ sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice
                           (sr_choice){full.feature, most < full.count ? most : full.count});
 }
 
-sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const int *sizes,
+sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const double *sizes,
                            int count) {
   const sr_matrix slopes = sr_matrix_zeros(worker, nested->count, count);
   for (int k = 0; k < count && nested->count > 0; k++) {
-    const int size = sizes[k] < nested->count ? sizes[k] : nested->count;
+    const int size = (int)fmin(sizes[k], nested->count);
     memcpy(sr_at(slopes, 0, k), nested->projection.values, sizeof(double) * (size_t)size);
   }
   sr_trsm_left(worker, nested->factor, SR_TRANSPOSED, slopes);

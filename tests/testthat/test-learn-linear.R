@@ -149,6 +149,25 @@ test_that("degenerate data work", {
   expect_equal(drop(fitted_candidates(random_matrix(12, 200), y, learn_linear())), y)
 })
 
+test_that("with more columns than rows, the first that add something are taken, as in lm()", {
+  set.seed(12)
+  x <- random_matrix(30, 150)
+  y <- rnorm(30)
+  w <- rexp(30)
+  fold <- rep_len(1:3, 30)
+  repeated <- replace(x, col(x) %in% 5:70, x[, 2])
+  for (x in list(x, repeated)) {
+    expected <- plain_level_one(x, y, fold, plain_least_squares, w)
+    expect_equal(held_out(x, y, learn_linear(), fold, weights = w), expected, tolerance = 1e-6)
+    classes <- factor(y > 0)
+    expect_equal(
+      held_out(x, classes, learn_linear(), folds_loo()),
+      held_out(x[, !duplicated(t(x))][, 1:29], classes, learn_linear(), folds_loo()),
+      tolerance = 1e-4
+    )
+  }
+})
+
 test_that("rare levels past the limit are pooled", {
   set.seed(10)
   f <- factor(c(rep(1:1024, 2), 1025:1100))
