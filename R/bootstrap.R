@@ -77,7 +77,8 @@ resampler <- function(held, block) {
   wrapped <- rep_len(seq_len(count), count + block)
   function() {
     starts <- sample.int(count, length(runs), replace = TRUE)
-    unlist(members[wrapped[sequence(runs, starts)]])
+    drawn <- members[if (block == 1L) starts else wrapped[sequence(runs, starts)]]
+    if (is.list(drawn)) unlist(drawn) else drawn
   }
 }
 

@@ -127,12 +127,10 @@ compress_history <- function(held) {
   )
 }
 
-#' `anyNA()` for finite values, several times faster
-#' @noRd
 #' @param forecasts `list` of `z`, and `complete` if all the rows that it came from have no gap.
 #' @noRd
 has_gaps <- function(forecasts) {
-  !isTRUE(forecasts[["complete"]]) && .Call(C_has_missing, forecasts$z)
+  !isTRUE(forecasts[["complete"]]) && anyNA(forecasts$z)
 }
 
 #' Rows x forecasters: whether each has a forecast

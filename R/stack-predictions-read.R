@@ -17,12 +17,13 @@ read_forecasts <- function(z, outcome, weights) {
   list(response = response, named = forecasts$named, all = list(
     z = forecasts$z, y = y, weights = weights, classification = is.factor(outcome),
     outputs = ncol(y), names = forecasts$names, rows = seq_len(count),
-    complete = !has_gaps(forecasts)
+    complete = forecasts$complete
   ))
 }
 
 #' @param name `character(1)`, the argument's name.
-#' @return `list` of `z` as in `held`, the forecasters' `names`, and whether they were `named`.
+#' @return `list` of `z` as in `held`, the forecasters' `names`, whether they were `named`, and
+#'   whether they are `complete`.
 #' @noRd
 as_forecasts <- function(z, name, response) {
   outputs <- count_outputs(response)
@@ -32,7 +33,8 @@ as_forecasts <- function(z, name, response) {
   if (outputs > 1L) z <- flatten_classes(z, name, response$levels)
   if (length(attributes(z)) > 1L) z <- matrix(as.double(z), nrow(z), ncol(z))
   names <- usable_names(labels, ncol(z) / outputs)
-  check_sizes(z, rep(names, each = outputs), NULL, FALSE)
+  ordinary <- .Call(C_is_ordinary, z)
+  if (!ordinary) check_sizes(z, rep(names, each = outputs), NULL, FALSE)
   if (!is.null(response$levels) && any(z < 0 | z > 1, na.rm = TRUE)) {
     column <- which(colSums(z < 0 | z > 1, na.rm = TRUE) > 0)[1L]
     abort(
@@ -40,7 +42,7 @@ as_forecasts <- function(z, name, response) {
       " must hold probabilities."
     )
   }
-  list(z = z, names = names, named = !is.null(labels))
+  list(z = z, names = names, named = !is.null(labels), complete = ordinary || !anyNA(z))
 }
 
 flatten_classes <- function(z, name, levels) {

@@ -15,7 +15,7 @@ SEXP C_are_identical(SEXP, SEXP);
 SEXP C_bind_columns(SEXP, SEXP);
 SEXP C_take_rows(SEXP, SEXP);
 SEXP C_find_extreme(SEXP, SEXP, SEXP);
-SEXP C_has_missing(SEXP);
+SEXP C_is_ordinary(SEXP);
 SEXP C_find_copies(SEXP, SEXP);
 SEXP C_fingerprint(SEXP);
 SEXP C_rows_by_fold(SEXP, SEXP);
@@ -46,7 +46,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_bind_columns, 2),
     ENTRY(C_take_rows, 2),
     ENTRY(C_find_extreme, 3),
-    ENTRY(C_has_missing, 1),
+    ENTRY(C_is_ordinary, 1),
     ENTRY(C_find_copies, 2),
     ENTRY(C_fingerprint, 1),
     ENTRY(C_rows_by_fold, 2),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "linalg/vector.h"
 #include "r_bridge.h"
 
 /* Squares and their sums must neither overflow nor vanish. */
@@ -111,7 +112,8 @@ SEXP C_find_extreme(SEXP x, SEXP rows, SEXP refuse_tiny) {
   return Rf_ScalarReal(0);
 }
 
-SEXP C_has_missing(SEXP x) {
+/* One quick pass. True proves that no value is missing or too large; false proves nothing. */
+SEXP C_is_ordinary(SEXP x) {
   const double *values = r_reals(x, -1, "x");
-  return Rf_ScalarLogical(!sr_all_finite(values, (size_t)XLENGTH(x)));
+  return Rf_ScalarLogical(sr_dot(values, values, (size_t)XLENGTH(x)) < LARGEST * LARGEST / 2);
 }

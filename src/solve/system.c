@@ -38,15 +38,14 @@ static int set_weights(sr_worker *worker, sr_system *system, const double *given
   system->root_weight = root;
   int heaviest = 0;
   if (given) {
-    double total = 0;
+    double most = given[0], total = 0;
+    for (int i = 1; i < n; i++)
+      if (given[i] > most) most = given[heaviest = i];
     for (int i = 0; i < n; i++)
-      heaviest = given[i] > given[heaviest] ? i : heaviest;
+      total += weight[i] = given[i] / most;
+    const double share = 1 / total;
     for (int i = 0; i < n; i++)
-      total += given[i] / given[heaviest];
-    for (int i = 0; i < n; i++)
-      weight[i] = given[i] / given[heaviest] / total;
-    for (int i = 0; i < n; i++)
-      root[i] = sqrt(weight[i]);
+      root[i] = sqrt(weight[i] *= share);
   } else {
     const double share = 1.0 / n, root_share = sqrt(share);
     for (int i = 0; i < n; i++)
