@@ -29,13 +29,12 @@ growth <- function() {
     }))
   }
   rows <- lapply(names(learners), function(name) {
-    # The kernel's step to a million rows would take minutes.
-    costs <- vapply(files[seq_len(4 - (name == "kernel"))], cost, numeric(2), learners[[name]])
+    costs <- vapply(files, cost, numeric(2), learners[[name]])
     steps <- costs[, -1] / costs[, -ncol(costs)]
     cells <- paste0(duration(costs[1, ]), ", ", round(costs[2, ]), " MB")
     memory <- ifelse(costs[2, -ncol(costs)] < 1, "", sprintf(", %.1fx", steps[2, ]))
     cells[-1] <- sprintf("%s (%.1fx%s)", cells[-1], steps[1, ], memory)
-    c(name, cells, "")[1:5]
+    c(name, cells)
   })
   columns <- asplit(do.call(rbind, rows), 2)
   print_table(stats::setNames(columns, c("Learner", paste(figures(sizes, 1), "rows"))))
