@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "linalg/softmax.h"
+#include "linalg/vector.h"
 #include "r_bridge.h"
 #include "solve/logits.h"
 #include "solve/vectors.h"
@@ -27,9 +28,9 @@ static void add_output(const blend *b, size_t first, size_t rows, int output) {
     if (b->intercepts) values = terms;
     if (b->by_row) {
       sr_offset_scale(values, 0, 1, b->weights + first + (size_t)b->rows * (size_t)k, rows, terms);
-      sr_offset_add(terms, 0, 1, rows, sum);
+      sr_axpy(1, terms, sum, rows);
     } else {
-      sr_offset_add(values, 0, b->weights[k], rows, sum);
+      sr_axpy(b->weights[k], values, sum, rows);
     }
   }
 }

@@ -1,6 +1,5 @@
 /* The entry point that scores predictions. */
 #include "core/loss.h"
-#include "core/predict.h"
 #include "r_data.h"
 
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
 static void score(sr_worker *worker, void *context) {
   const scoring *self = context;
   const int count = self->data.predictors.rows;
-  const sr_rows rows = {sr_sequence(worker, &worker->scratch, count), count};
+  const sr_rows rows = {sr_sequence(worker, count), count};
   for (size_t k = 0; k < (size_t)self->candidates; k++) {
     const sr_output predicted = {self->z + k * (size_t)self->data.outputs * (size_t)count,
                                  (size_t)count};

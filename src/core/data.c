@@ -21,6 +21,22 @@ bool sr_all_finite(const double *values, size_t count) {
   return sum == 0;
 }
 
+int *sr_sequence(sr_worker *worker, int count) {
+  int *sequence = SR_NEW(worker, int, count);
+  for (int i = 0; i < count; i++)
+    sequence[i] = i;
+  return sequence;
+}
+
+double *sr_unit_weights(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows) {
+  double *weights = SR_NEW_IN(worker, arena, double, rows.count), total = 0;
+  for (int i = 0; i < rows.count; i++)
+    total += sr_weight(data, rows.index[i]);
+  for (int i = 0; i < rows.count; i++)
+    weights[i] = sr_weight(data, rows.index[i]) / (total / rows.count);
+  return weights;
+}
+
 double sr_mean(const sr_data *data, const double *values, sr_rows rows) {
   const double origin = values[rows.index[0]];
   double sum = 0, total = 0;

@@ -49,6 +49,17 @@ typedef struct {
   int count;
 } sr_rows;
 
+/* The rows from `start` on, at most `most` of them. */
+static inline sr_rows sr_rows_from(sr_rows rows, int start, int most) {
+  return (sr_rows){rows.index + start, rows.count - start < most ? rows.count - start : most};
+}
+
+/* 0, 1, ..., count - 1, in scratch memory. */
+int *sr_sequence(sr_worker *worker, int count);
+
+/* The rows' weights, in their order, scaled to average 1. */
+double *sr_unit_weights(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows);
+
 /* The weighted mean of complete values on some rows: exact for a constant, and as precise for
  * values far from zero as near it. */
 double sr_mean(const sr_data *data, const double *values, sr_rows rows);

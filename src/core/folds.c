@@ -4,11 +4,10 @@
 #include <string.h>
 
 #include "core/random.h"
+#include "core/vector_math.h"
 
 static inline uint64_t hash_in(uint64_t hash, double value) {
-  uint64_t bits = 1;
-  value += 0.0; /* -0 becomes 0 */
-  if (!isnan(value)) memcpy(&bits, &value, sizeof bits);
+  const uint64_t bits = isnan(value) ? 1 : sr_bits_of(value + 0.0); /* -0 becomes 0 */
   return sr_scramble(hash + bits + 1);
 }
 

@@ -8,6 +8,11 @@ sr_rows sr_training_rows(sr_task *task) {
   return task->train;
 }
 
+double *sr_relative_weights(sr_task *task, sr_arena *arena) {
+  if (!task->data->w) return NULL;
+  return sr_unit_weights(task->worker, arena, task->data, sr_training_rows(task));
+}
+
 sr_rows sr_held_out_rows(const sr_task *task) {
   return task->test;
 }

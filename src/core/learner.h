@@ -57,6 +57,9 @@ typedef struct {
 /* Listed on first use, which costs a pass over the rows. */
 sr_rows sr_training_rows(sr_task *task);
 
+/* Their weights, scaled to average 1; NULL without case weights. */
+double *sr_relative_weights(sr_task *task, sr_arena *arena);
+
 /* Usually empty for the refit. A lone holdout is run as a refit with held-out rows. */
 sr_rows sr_held_out_rows(const sr_task *task);
 
@@ -79,7 +82,6 @@ typedef struct {
                  int *parts);
   /* Parts run side by side, and may allocate scratch memory only. */
   void (*part)(sr_worker *worker, void *shared, int part);
-  bool uses_blas;
 } sr_preparation;
 
 /* ---- Predicting ---- */
@@ -116,7 +118,6 @@ typedef struct {
   int field_count;
   const sr_preparation *preparation; /* or NULL */
   bool uses_blas;                    /* fits then run on the main thread, beside other learners */
-  bool predict_uses_blas;
   int shares_from_rows; /* if not 0: from here such fits have loops that other threads can share */
   bool accepts_sparse;
 
@@ -124,14 +125,15 @@ typedef struct {
   void (*fit)(sr_task *task);
 
   /* Optional, for paths that grow. Called for candidate 0, 1, ... in turn, on all folds in step,
-   * until the level-one loss stops falling. It writes that candidate's predictions of the held-out
-   * rows as candidate 0 of `held_out`, and keeps what it needs in task->state. `fit` is then called
-   * on the refit alone, with model.candidates set to the steps taken, to pack the model. */
+   * until the level-one loss stops falling; past 64 folds, each runs its whole path alone. It
+   * writes that candidate's predictions of the held-out rows as candidate 0 of `held_out`, and
+   * keeps what it needs in task->state. `fit` is then called on the refit alone, with
+   * model.candidates set to the steps taken, to pack the model. */
   void (*step)(sr_task *task, int candidate, sr_output held_out);
 
   /* Optional. Called on the refit, after `fit`, when split i holds out row i alone and trains on
-   * the rest. It writes every row's predictions and returns true, or returns false at once to have
-   * the folds fitted one by one. */
+   * the rest. It writes every row's predictions and returns true, or returns false, perhaps having
+   * written some, to have the folds fitted one by one. */
   bool (*leave_one_out)(sr_task *task, sr_output held_out);
 
   /* Whether `predict` and `collapse` can walk the model safely, and end. Fields have the declared

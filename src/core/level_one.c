@@ -101,7 +101,7 @@ static void fit_whole_path(const sr_member *member, sr_task *task) {
   learner->fit(task);
   sr_arena_release(&worker->scratch, mark);
   sr_predict(learner, (sr_request){worker, &task->model, &task->data->predictors, task->test,
-                                   sr_sequence(worker, &worker->scratch, candidates), candidates,
+                                   sr_sequence(worker, candidates), candidates,
                                    output_of(member, task->split, 0)});
 }
 
@@ -234,10 +234,8 @@ static void share_preparation(sr_level_one *run, sr_member *member) {
   member->prepared = &owner->own;
   if (owner != member) return;
   member->own = (preparation){.table = table, .run = run};
-  member->own.job = (sr_job){.next_round = begin_preparation,
-                             .run = prepare_part,
-                             .context = &member->own,
-                             .main_only = table->uses_blas};
+  member->own.job =
+      (sr_job){.next_round = begin_preparation, .run = prepare_part, .context = &member->own};
   run->jobs[run->job_count++] = &member->own.job;
 }
 
@@ -272,7 +270,7 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
                            .run = run_item,
                            .context = member,
                            .after = member->prepared ? &member->prepared->job : NULL,
-                           .main_only = learner->uses_blas || learner->predict_uses_blas,
+                           .main_only = learner->uses_blas,
                            .shares_loops = shares_from > 0 && run->splits.pool.count >= shares_from,
                            .cost = member->plan->cost * (run->splits.count + 1),
                            .expected_rounds = runs_in_step(member) ? member->plan->candidates : 1};

@@ -34,8 +34,7 @@ double sr_loss_sum(const sr_data *data, sr_rows rows, sr_output predicted) {
   enum { BLOCK = 256 };
   double losses[BLOCK], sum = 0;
   for (int start = 0; start < rows.count; start += BLOCK) {
-    const sr_rows block = {rows.index + start,
-                           rows.count - start < BLOCK ? rows.count - start : BLOCK};
+    const sr_rows block = sr_rows_from(rows, start, BLOCK);
     sr_row_losses(data, block, (sr_output){predicted.values + start, predicted.stride}, losses);
     if (data->w)
       for (int i = 0; i < block.count; i++)

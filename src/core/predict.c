@@ -2,15 +2,11 @@
 
 #define SECONDS_PER_ROW 2e-7
 
-static int chunk_rows(int rows, int start) {
-  return rows - start < SR_PREDICT_ROWS ? rows - start : SR_PREDICT_ROWS;
-}
-
 void sr_predict(const sr_learner *learner, sr_request request) {
   const sr_rows rows = request.rows;
   const sr_mark mark = sr_arena_mark(&request.worker->scratch);
   for (int start = 0; start < rows.count; start += request.rows.count) {
-    request.rows = (sr_rows){rows.index + start, chunk_rows(rows.count, start)};
+    request.rows = sr_rows_from(rows, start, SR_PREDICT_ROWS);
     learner->predict(&request);
     request.output.values += request.rows.count;
     sr_arena_release(&request.worker->scratch, mark);
@@ -18,15 +14,12 @@ void sr_predict(const sr_learner *learner, sr_request request) {
   }
 }
 
-static const int *sequence_from(sr_worker *worker, sr_arena *arena, int first, int count) {
-  int *sequence = SR_NEW_IN(worker, arena, int, count);
+static sr_rows rows_of_chunk(sr_worker *worker, int rows, int start) {
+  const int count = rows - start < SR_PREDICT_ROWS ? rows - start : SR_PREDICT_ROWS;
+  int *index = sr_sequence(worker, count);
   for (int i = 0; i < count; i++)
-    sequence[i] = first + i;
-  return sequence;
-}
-
-const int *sr_sequence(sr_worker *worker, sr_arena *arena, int count) {
-  return sequence_from(worker, arena, 0, count);
+    index[i] += start;
+  return (sr_rows){index, count};
 }
 
 /* The one-candidate model that predicts a weighted sum; its new arrays are in `arena`. */
@@ -68,18 +61,20 @@ static void sum_candidates(const sr_request *request, const double *weights, sr_
 
 static void predict_chunk(sr_worker *worker, sr_job *job, int chunk) {
   const sr_prediction *self = job->context;
-  const int start = chunk * SR_PREDICT_ROWS, count = chunk_rows(self->predictors->rows, start);
+  const int start = chunk * SR_PREDICT_ROWS;
+  const sr_rows rows = rows_of_chunk(worker, self->predictors->rows, start);
   const sr_output output = {self->output.values + start, self->output.stride};
   sr_request request = {.worker = worker,
                         .model = &self->model,
                         .predictors = self->predictors,
-                        .rows = {sequence_from(worker, &worker->scratch, start, count), count},
+                        .rows = rows,
                         .wanted = self->wanted,
                         .wanted_count = self->wanted_count,
                         .output = output};
   if (self->weights) {
     const size_t columns = (size_t)self->wanted_count * (size_t)self->model.outputs;
-    request.output = (sr_output){SR_NEW(worker, double, columns *(size_t)count), (size_t)count};
+    request.output =
+        (sr_output){SR_NEW(worker, double, columns *(size_t)rows.count), (size_t)rows.count};
   }
   self->learner->predict(&request);
   if (self->weights) sum_candidates(&request, self->weights, output);
@@ -89,7 +84,6 @@ sr_job *sr_prediction_job(sr_prediction *prediction) {
   prediction->job = (sr_job){.next_round = start_prediction,
                              .run = predict_chunk,
                              .context = prediction,
-                             .main_only = prediction->learner->predict_uses_blas,
                              .cost = SECONDS_PER_ROW * prediction->predictors->rows};
   return &prediction->job;
 }

@@ -8,9 +8,6 @@
 /* Serves a request with any number of rows. */
 void sr_predict(const sr_learner *learner, sr_request request);
 
-/* 0, 1, ..., count - 1. */
-const int *sr_sequence(sr_worker *worker, sr_arena *arena, int count);
-
 /* One member's part in predicting every row of some predictors. */
 typedef struct {
   const sr_learner *learner;

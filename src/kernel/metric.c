@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/predict.h"
 #include "core/simd.h"
 #include "kernel/pilot.h"
 #include "linalg/vector.h"
@@ -115,8 +114,7 @@ static sr_metric plain_metric(const sr_evidence *evidence) {
   double *ones = SR_NEW(worker, double, width);
   for (int j = 0; j < width; j++)
     ones[j] = 1;
-  return normalised(evidence,
-                    (sr_metric){width, 1, sr_sequence(worker, &worker->scratch, width), ones}, 0);
+  return normalised(evidence, (sr_metric){width, 1, sr_sequence(worker, width), ones}, 0);
 }
 
 /* For each coordinate, its variance times the mean squared gradient along it of a quick fit. */
@@ -149,9 +147,7 @@ static sr_metric shortlist(const sr_evidence *evidence) {
   const sr_metric plain = plain_metric(evidence);
   if (plain.dimensions <= MOST_FEATURES) return plain;
   const double *importance = importances(evidence, &plain);
-  int *index = SR_NEW(evidence->worker, int, plain.dimensions);
-  for (int j = 0; j < plain.dimensions; j++)
-    index[j] = j;
+  int *index = sr_sequence(evidence->worker, plain.dimensions);
   const int rank = plain.dimensions - MOST_FEATURES - 1;
   sr_select(importance, index, plain.dimensions, rank);
   /* The margin treats copies of a column alike, whatever the rounding. */

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/predict.h"
 #include "core/simd.h"
 #include "kernel/metric.h"
 #include "kernel/values.h"
@@ -137,7 +136,7 @@ double *sr_likeliest_scales(const sr_evidence *evidence, sr_matrix x) {
               SR_NEW(worker, double, length), 0};
   double *gradient = SR_NEW(worker, double, length), *momentum = SR_ZEROS(worker, double, length);
   double *squares = SR_ZEROS(worker, double, length);
-  const sr_rows all = {sr_sequence(worker, &worker->scratch, x.rows), x.rows};
+  const sr_rows all = {sr_sequence(worker, x.rows), x.rows};
   /* From long scales, a feature with no trend, only a curve, would look useless and stay so. */
   for (int d = 0; d < length; d++)
     a.log_scale[d] = log(d < x.columns ? 1.5 : 0.1);

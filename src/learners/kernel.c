@@ -128,14 +128,14 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
   const size_t columns = (size_t)task->model.outputs * (size_t)task->model.candidates;
   fitting f = {.task = task,
                .shape = (sr_shape)sr_setting_int(task, "shape", SR_MATERN, SR_LAPLACE),
-               .train = sr_sample_of(worker, &worker->scratch, task->data, rows),
+               .train = sr_sample_of(worker, task->data, rows),
                .centres =
                    sr_sample_rows(worker, rows, sr_setting_int(task, "centres", 1, 1e9), random)};
   f.centre_features = features_of(task, f.centres);
   f.problem = problem_of(task, &f.train, random);
   if (task->data->classification)
-    f.calibration = sr_sample_of(worker, &worker->scratch, task->data,
-                                 sr_sample_rows(worker, rows, CALIBRATION_ROWS, random));
+    f.calibration =
+        sr_sample_of(worker, task->data, sr_sample_rows(worker, rows, CALIBRATION_ROWS, random));
   *sr_model_ints(task, SR_KERNEL_SHAPE, 1) = (int)f.shape;
   *sr_model_ints(task, SR_KERNEL_CENTRE_COUNT, 1) = f.centres.count;
   f.coefficients = sr_model_reals(task, SR_KERNEL_COEFFICIENTS, columns * (size_t)f.centres.count);
@@ -146,7 +146,7 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
 static sr_evidence gather_evidence(sr_task *task, int width, sr_random *random) {
   sr_worker *worker = task->worker;
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), EVIDENCE_ROWS, random);
-  return sr_evidence_of(worker, random, sr_sample_of(worker, &worker->scratch, task->data, rows),
+  return sr_evidence_of(worker, random, sr_sample_of(worker, task->data, rows),
                         sr_view(features_of(task, rows), rows.count, width));
 }
 

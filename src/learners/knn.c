@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "core/vector_math.h"
+#include "core/folds.h"
 #include "linalg/design.h"
 #include "linalg/sample.h"
 #include "linalg/vector.h"
@@ -50,33 +50,19 @@ static bool same_place(const double *x, size_t rows, size_t width, int a, int b)
   return true;
 }
 
-/* For each row, the first row at the same place. */
+/* For each row, the first row at the same place; equal hashes alone do not prove that. */
 static int *first_copies(sr_worker *worker, const double *x, size_t rows, size_t width) {
-  uint64_t *hash = SR_ZEROS(worker, uint64_t, rows);
-  for (size_t j = 0; j < width; j++) {
-    for (size_t i = 0; i < rows; i++)
-      hash[i] = sr_scramble(hash[i] + sr_bits_of(x[rows * j + i] + 0.0)); /* -0 becomes 0 */
-    sr_poll(worker);
-  }
-  size_t size = 2;
-  while (size < 2 * rows)
-    size *= 2;
-  int *table = SR_ZEROS(worker, int, size), *first = SR_NEW(worker, int, rows);
-  for (int i = 0; i < (int)rows; i++) {
-    size_t slot = hash[i] & (size - 1);
-    while (table[slot] &&
-           (hash[table[slot] - 1] != hash[i] || !same_place(x, rows, width, table[slot] - 1, i)))
-      slot = (slot + 1) & (size - 1);
-    if (!table[slot]) table[slot] = i + 1;
-    first[i] = table[slot] - 1;
-  }
+  int *first = SR_NEW(worker, int, rows);
+  sr_find_copies(
+      worker, &(sr_data){.predictors = {.rows = (int)rows, .columns = (int)width, .x = x}}, first);
+  for (int i = 0; i < (int)rows; i++)
+    first[i] = first[i] - 1 != i && same_place(x, rows, width, first[i] - 1, i) ? first[i] - 1 : i;
   return first;
 }
 
 static void store_totals(sr_task *task, const int *first, const int *index, int count) {
   sr_worker *worker = task->worker;
-  const sr_sample train =
-      sr_sample_of(worker, &worker->scratch, task->data, sr_training_rows(task));
+  const sr_sample train = sr_sample_of(worker, task->data, sr_training_rows(task));
   const size_t n = (size_t)train.rows.count, outputs = (size_t)train.outputs;
   double *totals = sr_model_reals(task, TOTALS, (DEVIATIONS + outputs) * (size_t)count);
   memcpy(sr_model_reals(task, MEAN, outputs), train.mean, outputs * sizeof *train.mean);

@@ -49,8 +49,7 @@ static void add_numbers(const scorer *s, int first, int end) {
   const sr_design *all = &s->design;
   double *x = SR_NEW(request->worker, double, STRIP *TILE);
   for (int row = 0; row < request->rows.count; row += TILE) {
-    const int left = request->rows.count - row;
-    const sr_rows rows = {request->rows.index + row, left < TILE ? left : TILE};
+    const sr_rows rows = sr_rows_from(request->rows, row, TILE);
     for (int j = first; j < end; j += STRIP) {
       const sr_design strip = {.width = end - j < STRIP ? end - j : STRIP,
                                .column = all->column + j,

@@ -100,7 +100,7 @@ bool sr_linear_by_anchors(sr_task *task, void (*fit)(sr_task *), sr_output held_
   sr_task whole = task_like(task, task->split, &a);
   fit(&whole);
   if (a.cells == 0) return false;
-  const int *wanted = sr_sequence(worker, &worker->scratch, candidates);
+  const int *wanted = sr_sequence(worker, candidates);
   const sr_mark scratch = sr_arena_mark(&worker->scratch), kept = sr_arena_mark(&worker->kept);
   for (int row = 0; row < task->splits->count; row++) {
     sr_task fold = task_like(task, row, &a);

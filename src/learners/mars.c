@@ -101,7 +101,7 @@ static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
   const int most_rows =
       (int)fmin(SEARCH_ROWS, LEAST_SEARCH_ROWS + SEARCH_CELLS / (design.width + 1.0));
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), most_rows, random);
-  const sr_sample sample = sr_sample_of(worker, &worker->scratch, task->data, rows);
+  const sr_sample sample = sr_sample_of(worker, task->data, rows);
   const sr_basis basis =
       sr_mars_forward(task, &design, &sample, sr_setting_int(task, "degree", 1, 10),
                       most_terms < rows.count ? most_terms : rows.count);

@@ -121,8 +121,7 @@ static void store_response(sr_task *task) {
   response[1] = 1;
   if (task->data->classification) return;
   sr_worker *worker = task->worker;
-  const sr_sample train =
-      sr_sample_of(worker, &worker->scratch, task->data, sr_training_rows(task));
+  const sr_sample train = sr_sample_of(worker, task->data, sr_training_rows(task));
   const double *deviations = sr_weighted_deviations(worker, &train);
   response[0] = *train.mean;
   response[1] = sqrt(sr_dot(deviations, deviations, (size_t)train.rows.count) / train.rows.count);
@@ -156,8 +155,7 @@ typedef struct {
 
 static examples examples_of(sr_task *task, sr_net net) {
   sr_worker *worker = task->worker;
-  const sr_sample train =
-      sr_sample_of(worker, &worker->scratch, task->data, sr_training_rows(task));
+  const sr_sample train = sr_sample_of(worker, task->data, sr_training_rows(task));
   const size_t inputs = (size_t)net.inputs + 1, outputs = (size_t)net.outputs;
   const size_t width = inputs + outputs + 1, all = (size_t)train.rows.count;
   const double *response = task->model.field[RESPONSE].reals;

@@ -19,12 +19,13 @@ static const double LOGISTIC_TOLERANCE = 1e-8, SQUARES_TOLERANCE = 1e-16;
 
 static sr_linear_fit begin(sr_task *task) {
   sr_linear_fit fit = sr_linear_begin(task, INT_MAX);
-  const bool standardize = sr_setting_int(task, "standardize", 0, 1);
-  double *scale = SR_NEW(task->worker, double, fit.design.width);
-  for (int j = 0; j < fit.design.width; j++) {
-    const bool is_value = fit.design.level[j] == SR_FEATURE_VALUE;
-    scale[j] = !standardize ? 1 : is_value ? fit.design.sd[j] : INDICATOR_SCALE;
+  if (!sr_setting_int(task, "standardize", 0, 1)) {
+    fit.scale = sr_linear_unit_scale(&fit);
+    return fit;
   }
+  double *scale = SR_NEW(task->worker, double, fit.design.width);
+  for (int j = 0; j < fit.design.width; j++)
+    scale[j] = fit.design.level[j] == SR_FEATURE_VALUE ? fit.design.sd[j] : INDICATOR_SCALE;
   fit.scale = scale;
   return fit;
 }

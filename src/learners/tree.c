@@ -1,6 +1,5 @@
 /* The pruned subtrees of one CART tree. The model holds the largest; a smaller one stops at the
  * nodes that enter later than its number of leaves. */
-#include <math.h>
 #include <string.h>
 
 #include "tree/cart.h"
@@ -108,9 +107,7 @@ static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
             field[LEAVES].ints[k] < SR_NEVER;
   for (size_t at = 0; valid && at < count; at++)
     valid = node_is_valid(field, predictors->columns, at);
-  for (size_t i = 0; valid && i < field[VALUE].length; i++)
-    valid = isfinite(field[VALUE].reals[i]);
-  return valid;
+  return valid && sr_all_finite(field[VALUE].reals, field[VALUE].length);
 }
 
 static inline int child_of(const sr_array *field, const sr_predictors *predictors, int at,

@@ -84,7 +84,7 @@ int sr_features_learn(sr_task *task, sr_random *random) {
   double *transforms = sr_model_reals(task, TRANSFORM, (size_t)design.width * TRANSFORM_LENGTH);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), SAMPLE_ROWS, random);
-  const sr_sample sample = sr_sample_of(worker, &worker->scratch, task->data, rows);
+  const sr_sample sample = sr_sample_of(worker, task->data, rows);
   double *values = SR_NEW(worker, double, (size_t)rows.count *(size_t)design.width);
   int *index = SR_NEW(worker, int, rows.count);
   sr_design_fill(worker, &design, &task->data->predictors, rows, values);

@@ -10,16 +10,11 @@ sr_rows sr_sample_rows(sr_worker *worker, sr_rows rows, int most, sr_random *ran
   return (sr_rows){index, most};
 }
 
-sr_sample sr_sample_of(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows) {
+sr_sample sr_sample_of(sr_worker *worker, const sr_data *data, sr_rows rows) {
   const size_t n = (size_t)rows.count;
-  const sr_sample sample = {rows, data->outputs, SR_NEW_IN(worker, arena, double, n),
-                            SR_NEW_IN(worker, arena, double, n *(size_t)data->outputs),
-                            SR_NEW_IN(worker, arena, double, data->outputs)};
-  double total = 0;
-  for (size_t i = 0; i < n; i++)
-    total += sr_weight(data, rows.index[i]);
-  for (size_t i = 0; i < n; i++)
-    sample.w[i] = sr_weight(data, rows.index[i]) / (total / rows.count);
+  const sr_sample sample = {
+      rows, data->outputs, sr_unit_weights(worker, &worker->scratch, data, rows),
+      SR_NEW(worker, double, n *(size_t)data->outputs), SR_NEW(worker, double, data->outputs)};
   for (int output = 0; output < data->outputs; output++) {
     const double *y = sr_response(data, output);
     sample.mean[output] = sr_mean(data, y, rows);

@@ -16,7 +16,8 @@ typedef struct {
   double *mean; /* per output, weighted */
 } sr_sample;
 
-sr_sample sr_sample_of(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows);
+/* In scratch memory. */
+sr_sample sr_sample_of(sr_worker *worker, const sr_data *data, sr_rows rows);
 
 /* The responses less their means, times the roots of the weights; in scratch memory. */
 double *sr_weighted_deviations(sr_worker *worker, const sr_sample *sample);
@@ -24,10 +25,5 @@ double *sr_weighted_deviations(sr_worker *worker, const sr_sample *sample);
 /* Pulls classes of 0 and 1 towards equal shares by the worth of one row, so that a logistic fit
  * stays finite when the classes are separable or one is absent. In scratch memory. */
 double *sr_softened_classes(sr_worker *worker, const sr_sample *sample);
-
-/* The rows from `start` on, at most `most` of them. */
-static inline sr_rows sr_rows_from(sr_rows rows, int start, int most) {
-  return (sr_rows){rows.index + start, rows.count - start < most ? rows.count - start : most};
-}
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "core/random.h"
 #include "linalg/sweep.h"
+#include "linalg/vector.h"
 #include "solve/vectors.h"
 
 /* A column that is rarely seen converges slowly, so the limit also keeps it near its first guess.
@@ -47,14 +48,14 @@ static int expect_row(model *m, int row) {
   m->local = sr_view(m->local.values, count, count);
   for (int k = 0; k < count; k++) {
     const double *precision = sr_at(m->precision, 0, m->gap[k]);
-    m->pull[k] = sr_offset_dot(precision, 0, m->deviation, (size_t)gaps->columns);
+    m->pull[k] = sr_dot(precision, m->deviation, (size_t)gaps->columns);
     for (int i = 0; i < count; i++)
       *sr_at(m->local, i, k) = precision[m->gap[i]];
   }
   invert(m->local, m->deviation);
   for (int k = 0; k < count; k++)
     *sr_at(m->values, row, m->gap[k]) =
-        m->mean[m->gap[k]] - sr_offset_dot(sr_at(m->local, 0, k), 0, m->pull, (size_t)count);
+        m->mean[m->gap[k]] - sr_dot(sr_at(m->local, 0, k), m->pull, (size_t)count);
   return count;
 }
 
@@ -78,7 +79,7 @@ static double maximise(model *m, const double *roots) {
   const sr_matrix next = m->doubt;
   for (int j = 0; j < gaps->columns; j++) {
     const double *values = sr_at(m->values, 0, j);
-    m->mean[j] = sr_offset_dot(values, 0, gaps->weights, (size_t)gaps->known);
+    m->mean[j] = sr_dot(values, gaps->weights, (size_t)gaps->known);
     sr_offset_scale(values, m->mean[j], 1, roots, (size_t)gaps->known, sr_at(centred, 0, j));
     *sr_at(next, j, j) += gaps->prior * gaps->spread[j];
   }

@@ -6,9 +6,9 @@
 #include "core/simd.h"
 #include "linalg/blas.h"
 #include "linalg/softmax.h"
+#include "linalg/vector.h"
 #include "solve/logits.h"
 #include "solve/quadratic.h"
-#include "solve/vectors.h"
 #include "solve/working_set.h"
 
 static const double tolerance = 1e-9, loss_noise = 1e-13;
@@ -59,8 +59,7 @@ static double surplus(const solver *s) {
 
 static double penalty(const solver *s) {
   const sr_classes *problem = s->problem;
-  const double square = sr_offset_dot(s->x, 0, s->x, (size_t)problem->candidates),
-               over = surplus(s);
+  const double square = sr_dot(s->x, s->x, (size_t)problem->candidates), over = surplus(s);
   return (problem->ridge * square + problem->anchor * over * over) / 2;
 }
 
@@ -75,7 +74,7 @@ static void evaluate(solver *s) {
       memset(s->sum + at, 0, rows * sizeof(double));
       for (int k = 0; k < s->set.count; k++) {
         const int j = s->set.chosen[k];
-        if (s->x[j] != 0) sr_offset_add(s->logits[j] + at, 0, s->x[j], rows, s->sum + at);
+        if (s->x[j] != 0) sr_axpy(s->x[j], s->logits[j] + at, s->sum + at, rows);
       }
       memcpy(s->derivative + at, s->sum + at, rows * sizeof(double));
     }
@@ -88,13 +87,13 @@ static double loss_derivative(solver *s, int column) {
   const sr_classes *problem = s->problem;
   sr_poll(s->worker);
   if (s->set.is_chosen[column] || s->cells * (size_t)problem->candidates <= CACHED_CELLS)
-    return sr_offset_dot(logits_of(s, column), 0, s->derivative, s->cells);
+    return sr_dot(logits_of(s, column), s->derivative, s->cells);
   double product = 0, logits[PIECE];
   for (size_t at = 0; at < s->cells; at += PIECE) {
     const size_t count = s->cells - at < PIECE ? s->cells - at : PIECE;
     sr_to_logits(problem->z + s->cells * (size_t)column + at, count, problem->outputs,
                  problem->least, logits);
-    product += sr_offset_dot(logits, 0, s->derivative + at, count);
+    product += sr_dot(logits, s->derivative + at, count);
   }
   return product;
 }

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "linalg/vector.h"
 #include "solve/active_set.h"
-#include "solve/vectors.h"
 
 /* Relative to the sizes of the terms that make them up. */
 static const double noise = 2e-15, dependent = 1e-14;
@@ -25,7 +25,7 @@ static size_t length_of(const state *s) {
 }
 
 static double norm_of(const state *s, const double *vector) {
-  return sqrt(sr_offset_dot(vector, 0, vector, length_of(s)));
+  return sqrt(sr_dot(vector, vector, length_of(s)));
 }
 
 static void load(const state *s, int column, double *vector) {
@@ -41,8 +41,8 @@ static double orthogonalise(const sr_active_set *set, double *vector, double *pa
   for (int sweep = 0; sweep < MOST_SWEEPS && set->count > 0; sweep++) {
     for (int k = 0; k < set->count; k++) {
       sr_poll(set->worker);
-      const double part = sr_offset_dot(s->basis[k], 0, vector, length_of(s));
-      sr_offset_add(s->basis[k], 0, -part, length_of(s), vector);
+      const double part = sr_dot(s->basis[k], vector, length_of(s));
+      sr_axpy(-part, s->basis[k], vector, length_of(s));
       parts[k] += part;
     }
     const double before = norm;
@@ -82,7 +82,7 @@ static void rotated(sr_active_set *set, int row, double cosine, double sine) {
 
 static void shrunk(sr_active_set *set) {
   const state *s = set->context;
-  sr_offset_add(s->basis[set->count], 0, s->side[set->count], length_of(s), s->residual);
+  sr_axpy(s->side[set->count], s->basis[set->count], s->residual, length_of(s));
 }
 
 static void project(sr_active_set *set, double *side) {

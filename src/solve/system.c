@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "linalg/vector.h"
 #include "solve/vectors.h"
 
 enum { BLOCK_CELLS = 1 << 16, FEWEST_BLOCK_ROWS = 64, MOST_BLOCK_ROWS = 4096, GUESS_ROWS = 16 };
@@ -212,7 +213,7 @@ double sr_system_slopes(sr_worker *worker, const sr_system *system, const double
         sr_offset_add(system->column[j] + first, system->offset[j], times, rows, residual);
     }
     sr_offset_scale(residual, 0, 1, system->weight + first, rows, weighted);
-    square += sr_offset_dot(residual, 0, weighted, rows);
+    square += sr_dot(residual, weighted, rows);
     for (int j = 0; j < system->columns; j++) {
       if (skipped && skipped[j]) continue;
       slopes[j] += system->scale[j] *

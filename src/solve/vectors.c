@@ -17,7 +17,6 @@ SR_KERNEL_FMA(dot, (const double *values, double offset, const double *by, size_
   *out = first + second;
 }
 
-/* Predictions come from here, so no fused multiply-add: every processor gives the same sums. */
 SR_KERNEL(add, (const double *values, double offset, double times, size_t n, double *out),
           (values, offset, times, n, out)) {
   SR_SIMD()

@@ -6,7 +6,7 @@
 
 enum { LEAST_BIN_ROWS = 3, GROUP = 8 };
 
-/* How far past the training range, as a share of it, a number's trend is followed. */
+/* How far past the sample's range, as a share of it, a number's trend is followed. */
 #define MARGIN 0.05
 
 /* A value that fills many bins takes one, and the other values share the rest. */

@@ -29,7 +29,7 @@ static logistic logistic_of(sr_task *task, const sr_basis *basis, sr_matrix whit
   const int outputs = task->data->outputs;
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task),
                                       LEAST_LOGISTIC_ROWS + LOGISTIC_CELLS / outputs, random);
-  const sr_sample sample = sr_sample_of(worker, &worker->scratch, task->data, rows);
+  const sr_sample sample = sr_sample_of(worker, task->data, rows);
   const size_t n = (size_t)rows.count;
   double *x = SR_ZEROS(worker, double, n *(size_t)whitened.columns);
   const sr_mark mark = sr_arena_mark(&worker->scratch);

@@ -96,8 +96,7 @@ static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
 void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
                    double *coefficients) {
   sr_worker *worker = task->worker;
-  const sr_sample train =
-      sr_sample_of(worker, &worker->scratch, task->data, sr_training_rows(task));
+  const sr_sample train = sr_sample_of(worker, task->data, sr_training_rows(task));
   const whitening w =
       whiten(worker, cross_products(task, basis, &train), basis->count, train.rows.count);
   if (task->data->classification) {

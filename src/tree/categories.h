@@ -1,6 +1,6 @@
 /* Categories as numbers. An ordered one is ranked by its order, and another by its levels' mean
  * responses. Where that ranking would mostly fit noise, a level scores its shrunken
- * mean, and each training row is given a score that its own response had no part in. */
+ * mean, and each training row is scored from the other rows of its level. */
 #ifndef SR_CATEGORIES_H
 #define SR_CATEGORIES_H
 

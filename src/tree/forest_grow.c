@@ -18,8 +18,7 @@ typedef struct {
 } draw;
 
 typedef struct {
-  int begin, count, depth;
-  int copies, planes;
+  int count, copies, planes;
   double weight, spread; /* spread is 0 if the responses are equal, else bounds their total error */
 } node;
 
@@ -124,7 +123,7 @@ static void describe_numbers(const forester *self, node *at, const draw *rows, d
     spread += fabs(error);
   }
   *mean = rows[0].y + sum / weight;
-  *at = (node){at->begin, at->count, at->depth, copies, 1, weight, spread + 2 * fabs(sum)};
+  *at = (node){at->count, copies, 1, weight, spread + 2 * fabs(sum)};
 }
 
 static void describe_classes(const forester *self, node *at, const draw *rows, double *share) {
@@ -237,7 +236,7 @@ static void grow(forester *self, int begin, int count, int depth, int parent_cop
   const draw *rows = self->list[depth % 2] + begin;
   double *mean = self->mean + (size_t)depth * self->outputs;
   double *value = self->value + (size_t)depth * self->width;
-  node at = {.begin = begin, .count = count, .depth = depth};
+  node at = {.count = count};
   if (self->outputs == 1)
     describe_numbers(self, &at, rows, mean);
   else

@@ -1,20 +1,13 @@
 /* The best split in a histogram. */
 #include <string.h>
 
+#include "linalg/single.h"
 #include "tree/histogram.h"
 
 /* Scores are never negative, so their bits compare as they do, and 0 stands for no split. */
 typedef struct {
   int32_t score[SR_LANES], bin[SR_LANES];
 } lane_bests;
-
-SR_INLINE int32_t bits_of(float score) {
-  const union {
-    float real;
-    int32_t bits;
-  } both = {score};
-  return both.bits;
-}
 
 SR_INLINE int32_t total_mass(const sr_search *search) {
   int32_t mass = 0;
@@ -51,7 +44,7 @@ SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins
       const int32_t rest = total - mass[lane], lighter = rest < mass[lane] ? rest : mass[lane];
       const float real =
           left[lane] / ((float)mass[lane] + penalty) + right[lane] / ((float)rest + penalty);
-      const int32_t score = bits_of(real) & -(lighter >= least);
+      const int32_t score = (int32_t)sr_float_bits(real) & -(lighter >= least);
       best.bin[lane] = score > best.score[lane] ? bin : best.bin[lane];
       best.score[lane] = score > best.score[lane] ? score : best.score[lane];
     }
@@ -108,7 +101,7 @@ void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *
     lane_bests best;
     scan(histogram, first, group->bins, search, &best);
     int winner = -1;
-    int32_t bar = bits_of(choice->score);
+    int32_t bar = (int32_t)sr_float_bits(choice->score);
     for (int lane = 0; lane < group->count; lane++) {
       winner = best.score[lane] > bar ? lane : winner;
       bar = best.score[lane] > bar ? best.score[lane] : bar;

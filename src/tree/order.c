@@ -1,7 +1,5 @@
 #include "tree/order.h"
 
-#include <math.h>
-
 typedef struct {
   const sr_predictors *predictors;
   int *order; /* rows x columns */
@@ -28,19 +26,6 @@ static void sort_column(sr_worker *worker, void *context, int column) {
 }
 
 const sr_preparation sr_sorted_columns = {.begin = begin_sorting, .part = sort_column};
-
-double *sr_relative_weights(sr_task *task, sr_arena *arena) {
-  const double *w = task->data->w;
-  if (!w) return NULL;
-  const sr_rows train = sr_training_rows(task);
-  double *relative = SR_NEW_IN(task->worker, arena, double, train.count), mean = 0;
-  for (int i = 0; i < train.count; i++)
-    mean += w[train.index[i]] / train.count;
-  /* The floor keeps products of weights from vanishing. */
-  for (int i = 0; i < train.count; i++)
-    relative[i] = fmax(w[train.index[i]] / mean, 1e-100);
-  return relative;
-}
 
 const int *sr_column_order(const sr_task *task, int column) {
   const sorted_columns *shared = task->shared;

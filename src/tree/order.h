@@ -11,9 +11,6 @@ extern const sr_preparation sr_sorted_columns;
 /* All rows of the data in the order of a column, as sr_sort_index() leaves them. */
 const int *sr_column_order(const sr_task *task, int column);
 
-/* The training rows' weights, in their order, scaled to average 1; NULL without case weights. */
-double *sr_relative_weights(sr_task *task, sr_arena *arena);
-
 /* A cut between two values: `below` is less than the cut, and `above` is not. It leans a little
  * downwards, so that a new value halfway between them takes the same side in any units. */
 static inline double sr_cut_between(double below, double above) {

@@ -4,13 +4,13 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/vector_math.h"
+
 enum { SHORT_RUN = 24, DIGITS = 4, DIGIT_VALUES = 256 };
 
 /* An integer that sorts as the number does. Adding zero removes the sign of -0. */
 static inline uint64_t key_of(double value) {
-  uint64_t bits;
-  value += 0.0;
-  memcpy(&bits, &value, sizeof bits);
+  const uint64_t bits = sr_bits_of(value + 0.0);
   return bits ^ (-(bits >> 63) | UINT64_C(1) << 63);
 }
 
