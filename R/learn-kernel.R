@@ -5,10 +5,10 @@
 #' and penalty.
 #'
 #' @section Distances:
-#' Numbers are standardised, after long tails are drawn in by `asinh`. A factor gives an indicator
-#' for each of its 64 most frequent levels, and an ordered one its rank. A missing value becomes the
-#' mean and sets an indicator. From these features, each fit learns on up to 1,000 of its own
-#' training rows:
+#' Numbers are standardised, after long tails are drawn in by `asinh`; one with only two values is
+#' scaled like an indicator instead. A factor gives an indicator for each of its 64 most frequent
+#' levels, and an ordered one its rank. A missing value becomes the mean and sets an indicator. From
+#' these features, each fit learns on up to 1,000 of its own training rows:
 #'
 #' * `"plain"`: the Euclidean distance.
 #' * `"scaled"`: a weight for each feature, by the marginal likelihood of a Gaussian process. It
@@ -53,8 +53,8 @@ learn_kernel <- function(bandwidth = NULL, lambda = NULL,
                          steps = 50) {
   if (length(distance) == 0L) check_choice(distance, kernel_distances)
   new_learner("kernel", list(
-    bandwidth = if (!is.null(bandwidth)) sort(unique(check_numbers(bandwidth, 1e-3, 1e3))),
-    lambda = if (!is.null(lambda)) sort(unique(check_numbers(lambda, 1e-8, 1e8)), TRUE),
+    bandwidth = if (!is.null(bandwidth)) ascending(check_numbers(bandwidth, 1e-3, 1e3)),
+    lambda = if (!is.null(lambda)) rev(ascending(check_numbers(lambda, 1e-8, 1e8))),
     distance = unique(vapply(distance, check_choice, "", kernel_distances, "distance")),
     shape = check_choice(shape, kernel_shapes),
     landmarks = if (!is.null(landmarks)) check_count(landmarks, 1, 20000),

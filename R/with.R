@@ -46,7 +46,7 @@ with_setting <- function(learner, name, value) {
 }
 
 screened_count <- function(keep, columns) {
-  min(columns, if (keep < 1) ceiling(keep * columns) else keep)
+  min(columns, if (keep < 1) ceiling(keep * columns * (1 - 1e-12)) else keep)
 }
 
 #' @return `integer`, ascending: the columns that the training rows choose.

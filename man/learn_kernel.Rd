@@ -43,10 +43,10 @@ and penalty.
 }
 \section{Distances}{
 
-Numbers are standardised, after long tails are drawn in by \code{asinh}. A factor gives an indicator
-for each of its 64 most frequent levels, and an ordered one its rank. A missing value becomes the
-mean and sets an indicator. From these features, each fit learns on up to 1,000 of its own
-training rows:
+Numbers are standardised, after long tails are drawn in by \code{asinh}; one with only two values is
+scaled like an indicator instead. A factor gives an indicator for each of its 64 most frequent
+levels, and an ordered one its rank. A missing value becomes the mean and sets an indicator. From
+these features, each fit learns on up to 1,000 of its own training rows:
 \itemize{
 \item \code{"plain"}: the Euclidean distance.
 \item \code{"scaled"}: a weight for each feature, by the marginal likelihood of a Gaussian process. It

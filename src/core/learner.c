@@ -1,5 +1,6 @@
 #include "core/learner.h"
 
+#include <math.h>
 #include <string.h>
 
 sr_rows sr_training_rows(sr_task *task) {
@@ -11,6 +12,10 @@ sr_rows sr_training_rows(sr_task *task) {
 double *sr_relative_weights(sr_task *task, sr_arena *arena) {
   if (!task->data->w) return NULL;
   return sr_unit_weights(task->worker, arena, task->data, sr_training_rows(task));
+}
+
+double sr_share_of(double share, int count) {
+  return ceil(share * count * (1 - 1e-12));
 }
 
 sr_rows sr_held_out_rows(const sr_task *task) {

@@ -29,13 +29,15 @@ static double category_score(sr_worker *worker, const double *codes, int levels,
   return present > 1 ? score : -INFINITY;
 }
 
-/* values[k] belongs to row[k]; rows that are not listed hold zero. */
+/* Of the listed rows, whose values are values[row[k]] if `by_row`, else values[k]. Other rows hold
+ * the `origin`; if there are none, NaN takes it from the values, which keeps their digits. */
 static double number_score(const double *values, const int *row, int count, bool by_row,
-                           const target *y) {
-  double origin = by_row ? NAN : 0, sum = 0, squares = 0, cross = 0;
+                           double origin, const target *y) {
+  double sum = 0, squares = 0, cross = 0;
   double missing_weight = 0, missing_sum = 0;
   for (int k = 0; k < count; k++) {
     const double value = values[by_row ? row[k] : k], weight = y->weight[row[k]];
+    if (weight == 0) continue;
     if (isnan(value)) {
       missing_weight += weight;
       missing_sum += y->weighted_residual[row[k]];
@@ -60,12 +62,15 @@ static double number_score(const double *values, const int *row, int count, bool
 static double column_score(sr_worker *worker, const sr_predictors *x, int j, sr_rows rows,
                            const target *y) {
   if (!x->x) {
-    const int start = x->sparse_start[j];
-    return number_score(x->sparse_value + start, x->sparse_row + start,
-                        x->sparse_start[j + 1] - start, false, y);
+    const int start = x->sparse_start[j], count = x->sparse_start[j + 1] - start;
+    int stored = 0;
+    for (int k = 0; count >= rows.count && k < count; k++)
+      stored += y->weight[x->sparse_row[start + k]] > 0;
+    return number_score(x->sparse_value + start, x->sparse_row + start, count, false,
+                        stored == rows.count ? NAN : 0, y);
   }
   if (x->levels[j]) return category_score(worker, sr_column(x, j), x->levels[j], rows, y);
-  return number_score(sr_column(x, j), rows.index, rows.count, true, y);
+  return number_score(sr_column(x, j), rows.index, rows.count, true, NAN, y);
 }
 
 void sr_screen(sr_worker *worker, const sr_data *data, sr_rows rows, double *scores) {

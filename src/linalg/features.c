@@ -20,15 +20,18 @@ enum { ORIGIN, BEND, OFFSET, SCALE, TRANSFORM_LENGTH };
 #define LIGHT_TAILS 1.3
 #define HEAVY_TAILS 1.7
 
-/* The distance between the values if there are exactly two, else 0. */
-static double two_valued_gap(const double *v, int n) {
-  double other = v[0];
-  for (int i = 1; i < n; i++) {
-    if (v[i] == v[0] || v[i] == other) continue;
-    if (other != v[0]) return 0;
-    other = v[i];
+/* The distance between the values if there are exactly two, else 0. `missing` is NULL, or positive
+ * where a value was imputed. */
+static double two_valued_gap(const double *v, const double *missing, int n) {
+  double seen[2];
+  int count = 0;
+  for (int i = 0; i < n; i++) {
+    if (missing && missing[i] > 0) continue;
+    if ((count > 0 && v[i] == seen[0]) || (count > 1 && v[i] == seen[1])) continue;
+    if (count == 2) return 0;
+    seen[count++] = v[i];
   }
-  return fabs(other - v[0]);
+  return count == 2 ? fabs(seen[1] - seen[0]) : 0;
 }
 
 /* Within a few rounding errors of asinh() in absolute terms, and quicker. */
@@ -93,7 +96,8 @@ int sr_features_learn(sr_task *task, sr_random *random) {
     double *v = values + (size_t)j * (size_t)rows.count;
     transform[SCALE] = INDICATOR_SIZE;
     if (design.level[j] != SR_FEATURE_VALUE) continue;
-    const double gap = two_valued_gap(v, rows.count);
+    const bool has_missing = sr_design_column_end(&design, j) > j + 1;
+    const double gap = two_valued_gap(v, has_missing ? v + rows.count : NULL, rows.count);
     transform[SCALE] = gap > 0 ? TWO_VALUED_SIZE / fmax(gap, design.sd[j]) : 1 / design.sd[j];
     if (gap == 0 && !is_plainly_light(v, sample.w, rows.count, design.sd[j]))
       bend_tails(v, sample.w, rows.count, index, transform);

@@ -23,6 +23,7 @@ sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_choice 
 sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most);
 
 /* The first response's slopes, in the order of `feature`, with a column for each size. */
-sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const double *sizes, int count);
+sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const double *sizes,
+                           int count);
 
 #endif

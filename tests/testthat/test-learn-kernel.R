@@ -142,3 +142,10 @@ test_that("bad settings are refused", {
     expect_error(do.call(learn_kernel, bad), names(bad), class = "stackreg_error_argument")
   }
 })
+
+test_that("a rare two-valued number keeps its fixed size when some of it is missing", {
+  set.seed(1)
+  x <- cbind(rare = rep(c(0, 0, NA, rep(0, 26), 5), 10), other = rnorm(300))
+  fit <- stackreg(x, rnorm(300), learn_kernel(), 2)
+  expect_equal(fit$members[[1]]$model$feature_transform[1:4], c(0, 0, 0, 2 / 5))
+})

@@ -93,3 +93,14 @@ test_that("nor does it where rare levels and separable classes leave the objecti
     expect_lt(max(abs(after[row, , ] - before[row, , ])), 2e-3)
   }
 })
+
+test_that("a row's own wild response costs its value no digits", {
+  set.seed(6)
+  x <- random_matrix(50, 3)
+  y <- rnorm(50)
+  learners <- list(learn_linear(), learn_ridge(1, standardize = FALSE))
+  first <- function(y) held_out(x, y, learners, folds_loo())[1L, ]
+  for (wild in c(1e4, 1e9, 1e20)) {
+    expect_equal(first(replace(y, 1L, wild)), first(y), tolerance = 1e-9)
+  }
+})
