@@ -20,22 +20,11 @@ add_learners <- function(fit, learners, data, threads = NULL) {
     abort("argument", "A fit keeps no predictors, so give the `data` that it was made from.")
   }
   table <- new_table(fit, data, "data")
-  check_same_row_count(fit, table$rows)
+  main <- own_data(fit, table, parent.frame())
   target <- list(
     y = cases$y, weights = cases$weights, classification = fit$held$classification,
     response = fit$response
   )
-  blueprint <- fit$blueprints[[1L]]
-  main <- list(
-    blueprint = blueprint, encoded = encode_table(blueprint, table, cases[["rows"]], TRUE)
-  )
-  if (.Call(C_fingerprint, main$encoded) != cases$fingerprint ||
-        !has_same_response(fit, table, parent.frame())) {
-    abort(
-      "data",
-      "`data` differs from the data that the fit was made from, in its values or their order."
-    )
-  }
   problem <- list(
     table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column
   )
@@ -46,36 +35,4 @@ add_learners <- function(fit, learners, data, threads = NULL) {
     without_values(substitute(learners))
   )
   set_blend(with_members(fit, fitted, target), fit$combiner, table)
-}
-
-check_same_row_count <- function(fit, count) {
-  if (count != fit$cases$total) {
-    abort(
-      "data", "`data` has ", counted(count, "row"), ", but the fit was made from ", fit$cases$total,
-      "."
-    )
-  }
-}
-
-has_same_response <- function(fit, table, env) {
-  if (is.null(fit$formula)) {
-    return(TRUE)
-  }
-  y <- take_rows(as_outputs(observed_response(fit, table, env), fit$response), fit$cases[["rows"]])
-  identical(if (is.null(fit$cases$offset)) y else y - fit$cases$offset, fit$cases$y)
-}
-
-#' The response of a fit's formula, in other data
-#' @noRd
-observed_response <- function(fit, table, env) {
-  lhs <- fit$formula[[2L]]
-  table <- with_workspace_columns(table, setdiff(free_names(lhs), fit$cases$dot), env)
-  as_response(evaluate_on_table(lhs, table, env), fit$response$name)
-}
-
-as_outputs <- function(value, response) {
-  if (is.factor(value) == is.null(response$levels)) {
-    abort("data", "The response ", quoted(response$name), " is of another type than in fitting.")
-  }
-  if (is.factor(value)) class_indicators(value, response$levels) else matrix(value)
 }

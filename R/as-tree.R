@@ -71,6 +71,8 @@ tree_member <- function(fit) {
     "none of its learners is `learn_tree()`"
   } else if (length(combiner_columns(fit$combiner))) {
     paste("its weights depend on", quoted(combiner_columns(fit$combiner)))
+  } else if (length(used) == 0L && is.null(fit$members[[match("tree", engines)]]$model)) {
+    "its tree has no weight, so slim() removed it"
   } else if (!is.null(fit$offsets)) {
     "it has an offset"
   }

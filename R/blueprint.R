@@ -5,7 +5,7 @@
 #   variables  the expressions in other terms; `frozen`, the same after learning
 #   terms      for each other term, which variables it multiplies
 #   coders     one for each of `bare`, then one for each of `variables`
-#   objects    what the expressions read besides columns; `types`, the coders of their columns
+#   objects    what the expressions read besides columns; `types`, those of their columns
 #   columns    the `name`, `levels` and `ordered` of each column of the matrix
 
 #' Learn a blueprint and encode the rows that it was learned from

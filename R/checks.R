@@ -35,6 +35,12 @@ check_count <- function(x, lowest = 1, highest = .Machine$integer.max,
   check_counts(x, lowest, highest, single = TRUE, name = name)
 }
 
+#' Distinct values in ascending order, without the cost of sorting those that already are
+#'
+#' @param x `numeric`, none missing.
+#' @noRd
+ascending <- function(x) if (is.unsorted(x, strictly = TRUE)) sort(unique(x)) else x
+
 check_flag <- function(x, name = deparse(substitute(x))) {
   if (!isTRUE(x) && !isFALSE(x)) {
     abort("argument", "`", name, "` must be TRUE or FALSE, not ", describe_value(x), ".")

@@ -19,7 +19,8 @@
 #' [plot_gate()] draws them.
 #'
 #' @param terms A one-sided `formula` in the columns of the data, such as `~ temp + weekday`, with
-#'   at most 20 columns. They need not be predictors, but new data must have them.
+#'   at most 20 columns. They need not be predictors, but new data must have them. Every variable
+#'   in it must be a column, so write constants out.
 #' @param knots `integer(1)`, knots per numeric column. `NULL` gives 3 to 12, more for more rows.
 #' @inherit combine_nnls return
 #' @family combiners

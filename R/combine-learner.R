@@ -24,7 +24,10 @@ combine_learner <- function(learner, threads = 1L) {
   }
   terms <- if (!is.null(learner$terms)) pack_formula(learner$terms)
   learner$terms <- NULL
-  new_combiner("learner", learner = learner, terms = terms, threads = check_count(threads))
+  new_combiner(
+    "learner",
+    learner = self_contained(learner), terms = terms, threads = check_count(threads)
+  )
 }
 
 #' @export

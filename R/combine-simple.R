@@ -100,6 +100,15 @@ fit_combiner.stackreg_combine_fixed <- function(combiner, held, data) {
   weighted_blend(weights, "fixed weights", held)
 }
 
+#' The weights of those that are `kept` grow to the same sum
+#' @noRd
+fixed_without <- function(combiner, held, kept) {
+  all <- fit_combiner(combiner, held, NULL)$weights
+  weights <- replace(all, -kept, 0)
+  if (any(weights != all)) weights <- weights * sum(all) / sum(weights)
+  if (all(is.finite(weights))) weighted_blend(weights, "fixed weights", held)
+}
+
 equal_blend <- function(chosen, words, held) {
   weighted_blend(replace(numeric(length(held$names)), chosen, 1 / length(chosen)), words, held)
 }

@@ -42,7 +42,7 @@ print.stackreg_combiner <- function(x, ...) {
 #' Learn a blend
 #'
 #' @param data The user's data frame cut to `held$rows`. Few combiners touch it.
-#' @return The result of `new_blend()`.
+#' @return The result of `new_blend()`; `NULL` if all fixed weights are `excluded`.
 #' @noRd
 fit_combiner <- function(combiner, held, data) {
   if (length(combiner[["excluded"]])) {
@@ -71,6 +71,11 @@ fit_on_rows <- function(combiner, held, rows) {
 fit_without <- function(combiner, held, data) {
   kept <- seq_along(held$names)[-combiner$excluded]
   combiner$excluded <- NULL
+  # Unnamed fixed weights may be given for just those that are kept.
+  if (combiner$kind == "fixed" &&
+        (!is.null(combiner$names) || length(combiner$weights) != length(kept))) {
+    return(fixed_without(combiner, held, kept))
+  }
   blend <- fit_combiner(combiner, held_candidates(held, kept), data)
   blend$weights <- replace(numeric(length(held$names)), kept, blend$weights)
   blend$used <- kept[blend$used]

@@ -64,14 +64,21 @@ resolve_folds <- function(scheme, table) {
 #' `~ a + b` means each combination of `a` and `b`
 #' @noRd
 crossed <- function(formula) {
-  if (is_call_to(formula[[2L]], c("+", ":", "*"))) {
-    parts <- lapply(all.vars(formula), as.name)
+  parts <- crossed_parts(formula[[2L]])
+  if (length(parts) > 1L) {
     formula[[2L]] <- as.call(c(function(...) {
       codes <- lapply(list(...), function(x) match(x, unique(x), incomparables = NA))
       replace(do.call(paste, codes), any_missing(codes), NA)
     }, parts))
   }
   formula
+}
+
+crossed_parts <- function(expr) {
+  if (!is_call_to(expr, c("+", ":", "*", "("))) {
+    return(list(expr))
+  }
+  do.call(c, lapply(as.list(expr)[-1L], crossed_parts))
 }
 
 #' Strata may be predictors; the other variables may not

@@ -53,7 +53,7 @@ freeze_settings <- function(expr, value, outermost) {
   if (!outermost && is_call_to(expr, c("factor", "as.factor")) && length(expr) == 2L) {
     return(call("factor", expr[[2L]], levels = levels(value)))
   }
-  if (is_call_to(expr, "scale")) expr <- match.call(scale, expr)[1:2]
+  if (is_call_to(expr, "scale")) expr <- match.call(scale, expr)
   stats::makepredictcall(value, expr)
 }
 

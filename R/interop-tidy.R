@@ -49,7 +49,7 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, ...) {
   values <- if (is.null(newdata)) values_by_data_row(x, nrow(frame)) else predict(x, newdata)
   if (is.null(x$response$levels)) {
     frame$.fitted <- as.vector(values)
-    if (!is.null(x$formula) && all(x$cases$response_column %in% names(frame))) {
+    if (has_response(x, names(frame))) {
       frame$.resid <- observed_response(x, as_table(frame, "data"), parent.frame()) - frame$.fitted
     }
   } else {

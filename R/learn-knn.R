@@ -22,7 +22,7 @@
 #' @export
 learn_knn <- function(k = c(1, 2, 4, 8, 16, 32), standardize = TRUE) {
   new_learner("knn", list(
-    k = sort(unique(check_counts(k, 1, 10000))), standardize = check_flag(standardize)
+    k = ascending(check_counts(k, 1, 10000)), standardize = check_flag(standardize)
   ))
 }
 

@@ -33,7 +33,7 @@
 learn_mars <- function(degree = 2, sizes = NULL) {
   new_learner("mars", list(
     degree = check_count(degree, 1, 10),
-    sizes = if (!is.null(sizes)) sort(unique(check_counts(sizes, 1, 500)))
+    sizes = if (!is.null(sizes)) ascending(check_counts(sizes, 1, 500))
   ))
 }
 

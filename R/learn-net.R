@@ -25,7 +25,7 @@
 learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, patience = 2) {
   new_learner("net", list(
     hidden = check_count(hidden, 1, 1024),
-    epochs = if (!is.null(epochs)) sort(unique(check_numbers(epochs, 1e-3, 1e6))),
+    epochs = if (!is.null(epochs)) ascending(check_numbers(epochs, 1e-3, 1e6)),
     decay = check_number(decay, 0, 1e6), rate = check_number(rate, 1e-6, 1),
     patience = check_count(patience, 0)
   ))

@@ -9,7 +9,6 @@
 #' rows. They are still a little optimistic, because the weights saw them: see [assess()].
 #'
 #' @param object,x A `stackreg` fit.
-#' @param ... Unused.
 #' @return `coef()`: a named `numeric` vector. `level_one()`: a matrix of rows x candidates, or an
 #'   array of rows x candidates x classes if there are more than two. `fitted()` and `residuals()`:
 #'   shaped like the result of [predict.stackreg()]; for classes, residuals are indicators minus

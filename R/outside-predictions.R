@@ -14,7 +14,9 @@ as_block <- function(predicted, count, levels) {
     )
   }
   if (length(dim(predicted)) < 2L) {
-    predicted <- if (count == 1L) t(predicted) else as.matrix(predicted)
+    # A lone value's name is its row's, and could be mistaken for a class.
+    is_row <- count == 1L && (length(predicted) > 1L || length(levels) > 2L)
+    predicted <- if (is_row) t(predicted) else as.matrix(predicted)
   }
   if (nrow(predicted) != count || length(predicted) == 0L) {
     stop("it returned ", counted(nrow(predicted), "prediction"), " for ", counted(count, "row"))

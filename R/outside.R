@@ -133,7 +133,9 @@ predicting_package <- function(model) {
   }
 }
 
-predict_method <- function(model, env = globalenv()) {
-  methods <- lapply(class(model), function(class) utils::getS3method("predict", class, TRUE, env))
+predict_method <- function(model) {
+  methods <- lapply(class(model), function(class) {
+    utils::getS3method("predict", class, TRUE, globalenv())
+  })
   Find(Negate(is.null), methods)
 }

@@ -10,7 +10,7 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   threads <- check_threads(threads)
   target <- problem_target(problem)
   combiner <- check_combiner(combiner, target$classification)
-  column_positions(problem$table, combiner_columns(combiner))
+  check_combiner_columns(combiner, problem$table, problem$response_column)
   rows <- problem[["rows"]]
   main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
   splits <- make_splits(scheme, problem, target, main$encoded)
@@ -55,9 +55,16 @@ describe_cases <- function(problem, target, encoded) {
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
     y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
     dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
-    response_column = problem$response_column,
-    fingerprint = .Call(C_fingerprint, encoded)
+    response_column = problem$response_column, lhs = problem$lhs, fingerprint = fingerprint(encoded)
   )
+}
+
+check_combiner_columns <- function(combiner, table, response_column) {
+  columns <- combiner_columns(combiner)
+  if (length(columns)) {
+    check_not_response(response_column, columns, "the combiner")
+    if (!is.null(table)) column_positions(table, columns)
+  }
 }
 
 #' Learn a fit's weights
@@ -68,6 +75,7 @@ set_blend <- function(fit, combiner, table) {
   held <- fit$held
   delayedAssign("frame", held_frame(fit, table, combiner_columns(combiner)))
   blend <- fit_combiner(combiner, held, frame)
+  if (is.null(blend)) abort("argument", "Every candidate with a fixed weight is left out.")
   fit$combiner <- combiner
   # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.
   fit$fitted <- if (is.null(blend$fitted)) blend_values(blend, held, frame) else blend$fitted

@@ -85,23 +85,23 @@ predict_table <- function(fit, table, candidates, threads) {
   }
 }
 
-#' @param rows `integer` rows of the table, or `NULL` for all.
 #' @return A matrix of rows x outputs, without offsets.
 #' @noRd
-predict_stack <- function(fit, table, threads, rows = NULL) {
+predict_stack <- function(fit, table, threads) {
   blend <- fit$blend
   outputs <- count_outputs(fit$response)
   if (blend$linear && is.null(fit$response$levels)) {
-    sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads, rows)
+    sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads)
     return(matrix(.rowSums(sums, nrow(sums), ncol(sums))))
   }
   wanted <- as.double(seq_along(fit$candidates$name) %in% blend$used)
-  z <- predict_members(fit, table, wanted, FALSE, threads, rows)
-  predict_blend(blend, z, outputs, table_frame(table, combiner_columns(fit$combiner), rows))
+  z <- predict_members(fit, table, wanted, FALSE, threads)
+  predict_blend(blend, z, outputs, table_frame(table, combiner_columns(fit$combiner)))
 }
 
 #' @param weights `double`, one for each candidate; those that are not zero are wanted.
 #' @param summed `logical(1)`: a column for each member's weighted sum, or for each candidate.
+#' @param rows `integer` rows of the table, or `NULL` for all.
 #' @noRd
 predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
   # Every blueprint in use is replayed, so that what new data must hold does not vary with the

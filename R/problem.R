@@ -3,7 +3,8 @@
 #   rhs, env      the predictors' side of the formula, and its environment
 #   dot           the columns that `.` stands for; `reserved`, those kept out of it
 #   outcome       the response as numbers or a factor; `weights`, `offset`
-#   na_action     as in lm(); `subset`, the rows before it
+#   na_action     as in lm()
+#   lhs           the result of `learn_lhs()`, unless the response is a plain name
 
 #' Evaluate `weights` or `subset` among the columns if it names one, and as usual otherwise
 #'
@@ -45,16 +46,17 @@ formula_problem <- function(formula, data) {
   env <- formula_env(formula)
   table <- as_table(if (is.null(data)) list() else data, "data")
   table$named <- TRUE
-  lhs <- formula[[2L]]
+  name <- term_label(formula[[2L]])
+  lhs <- extracted_as_columns(formula[[2L]], table, env)
   response_names <- free_names(lhs)
-  dot <- table$names[!table$names %in% response_names]
+  dot <- table$names[!table$names %in% c(response_names, all.vars(formula[[2L]]))]
   table <- with_workspace_columns(table, c(response_names, all.vars(formula[[3L]])), env)
-  name <- term_label(lhs)
   outcome <- as_response(evaluate_on_table(lhs, table, env), name)
-  in_table <- response_names[response_names %in% table$names]
+  inputs <- response_names[response_names %in% table$names]
   list(
     table = table, rhs = formula[[3L]], env = env, dot = dot, name = name, outcome = outcome,
-    response_column = if (length(in_table) == 1L) in_table, formula = bare_call(formula)
+    response_column = if (length(inputs) == 1L) inputs, formula = bare_call(formula),
+    lhs = if (is.call(formula[[2L]])) learn_lhs(formula, lhs, table_columns(table, inputs))
   )
 }
 
@@ -80,10 +82,8 @@ complete_problem <- function(problem, weights, subset, na_action, design) {
   problem$spec <- parse_problem_terms(problem, problem$rhs)
   problem$weights <- weights$value
   if (!is.null(problem$weights)) check_row_count(problem$weights, "weights", table$rows)
-  problem$offsets <- learn_offsets(problem)
-  problem$offset <- evaluate_offsets(problem$offsets, table)
-
   rows <- subset_rows(subset$value, table)
+  if (length(problem$spec$offsets)) problem <- with_offsets(problem, rows)
   problem$na_action <- omitted_rows(problem, rows, na_action)
   if (!is.null(problem$na_action)) {
     rows <- (if (is.null(rows)) seq_len(table$rows) else rows)[-problem$na_action]
@@ -96,17 +96,9 @@ complete_problem <- function(problem, weights, subset, na_action, design) {
 #' Columns that supply weights, groups or times, whether named or passed as vectors
 #' @noRd
 reserved_columns <- function(problem, variables) {
-  table <- problem$table
   unlist(lapply(variables, function(variable) {
-    if (length(variable$columns) || is.null(variable$value)) {
-      return(variable$columns)
-    }
-    table$names[if (is.list(table$cells)) {
-      .Call(C_are_identical, table$cells, variable$value)
-    } else if (is.numeric(variable$value) && length(variable$value) == table$rows) {
-      alike <- which(table$cells[1L, ] == variable$value[1L])
-      alike[vapply(alike, function(j) isTRUE(all(table$cells[, j] == variable$value)), NA)]
-    }]
+    named <- variable$columns
+    if (length(named)) named else columns_equal_to(problem$table, variable$value)
   }))
 }
 
@@ -114,35 +106,47 @@ parse_problem_terms <- function(problem, rhs) {
   spec <- parse_terms(rhs, problem$dot)
   # A misspelt name after a minus must not leave its column in.
   column_positions(problem$table, spec$mentioned)
-  if (any(problem$response_column %in% c(spec$bare, free_names(spec$derived)))) {
-    abort(
-      "formula", "The response ", quoted(problem$response_column), " is among the predictors, ",
-      "which would leak it. Remove it from the right-hand side."
-    )
-  }
+  used <- c(spec$bare, free_names(c(spec$derived, spec$offsets)))
+  check_not_response(problem$response_column, used)
   spec
 }
 
-#' Offsets have a blueprint of their own
+#' @param response_column `character(1)` or `NULL`.
+#' @param used `character`, columns that predictions are to be made from.
+#' @param where `character(1)`, for the message.
 #' @noRd
-learn_offsets <- function(problem) {
-  offsets <- problem$spec$offsets
-  if (length(offsets) == 0L) {
-    return(NULL)
+check_not_response <- function(response_column, used, where = "the right-hand side") {
+  if (any(response_column %in% used)) {
+    abort(
+      "formula", "The response ", quoted(response_column), " is among the predictors, ",
+      "which would leak it. Remove it from ", where, "."
+    )
   }
+}
+
+#' Offsets have a blueprint of their own. As in `lm()`, rows that are left out may hold anything.
+#'
+#' @param rows The result of `subset_rows()`.
+#' @noRd
+with_offsets <- function(problem, rows) {
   if (is.factor(problem$outcome)) {
     abort("formula", "offset() needs a numeric response. Use the variable as a predictor instead.")
   }
-  spec <- list(bare = character(), derived = lapply(offsets, list))
-  blueprint <- learn_input(spec, problem$table, NULL, problem$env)$blueprint
+  known <- which(!is.na(problem$outcome))
+  rows <- if (is.null(rows)) known else intersect(known, rows)
+  if (length(rows) == 0L) {
+    return(problem)
+  }
+  spec <- list(bare = character(), derived = lapply(problem$spec$offsets, list))
+  input <- learn_input(spec, problem$table, rows, problem$env)
+  blueprint <- problem$offsets <- input$blueprint
   if (learns_from_rows(blueprint) || any(lengths(blueprint$columns$levels) > 0L)) {
     abort(
       "formula", "An offset must be numbers that are known row by row, not learned from the data."
     )
   }
-  blueprint
+  problem$offset <- replace(numeric(problem$table$rows), rows, rowSums(input$encoded$x))
+  problem
 }
 
-evaluate_offsets <- function(blueprint, table) {
-  if (!is.null(blueprint)) rowSums(encode_table(blueprint, table)$x)
-}
+evaluate_offsets <- function(blueprint, table) rowSums(encode_table(blueprint, table)$x)

@@ -2,7 +2,7 @@
 #'
 #' Learns new weights from the held-out predictions that the fit already has. No learner is fitted
 #' again. Candidates that are left out stay in the fit with a weight of zero, and a later call can
-#' bring them back.
+#' bring them back. So does [update()], which keeps only the combiner.
 #'
 #' @param fit A fit from [stackreg()], not one from [slim()].
 #' @param combiner A combiner such as [combine_best()]; `NULL` keeps the fit's own.
@@ -24,7 +24,12 @@ recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, lear
   combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
-  set_blend(fit, allowing(combiner, allowed), if (!is.null(data)) as_table(data, "data"))
+  table <- if (!is.null(data)) as_table(data, "data")
+  check_combiner_columns(combiner, table, fit$cases$response_column)
+  if (length(combiner_columns(combiner)) && has_own_columns(fit, table$names)) {
+    own_data(fit, table, parent.frame())
+  }
+  set_blend(fit, allowing(combiner, allowed), table)
 }
 
 #' @param allowed `logical`, for each candidate.

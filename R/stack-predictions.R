@@ -81,6 +81,9 @@ stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NU
   fit$blend <- fit_present(
     fit$combiner, fit$held, fit$held$available, take_rows(fit$data, fit$held$rows)
   )
+  if (is.null(fit$blend)) {
+    abort("data", "Every forecaster with a fixed weight has too few forecasts in the history.")
+  }
   fit$blend$fitted <- NULL
   structure(fit, class = "stackreg_predictions")
 }
@@ -110,16 +113,5 @@ history_of <- function(fit, rows) {
 #' @return A blend, or `NULL` if none of them can be used.
 #' @noRd
 fit_present <- function(combiner, held, present, data = NULL) {
-  if (!any(present)) {
-    return(NULL)
-  }
-  if (combiner$kind != "fixed") {
-    combiner$excluded <- which(!present)
-    return(fit_combiner(combiner, held, data))
-  }
-  weights <- fit_combiner(combiner, held, data)$weights
-  if (any(weights[!present] != 0)) {
-    weights <- present * weights * sum(weights) / sum(weights[present])
-  }
-  if (all(is.finite(weights))) weighted_blend(weights, "fixed weights", held)
+  if (any(present)) fit_combiner(allowing(combiner, present), held, data)
 }

@@ -92,6 +92,17 @@ table_columns <- function(table, names, rows = NULL) {
   if (is.null(rows)) columns else lapply(columns, take_rows, rows)
 }
 
+#' @return `character`, the names of the columns that hold just these values.
+#' @noRd
+columns_equal_to <- function(table, value) {
+  table$names[if (is.list(table$cells) && !is.null(value)) {
+    .Call(C_are_identical, table$cells, value)
+  } else if (is.numeric(value) && length(value) == table$rows) {
+    alike <- which(table$cells[1L, ] == value[1L])
+    alike[vapply(alike, function(j) isTRUE(all(table$cells[, j] == value)), NA)]
+  }]
+}
+
 #' Keeps attributes such as value labels, which `[` drops unless their package is loaded
 #' @noRd
 take_rows <- function(x, rows) {

@@ -28,9 +28,3 @@ check_tree_bytes <- function(bytes, kind, count) {
     )
   }
 }
-
-#' Distinct values in ascending order, without the cost of sorting those that already are
-#'
-#' @param x `numeric`, none missing.
-#' @noRd
-ascending <- function(x) if (is.unsorted(x, strictly = TRUE)) sort(unique(x)) else x

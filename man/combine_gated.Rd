@@ -8,7 +8,8 @@ combine_gated(terms, knots = NULL)
 }
 \arguments{
 \item{terms}{A one-sided \code{formula} in the columns of the data, such as \code{~ temp + weekday}, with
-at most 20 columns. They need not be predictors, but new data must have them.}
+at most 20 columns. They need not be predictors, but new data must have them. Every variable
+in it must be a column, so write constants out.}
 
 \item{knots}{\code{integer(1)}, knots per numeric column. \code{NULL} gives 3 to 12, more for more rows.}
 }

@@ -63,7 +63,7 @@ go to the heavier side.
 A factor becomes a number. An ordered factor keeps its order, and the levels of another are
 ranked by their mean responses. That is safe with up to 8 levels, or 50 rows to a level, or 5
 rows to a level and an F statistic above 3. Otherwise a level scores its shrunken mean, and each
-training row gets a score that its own response had no part in, so that a factor cannot win
+training row is scored from the other rows of its level, so that a factor cannot win
 splits by chance. With more than two classes, a factor gives one such number for each of the 8
 commonest. A level that training never saw counts as missing.
 }

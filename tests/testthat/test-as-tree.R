@@ -119,3 +119,9 @@ test_that("partykit predicts what the tree does", {
     expect_equal(unname(predict(partykit::as.party(stump(x)), new)), unname(predict(stump(x), new)))
   }
 })
+
+test_that("a tree that slim() removed is not called damage", {
+  learners <- list(learn_mean(), learn_tree(1:3))
+  fit <- stackreg(y ~ ., toy_table(), learners, combiner = combine_fixed(c(mean = 1)))
+  expect_error(as_tree(slim(fit)), "no weight", class = "stackreg_error_argument")
+})

@@ -34,3 +34,13 @@ test_that("a meta-model's terms name candidates, and leave no environment in the
   serialize(fit, NULL, refhook = function(env) fail("The fit holds an environment."))
   expect_error(combine_learner("tree"), class = "stackreg_error_argument")
 })
+
+test_that("a custom meta-model keeps only what its functions read", {
+  size <- function(unrelated) {
+    force(unrelated)
+    mean_model <- learn_custom(function(x, y, weights) mean(y), function(m, x) rep(m, nrow(x)))
+    fit <- stackreg(y ~ ., toy_table(), quick_learners(), combiner = combine_learner(mean_model))
+    length(serialize(slim(fit), NULL))
+  }
+  expect_lt(size(runif(1e5)), 2e5)
+})

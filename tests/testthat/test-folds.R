@@ -108,3 +108,11 @@ test_that("a holdout keeps its own fit unless it refits", {
   expect_equal(level_one(refitted)[, 1], rep(c(mean(data$y[11:40]), NA), c(10, 30)))
   expect_equal(predict(refitted, data, type = "candidates")[1], mean(data$y))
 })
+
+test_that("the parts of a sum are combined as they are written", {
+  data <- data.frame(site = rep(1:2, 30), day = 0:59)
+  for (group in c(~ site + I(day %/% 20), ~ (site:floor(day / 20)))) {
+    splits <- fold_splits(folds_loo(group = group), data)
+    expect_setequal(splits$test, unname(split(1:60, paste(data$site, data$day %/% 20))))
+  }
+})

@@ -114,3 +114,72 @@ test_that("screening thousands of noise columns finds no signal", {
   fit <- stackreg(matrix(rnorm(50 * 2000), 50), y, with_screen(learn_linear(), 10))
   expect_gt(summary(fit)$candidates$loss, var(y))
 })
+
+test_that("a response taken from the data by $ or [ is not among the predictors", {
+  data <- toy_table()
+  values <- function(formula) level_one(stackreg(formula, data, learn_linear(), turns(data)))
+  for (formula in c(data$y ~ ., data[["y"]] ~ ., data[, 4] ~ .)) {
+    expect_identical(values(formula), values(y ~ .))
+  }
+  expect_identical(values(exp(data[, "y"]) ~ .), values(exp(y) ~ .))
+  expect_error(values(data$y ~ a + y), "response `y` is among")
+  expect_error(values(data$y ~ data$a), "Both sides", class = "stackreg_error_formula")
+  expect_error(stackreg(data$y ~ data$a), "Both sides", class = "stackreg_error_formula")
+})
+
+test_that("the response is neither an offset nor a gate", {
+  data <- toy_table()
+  expect_error(stackreg(y ~ a + offset(y), data, learn_linear()), "response `y` is among")
+  gate <- combine_gated(~ a + y)
+  expect_error(stackreg(y ~ a, data, learn_linear(), combiner = gate), "from the combiner")
+  expect_error(assess(y ~ a, data, learn_linear(), combiner = gate), "from the combiner")
+  expect_error(recombine(stackreg(y ~ a, data, learn_linear()), gate, data), "from the combiner")
+})
+
+test_that("an offset may be anything on rows that are left out", {
+  data <- transform(toy_table(), exposure = c(0, 0, runif(58) + 1), fold = rep(1:4, 15))
+  data$y[2] <- NA
+  fit <- function(data, ...) {
+    stackreg(y ~ a + offset(log(exposure)), data, learn_linear(), ~fold, ...)
+  }
+  expect_equal(unname(fitted(fit(data, subset = -1))), unname(fitted(fit(data[-(1:2), ]))))
+  expect_error(fit(data), "-Inf in row 1")
+})
+
+test_that("scale() keeps its arguments", {
+  data <- toy_table()
+  for (term in expression(scale(a, scale = FALSE), scale(a, center = FALSE), scale(a, 1, FALSE))) {
+    formula <- eval(call("~", quote(y), term))
+    fit <- stackreg(formula, data, learn_linear(intercept = FALSE))
+    expected <- predict(lm(update(formula, ~ . - 1), data))[1:3]
+    expect_equal(c(predict(fit, data[1:3, ], type = "candidates")), unname(expected))
+  }
+})
+
+test_that("a response is read from other data on the scale that it was fitted on", {
+  skip_if_not_installed("generics")
+  data <- toy_table()
+  fit <- stackreg(scale(y) ~ a, data, learn_linear())
+  expected <- scale(data$y)[1:3] - predict(fit, data[1:3, ])
+  expect_equal(generics::augment(fit, newdata = data[1:3, ])$.resid, unname(expected))
+  expect_s3_class(add_learners(fit, learn_mean(), data), "stackreg")
+  fit <- stackreg(I(y - b) ~ a, data, learn_linear())
+  expect_named(generics::augment(fit, newdata = data["a"]), c("a", ".fitted"))
+})
+
+test_that("a class that the fit never had is named", {
+  data <- with_classes(toy_table(), 2)
+  fit <- stackreg(y ~ ., data, learn_linear())
+  expect_error(permutation_importance(fit, transform(data, y = toupper(y))), "has \"A\", \"B\"")
+})
+
+test_that("screening reads sparse columns as it does dense ones, far from zero too", {
+  skip_if_not_installed("Matrix")
+  set.seed(1)
+  y <- rnorm(100)
+  x <- cbind(1.7e9 + y, 3, matrix(rnorm(9800) * rbinom(9800, 1, 0.1), 100))
+  fit <- function(x) stackreg(x, y, with_screen(learn_ridge(1), 0.07), turns(y))
+  sparse <- fit(Matrix::Matrix(x, sparse = TRUE))
+  expect_equal(level_one(sparse), level_one(fit(x)), tolerance = 1e-6)
+  expect_length(sparse$members[[1]]$columns, 7)
+})

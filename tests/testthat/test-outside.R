@@ -100,3 +100,24 @@ test_that("add_learners() equals one fit, refits nothing and refuses other data"
     coef(add_learners(by_matrix, learn_linear(), as.matrix(mtcars[-1]))), c("mean", "linear")
   )
 })
+
+test_that("the name of a lone row is not taken for a class", {
+  data <- with_classes(toy_table(20)[c("b", "y")], 2)
+  logistic <- learn_custom(
+    function(x, y, weights) glm(y ~ ., binomial, cbind(x, y = y)),
+    function(model, x) predict(model, x, type = "response")
+  )
+  values <- function(data) level_one(stackreg(y ~ ., data, logistic, folds_loo()))
+  expect_equal(values(transform(data, y = factor(as.integer(y)))), values(data))
+})
+
+test_that("add_learners() refuses sparse data whose values are in other columns", {
+  skip_if_not_installed("Matrix")
+  one_hot <- function(level) Matrix::sparseMatrix(seq_along(level), level, x = 1)
+  level <- rep(1:3, 10)
+  fit <- stackreg(one_hot(level), level + sin(1:30), learn_ridge())
+  expect_error(add_learners(fit, learn_mean(), one_hot(rev(level))), "differs")
+  expect_s3_class(add_learners(fit, learn_mean(), one_hot(level)), "stackreg")
+  fit$cases$fingerprint <- fit$cases$fingerprint[1] # as 0.1.0 saved it
+  expect_s3_class(add_learners(fit, learn_mean(), one_hot(level)), "stackreg")
+})

@@ -32,3 +32,21 @@ test_that("bad arguments are named", {
   )
   expect_error(recombine(fit, combine_gated(~wt)), "`data`", class = "stackreg_error_argument")
 })
+
+test_that("a gate is not learned from reordered data", {
+  data <- toy_table()
+  fit <- stackreg(y ~ ., data, quick_learners())
+  expect_error(recombine(fit, combine_gated(~a), data[60:1, ]), "differs")
+  expect_s3_class(recombine(fit, combine_gated(~u), cbind(data, u = 1:60)), "stackreg")
+})
+
+test_that("fixed weights keep their sum when some candidates are left out", {
+  learners <- list(learn_mean(), learn_linear(), learn_tree(2))
+  for (weights in list(c(0.5, 0.1, 0.4), c(mean = 0.5, linear = 0.1, tree_2 = 0.4))) {
+    fit <- stackreg(y ~ ., toy_table(), learners, combiner = combine_fixed(weights))
+    expect_equal(unname(coef(recombine(fit, candidates = 2:3))), c(0, 0.2, 0.8))
+  }
+  expect_error(recombine(fit, combine_fixed(c(mean = 1)), candidates = 2:3), "is left out")
+  z <- cbind(a = c(1, 2, rep(NA, 58)), b = 1:60)
+  expect_error(stack_predictions(z, 1:60, combine_fixed(c(a = 1))), "too few forecasts")
+})

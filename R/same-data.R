@@ -1,0 +1,80 @@
+# A fit keeps no predictors. These read data that is handed back to it, and recognise its own.
+
+#' Refuse any data but the fit's own
+#'
+#' @param env The `environment` in which the response's other variables are found.
+#' @return `list` of the main `blueprint` and the `encoded` rows.
+#' @noRd
+own_data <- function(fit, table, env) {
+  check_same_row_count(fit, table$rows)
+  blueprint <- fit$blueprints[[1L]]
+  encoded <- encode_table(blueprint, table, fit$cases[["rows"]], TRUE)
+  saved <- fit$cases$fingerprint
+  if (!identical(fingerprint(encoded)[seq_along(saved)], saved) ||
+        !has_same_response(fit, table, env)) {
+    abort(
+      "data",
+      "`data` differs from the data that the fit was made from, in its values or their order."
+    )
+  }
+  list(blueprint = blueprint, encoded = encoded)
+}
+
+#' A hash of the values and, if they are sparse, one of their columns, which a saved fit may lack
+#' @noRd
+fingerprint <- function(encoded) {
+  c(.Call(C_fingerprint, encoded), if (isS4(encoded$x)) {
+    places <- matrix(as.double(c(encoded$x@p, encoded$x@i)))
+    .Call(C_fingerprint, list(x = places, levels = 0L, ordered = 0L))
+  })
+}
+
+check_same_row_count <- function(fit, count) {
+  if (count != fit$cases$total) {
+    abort(
+      "data", "`data` has ", counted(count, "row"), ", but the fit was made from ", fit$cases$total,
+      "."
+    )
+  }
+}
+
+has_same_response <- function(fit, table, env) {
+  if (is.null(fit$formula)) {
+    return(TRUE)
+  }
+  y <- take_rows(as_outputs(observed_response(fit, table, env), fit$response), fit$cases[["rows"]])
+  identical(if (is.null(fit$cases$offset)) y else y - fit$cases$offset, fit$cases$y)
+}
+
+#' Whether the fit has a formula whose response these columns give
+#' @noRd
+has_response <- function(fit, names) {
+  !is.null(fit$formula) && all(c(fit$cases$response_column, fit$cases$lhs$inputs) %in% names)
+}
+
+has_own_columns <- function(fit, names) {
+  length(names) > 0L && all(fit$blueprints[[1L]]$inputs %in% names) &&
+    (is.null(fit$formula) || has_response(fit, names))
+}
+
+#' The response of a fit's formula, in other data
+#' @noRd
+observed_response <- function(fit, table, env) {
+  lhs <- if (is.null(fit$cases$lhs)) fit$formula[[2L]] else fit$cases$lhs$call
+  table <- with_workspace_columns(table, setdiff(free_names(lhs), fit$cases$dot), env)
+  as_response(evaluate_on_table(lhs, table, env), fit$response$name)
+}
+
+as_outputs <- function(value, response) {
+  if (is.factor(value) == is.null(response$levels)) {
+    abort("data", "The response ", quoted(response$name), " is of another type than in fitting.")
+  }
+  unknown <- if (is.factor(value)) setdiff(levels(droplevels(value)), response$declared)
+  if (length(unknown)) {
+    abort(
+      "data", "The response ", quoted(response$name), " has ", quoted(unknown, "\""),
+      ", but the fit's classes are ", quoted(response$declared, "\""), "."
+    )
+  }
+  if (is.factor(value)) class_indicators(value, response$levels) else matrix(value)
+}
