@@ -20,7 +20,8 @@ add_learners <- function(fit, learners, data, threads = NULL) {
     abort("argument", "A fit keeps no predictors, so give the `data` that it was made from.")
   }
   table <- new_table(fit, data, "data")
-  main <- own_data(fit, table, parent.frame())
+  main <- own_predictors(fit, table)
+  check_same(has_same_response(fit, table, parent.frame()))
   target <- list(
     y = cases$y, weights = cases$weights, classification = fit$held$classification,
     response = fit$response

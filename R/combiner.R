@@ -71,9 +71,7 @@ fit_on_rows <- function(combiner, held, rows) {
 fit_without <- function(combiner, held, data) {
   kept <- seq_along(held$names)[-combiner$excluded]
   combiner$excluded <- NULL
-  # Unnamed fixed weights may be given for just those that are kept.
-  if (combiner$kind == "fixed" &&
-        (!is.null(combiner$names) || length(combiner$weights) != length(kept))) {
+  if (combiner$kind == "fixed") {
     return(fixed_without(combiner, held, kept))
   }
   blend <- fit_combiner(combiner, held_candidates(held, kept), data)

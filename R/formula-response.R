@@ -7,7 +7,9 @@ extracted_as_columns <- function(expr, table, env) {
     return(expr)
   }
   if (is_call_to(expr, c("$", "[[", "[")) && !any(free_names(expr) %in% table$names)) {
-    same <- columns_equal_to(table, quiet_value(expr, list(), env))
+    value <- quiet_value(expr, list(), env)
+    if (is.data.frame(value) && length(value) == 1L) value <- value[[1L]]
+    same <- c(columns_equal_to(table, value), columns_equal_to(table, unname(drop(value))))
     named <- intersect(as.character(expr), same)
     return(if (length(same)) as.name(c(named, same)[1L]) else expr)
   }
@@ -34,6 +36,10 @@ learn_lhs <- function(formula, lhs, columns) {
       "response. Give it as `data`, and name its columns, as in y ~ a + b."
     )
   }
-  call <- if (length(columns)) freeze_variable(lhs, columns, formula_env(formula)) else lhs
-  list(call = call, inputs = names(columns))
+  env <- formula_env(formula)
+  frozen <- if (length(columns)) freeze_variable(lhs, columns, env) else lhs
+  # A lead or a difference is meant to be taken afresh.
+  keeps <- identical(frozen, lhs) ||
+    is_row_by_row(frozen, quiet_value(frozen, columns, env), columns, env)
+  list(call = if (keeps) frozen else lhs, inputs = names(columns))
 }

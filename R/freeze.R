@@ -63,6 +63,16 @@ freeze_settings <- function(expr, value, outermost) {
 #' @param value Its value on all of `columns`.
 #' @noRd
 check_row_by_row <- function(frozen, expr, value, columns, env) {
+  if (!is_row_by_row(frozen, value, columns, env)) {
+    abort(
+      "formula", "The value of `", deparse1(expr), "` on a row depends on other rows, so it would ",
+      "leak held-out rows and change with the rows predicted. Spell out what it learns, as in ",
+      "I(x - mean(x)) or cut(x, quantile(x)), or make it a column of the data."
+    )
+  }
+}
+
+is_row_by_row <- function(frozen, value, columns, env) {
   count <- NROW(value)
   columns <- columns[intersect(free_names(frozen), names(columns))]
   alone <- unique(round(seq(1, count, length.out = 8L)))
@@ -77,12 +87,8 @@ check_row_by_row <- function(frozen, expr, value, columns, env) {
     together <- take_rows(value, rows)
     if (all(is.na(apart)) && all(is.na(together))) next
     if (!isTRUE(all.equal(comparable(together), comparable(apart), tolerance = 1e-10))) {
-      abort(
-        "formula", "The value of `", deparse1(expr),
-        "` on a row depends on other rows, so it would ",
-        "leak held-out rows and change with the rows predicted. Spell out what it learns, as in ",
-        "I(x - mean(x)) or cut(x, quantile(x)), or make it a column of the data."
-      )
+      return(FALSE)
     }
   }
+  TRUE
 }

@@ -49,7 +49,7 @@ formula_problem <- function(formula, data) {
   name <- term_label(formula[[2L]])
   lhs <- extracted_as_columns(formula[[2L]], table, env)
   response_names <- free_names(lhs)
-  dot <- table$names[!table$names %in% c(response_names, all.vars(formula[[2L]]))]
+  dot <- table$names[!table$names %in% response_names]
   table <- with_workspace_columns(table, c(response_names, all.vars(formula[[3L]])), env)
   outcome <- as_response(evaluate_on_table(lhs, table, env), name)
   inputs <- response_names[response_names %in% table$names]
@@ -124,7 +124,8 @@ check_not_response <- function(response_column, used, where = "the right-hand si
   }
 }
 
-#' Offsets have a blueprint of their own. As in `lm()`, rows that are left out may hold anything.
+#' Offsets have a blueprint of their own. Rows outside the subset, or without a response, may hold
+#' anything.
 #'
 #' @param rows The result of `subset_rows()`.
 #' @noRd

@@ -24,11 +24,13 @@ recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, lear
   combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
+  is_for_allowed <- combiner$kind == "fixed" && is.null(combiner$names) && !all(allowed) &&
+    length(combiner$weights) == sum(allowed)
+  if (is_for_allowed) combiner$names <- fit$candidates$name[allowed]
   table <- if (!is.null(data)) as_table(data, "data")
   check_combiner_columns(combiner, table, fit$cases$response_column)
-  if (length(combiner_columns(combiner)) && has_own_columns(fit, table$names)) {
-    own_data(fit, table, parent.frame())
-  }
+  has_predictors <- !is.null(table) && all(fit$blueprints[[1L]]$inputs %in% table$names)
+  if (has_predictors && length(combiner_columns(combiner))) own_predictors(fit, table)
   set_blend(fit, allowing(combiner, allowed), table)
 }
 

@@ -1,23 +1,25 @@
 # A fit keeps no predictors. These read data that is handed back to it, and recognise its own.
 
-#' Refuse any data but the fit's own
+#' Refuse any predictors but the fit's own
 #'
-#' @param env The `environment` in which the response's other variables are found.
 #' @return `list` of the main `blueprint` and the `encoded` rows.
 #' @noRd
-own_data <- function(fit, table, env) {
+own_predictors <- function(fit, table) {
   check_same_row_count(fit, table$rows)
   blueprint <- fit$blueprints[[1L]]
   encoded <- encode_table(blueprint, table, fit$cases[["rows"]], TRUE)
   saved <- fit$cases$fingerprint
-  if (!identical(fingerprint(encoded)[seq_along(saved)], saved) ||
-        !has_same_response(fit, table, env)) {
+  check_same(identical(fingerprint(encoded)[seq_along(saved)], saved))
+  list(blueprint = blueprint, encoded = encoded)
+}
+
+check_same <- function(is_same) {
+  if (!is_same) {
     abort(
       "data",
       "`data` differs from the data that the fit was made from, in its values or their order."
     )
   }
-  list(blueprint = blueprint, encoded = encoded)
 }
 
 #' A hash of the values and, if they are sparse, one of their columns, which a saved fit may lack
@@ -50,11 +52,6 @@ has_same_response <- function(fit, table, env) {
 #' @noRd
 has_response <- function(fit, names) {
   !is.null(fit$formula) && all(c(fit$cases$response_column, fit$cases$lhs$inputs) %in% names)
-}
-
-has_own_columns <- function(fit, names) {
-  length(names) > 0L && all(fit$blueprints[[1L]]$inputs %in% names) &&
-    (is.null(fit$formula) || has_response(fit, names))
 }
 
 #' The response of a fit's formula, in other data

@@ -98,8 +98,8 @@ columns_equal_to <- function(table, value) {
   table$names[if (is.list(table$cells) && !is.null(value)) {
     .Call(C_are_identical, table$cells, value)
   } else if (is.numeric(value) && length(value) == table$rows) {
-    alike <- which(table$cells[1L, ] == value[1L])
-    alike[vapply(alike, function(j) isTRUE(all(table$cells[, j] == value)), NA)]
+    alike <- which(table$cells[1L, ] %in% value[1L])
+    alike[vapply(alike, function(j) identical(as.double(table$cells[, j]), as.double(value)), NA)]
   }]
 }
 

@@ -118,10 +118,17 @@ test_that("screening thousands of noise columns finds no signal", {
 test_that("a response taken from the data by $ or [ is not among the predictors", {
   data <- toy_table()
   values <- function(formula) level_one(stackreg(formula, data, learn_linear(), turns(data)))
-  for (formula in c(data$y ~ ., data[["y"]] ~ ., data[, 4] ~ .)) {
+  for (formula in c(data$y ~ ., data[["y"]] ~ ., data[, 4] ~ ., data["y"] ~ .)) {
     expect_identical(values(formula), values(y ~ .))
   }
   expect_identical(values(exp(data[, "y"]) ~ .), values(exp(y) ~ .))
+  x <- replace(as.matrix(data[c("y", "a")]), 1, NA)
+  rownames(x) <- paste0("row", 1:60)
+  for (given in list(x, as.data.frame(x))) {
+    expect_identical(stackreg(x[, "y"] ~ ., given, learn_mean())$blueprints[[1]]$inputs, "a")
+  }
+  later <- transform(data, y = y + b)
+  expect_identical(stackreg(later$y ~ ., data, learn_mean())$blueprints[[1]]$inputs, names(data))
   expect_error(values(data$y ~ a + y), "response `y` is among")
   expect_error(values(data$y ~ data$a), "Both sides", class = "stackreg_error_formula")
   expect_error(stackreg(data$y ~ data$a), "Both sides", class = "stackreg_error_formula")
@@ -163,6 +170,8 @@ test_that("a response is read from other data on the scale that it was fitted on
   expected <- scale(data$y)[1:3] - predict(fit, data[1:3, ])
   expect_equal(generics::augment(fit, newdata = data[1:3, ])$.resid, unname(expected))
   expect_s3_class(add_learners(fit, learn_mean(), data), "stackreg")
+  lead <- generics::augment(stackreg(c(y[-1], NA) ~ a, data, learn_linear()), newdata = data[7:9, ])
+  expect_equal(lead$.fitted + lead$.resid, c(data$y[8:9], NA))
   fit <- stackreg(I(y - b) ~ a, data, learn_linear())
   expect_named(generics::augment(fit, newdata = data["a"]), c("a", ".fitted"))
 })
