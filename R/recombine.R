@@ -2,7 +2,7 @@
 #'
 #' Learns new weights from the held-out predictions that the fit already has. No learner is fitted
 #' again. Candidates that are left out stay in the fit with a weight of zero, and a later call can
-#' bring them back. So does [update()], which keeps only the combiner.
+#' bring them back. [update()] keeps the combiner, but allows all candidates again.
 #'
 #' @param fit A fit from [stackreg()], not one from [slim()].
 #' @param combiner A combiner such as [combine_best()]; `NULL` keeps the fit's own.
@@ -24,9 +24,6 @@ recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, lear
   combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
-  is_for_allowed <- combiner$kind == "fixed" && is.null(combiner$names) && !all(allowed) &&
-    length(combiner$weights) == sum(allowed)
-  if (is_for_allowed) combiner$names <- fit$candidates$name[allowed]
   table <- if (!is.null(data)) as_table(data, "data")
   check_combiner_columns(combiner, table, fit$cases$response_column)
   has_predictors <- !is.null(table) && all(fit$blueprints[[1L]]$inputs %in% table$names)

@@ -50,7 +50,7 @@ threads <- function() {
     data <- friedman(size[1], size[2])
     vapply(timed, function(learner) {
       # In turns, so that a change in the machine's speed falls on both.
-      seconds <- replicate(3, vapply(1:2, function(threads) {
+      seconds <- replicate(7, vapply(1:2, function(threads) {
         measure(fit_on(data, learner, threads), 0.3)$seconds
       }, 0))
       sprintf("%.2f", median(seconds[1, ] / seconds[2, ]))

@@ -31,7 +31,7 @@ The fit with new weights.
 \description{
 Learns new weights from the held-out predictions that the fit already has. No learner is fitted
 again. Candidates that are left out stay in the fit with a weight of zero, and a later call can
-bring them back. So does \code{\link[=update]{update()}}, which keeps only the combiner.
+bring them back. \code{\link[=update]{update()}} keeps the combiner, but allows all candidates again.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_ridge()))

@@ -8,7 +8,8 @@
  * many rows are repeats. Rows are compared by a 64-bit hash: a false match only shares a fold. */
 int sr_find_copies(sr_worker *worker, const sr_data *data, int *first);
 
-/* A 53-bit hash of all the values and their places, to recognise the same data again. */
+/* A 53-bit hash of the values and their places; of sparse values, only their rows. Saved fits hold
+ * it, so it must not change. */
 double sr_fingerprint(const sr_predictors *predictors);
 
 /* Rows sorted by group, with the groups in the order in which they are to be placed. */

@@ -14,7 +14,7 @@ double *sr_relative_weights(sr_task *task, sr_arena *arena) {
   return sr_unit_weights(task->worker, arena, task->data, sr_training_rows(task));
 }
 
-double sr_share_of(double share, int count) {
+double sr_fraction_of(double share, int count) {
   return ceil(share * count * (1 - 1e-12));
 }
 

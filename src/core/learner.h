@@ -71,7 +71,7 @@ int sr_setting_int(const sr_task *task, const char *name, int lowest, int highes
 const double *sr_setting_path(const sr_task *task, const char *name, double lowest, double highest);
 
 /* Rounded up, but not by an error of rounding: 0.07 of 100 is 7. */
-double sr_share_of(double share, int count);
+double sr_fraction_of(double share, int count);
 
 /* Allocate a field of the task's model, filled with zeros. */
 int *sr_model_ints(sr_task *task, int field, size_t length);

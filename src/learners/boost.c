@@ -82,7 +82,7 @@ static sr_boost_options read_options(const sr_task *task, int features) {
   const double share = sr_setting_real(task, "sample_columns", 0, 1);
   return (sr_boost_options){.depth = sr_setting_int(task, "depth", 1, MOST_DEPTH),
                             .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
-                            .features = (int)sr_share_of(share, features),
+                            .features = (int)sr_fraction_of(share, features),
                             .bins = sr_setting_int(task, "bins", 2, SR_MOST_CUTS + 1),
                             .rate = sr_setting_real(task, "rate", 0, 1),
                             .penalty = sr_setting_real(task, "penalty", 0, 1e100),
@@ -186,7 +186,7 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
   state *self = task->state;
   const int rows = sr_training_rows(task).count, outputs = task->data->outputs;
   const int count =
-      (int)fmin(fmax(sr_share_of(sr_setting_real(task, "sample_rows", 0, 1), rows), 1),
+      (int)fmin(fmax(sr_fraction_of(sr_setting_real(task, "sample_rows", 0, 1), rows), 1),
                 sr_setting_int(task, "max_rows", 1, INT_MAX));
   const size_t predicted = task->data->classification ? (size_t)count * outputs : 0;
   workshop shop = {

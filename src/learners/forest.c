@@ -11,7 +11,7 @@ static const sr_field fields[] = {SR_GROVE_FIELDS};
 
 static sr_forest_options read_options(sr_task *task) {
   const double share = sr_setting_real(task, "sample_rows", 0, 1);
-  const double draws = fmin(sr_share_of(share, sr_training_rows(task).count),
+  const double draws = fmin(sr_fraction_of(share, sr_training_rows(task).count),
                             sr_setting_int(task, "max_rows", 1, INT_MAX));
   return (sr_forest_options){.trees = sr_setting_int(task, "trees", 1, INT_MAX - 2),
                              .mtry = sr_setting_int(task, "mtry", 1, INT_MAX),

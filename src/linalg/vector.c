@@ -87,7 +87,7 @@ void sr_add_columns(const double *a, const double *const *columns, int count, do
     axpy(a[k], columns[k], y, length);
 }
 
-/* Stretches without a gap are read as vectors. */
+/* Stretches without a gap are read as vectors. For the others, gather instructions are slower. */
 SR_KERNEL(rescale_rows,
           (const double *x, const int *index, int count, double origin, double factor, double *out),
           (x, index, count, origin, factor, out)) {

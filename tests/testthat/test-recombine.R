@@ -46,7 +46,6 @@ test_that("fixed weights keep their sum when some candidates are left out", {
     fit <- stackreg(y ~ ., toy_table(), learners, combiner = combine_fixed(weights))
     expect_equal(unname(coef(recombine(fit, candidates = 2:3))), c(0, 0.2, 0.8))
   }
-  expect_equal(unname(coef(recombine(fit, combine_fixed(1:2), candidates = 2:3))), 0:2)
   expect_error(recombine(fit, combine_fixed(c(mean = 1)), candidates = 2:3), "is left out")
   z <- cbind(a = c(1, 2, rep(NA, 58)), b = 1:60)
   expect_error(stack_predictions(z, 1:60, combine_fixed(c(a = 1))), "too few forecasts")
