@@ -52,7 +52,7 @@ assess.default <- function(x, y, learners = default_learners(), folds = 10, comb
                            threads = NULL, ..., outer = NULL) {
   check_xy(x, y)
   check_dots_empty(...)
-  assess_call(xy_problem(x, y), environment(), parent.frame())
+  assess_call(xy_problem(x, y, substitute(y)), environment(), parent.frame())
 }
 
 assess_call <- function(problem, arguments, caller) {
@@ -74,7 +74,7 @@ assess_call <- function(problem, arguments, caller) {
       recipe$combiner, threads
     )
   })
-  new_assessment(outcomes, splits, problem, target)
+  new_assessment(outcomes, splits, problem, with_indicators(target, problem))
 }
 
 #' Fit a stack on one outer split and predict its test rows

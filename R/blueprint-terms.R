@@ -4,11 +4,12 @@ with_variables <- function(blueprint, derived, table, env) {
   parts <- do.call(c, derived)
   keys <- vapply(parts, deparse1, "", backtick = TRUE)
   blueprint$variables <- parts[!duplicated(keys)]
+  check_no_specials(blueprint$variables, env)
   blueprint$terms <- unname(
     split(match(keys, unique(keys)), rep(seq_along(derived), lengths(derived)))
   )
   names <- free_names(blueprint$variables)
-  is_constant <- !names %in% table$names & vapply(names, exists, NA, envir = env)
+  is_constant <- !has_columns(table, names) & vapply(names, exists, NA, envir = env)
   blueprint$inputs <- union(blueprint$bare, names[!is_constant])
   blueprint$objects <- capture_for_terms(blueprint$variables, env, blueprint$inputs)
   blueprint
@@ -16,25 +17,60 @@ with_variables <- function(blueprint, derived, table, env) {
 
 free_columns <- function(blueprint) intersect(free_names(blueprint$variables), blueprint$inputs)
 
-#' What a call may assume about a column: that it is numbers, or has these levels in this order
+#' What the calls may assume about each column that they read
+#'
+#' ISO text is read as dates or times if a call needs that, as `I(end - start)` does, and is left
+#' as text for calls such as `substr()`.
+#' @noRd
+learn_types <- function(blueprint, columns) {
+  columns <- columns[free_columns(blueprint)]
+  fails_on_text <- function(variable, name) {
+    name %in% free_names(variable) &&
+      all(is.na(quiet_value(variable, columns, restore_objects(blueprint$objects))))
+  }
+  Map(function(value, name) {
+    if (is.character(value) && any(vapply(blueprint$variables, fails_on_text, NA, name))) {
+      value <- read_instants(value, name)
+    }
+    column_type(value)
+  }, columns, names(columns))
+}
+
+#' Numbers, dates or times; a factor's levels in order; or the `codes` in text that could be retyped
 #' @noRd
 column_type <- function(value) {
   if (is.factor(value)) {
     list(levels = levels(value), ordered = is.ordered(value))
-  } else if (is.numeric(value)) {
+  } else if (is.character(value)) {
+    texts <- unique(value)
+    list(codes = texts[!is.na(code_numbers(texts))])
+  } else if (is_instant(value)) {
+    temporal_type(value)
+  } else if (is.numeric(value) && !is_lubridate_span(value)) {
     list(number = TRUE)
   }
 }
 
 as_type <- function(value, type, name) {
   if (!is.null(type$levels) && !identical(levels(value), type$levels)) {
-    text <- as.character(value)
-    factor(text, union(type$levels, text), ordered = type$ordered)
+    text <- as_codes(value, type$levels, name)
+    levels <- c(type$levels, unique(text[is.na(match_text(text, type$levels)) & !is.na(text)]))
+    factor(levels[match_text(text, levels)], levels, ordered = type$ordered)
+  } else if (!is.null(type$codes)) {
+    as_codes(value, type$codes, name)
+  } else if (!is.null(type$kind)) {
+    if (!is_instant(value) && all_blank(value)) value <- .Date(rep(NA_real_, length(value)))
+    as_temporal(value, type, name)
   } else if (isTRUE(type$number) && !is.numeric(value)) {
     drop(apply_coder(NULL, value, name))
   } else {
     value
   }
+}
+
+typed_columns <- function(blueprint, columns) {
+  names <- names(blueprint$types)
+  Map(as_type, columns[names], blueprint$types, names)
 }
 
 #' Freeze the variables on the training rows and learn their coders
@@ -43,7 +79,8 @@ as_type <- function(value, type, name) {
 #' @noRd
 learn_variables <- function(blueprint, columns, count, train, check = FALSE) {
   env <- restore_objects(blueprint$objects)
-  training <- lapply(columns[free_columns(blueprint)], take_rows, train)
+  columns <- typed_columns(blueprint, columns)
+  training <- lapply(columns, take_rows, train)
   blueprint$frozen <- lapply(blueprint$variables, freeze_variable, training, env)
   values <- evaluate_variables(blueprint, columns, count)
   for (j in seq_along(values)) {
@@ -55,6 +92,11 @@ learn_variables <- function(blueprint, columns, count, train, check = FALSE) {
     learn_coders(values, count)
   } else {
     suppressWarnings(learn_coders(values, count))
+  }
+  # As in lm(), a logical in an interaction is a category, so that FALSE has its own slope.
+  multiplied <- unlist(blueprint$terms[lengths(blueprint$terms) > 1L])
+  for (j in intersect(multiplied, which(coder_kinds(coders) == "logical"))) {
+    coders[[j]]$levels <- c("FALSE", "TRUE")
   }
   blueprint$coders[length(blueprint$bare) + seq_along(values)] <- coders
   blueprint
@@ -74,10 +116,10 @@ encode_for_fold <- function(blueprint, table, rows, train) {
   list(blueprint = blueprint, encoded = encoded)
 }
 
+#' @param columns The result of `typed_columns()`.
+#' @noRd
 evaluate_variables <- function(blueprint, columns, count) {
   env <- restore_objects(blueprint$objects)
-  names <- names(blueprint$types)
-  columns <- Map(as_type, columns[names], blueprint$types, names)
   labels <- vapply(blueprint$variables, term_label, "")
   # poly(a, b) takes a lone value of `b` for its degree.
   if (count == 1L) columns <- lapply(columns, take_rows, c(1L, 1L))

@@ -29,7 +29,7 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
   count <- if (is.null(rows)) table$rows else length(rows)
   blueprint$coders <- learn_coders(columns[seq_along(spec$bare)], count)
   if (length(spec$derived)) {
-    blueprint$types <- lapply(columns[free_columns(blueprint)], column_type)
+    blueprint$types <- learn_types(blueprint, columns)
     blueprint <- learn_variables(blueprint, columns, count, train, check = TRUE)
   }
   blueprint <- without_dropped(blueprint)
@@ -135,7 +135,9 @@ encode_table <- function(blueprint, table, rows = NULL, learning = FALSE) {
 
 encode_columns <- function(blueprint, columns, count, rows, learning) {
   values <- if (identical(names(columns), blueprint$bare)) columns else columns[blueprint$bare]
-  if (length(blueprint$terms)) values <- c(values, evaluate_variables(blueprint, columns, count))
+  if (length(blueprint$terms)) {
+    values <- c(values, evaluate_variables(blueprint, typed_columns(blueprint, columns), count))
+  }
   special <- which(lengths(blueprint$coders) > 0L | !.Call(C_are_plain, values, count))
   for (j in special) {
     check_row_count(values[[j]], names(values)[j], count)

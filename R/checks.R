@@ -9,7 +9,7 @@
 #' @noRd
 check_numbers <- function(x, lowest = -Inf, highest = Inf, whole = FALSE, single = FALSE,
                           name = deparse(substitute(x))) {
-  fits <- is.numeric(x) && (if (single) length(x) == 1L else length(x) > 0L) &&
+  fits <- is.numeric(x) && !isS4(x) && (if (single) length(x) == 1L else length(x) > 0L) &&
     all(is.finite(x) & x >= lowest & x <= highest & (!whole | x == round(x)))
   if (!fits) {
     abort(
@@ -106,6 +106,7 @@ describe_value <- function(x) {
 #' @return A matrix of doubles: `x` itself if it is one.
 #' @noRd
 as_number_matrix <- function(x, name, empty = FALSE) {
+  if (is.object(x)) x <- unwrapped(x, name)
   if (is.data.frame(x)) {
     usable <- vapply(x, function(column) is.numeric(column) || all(is.na(column)), NA)
     if (!all(usable)) {

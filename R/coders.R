@@ -5,12 +5,12 @@
 #' @param name `character(1)`, for messages.
 #' @noRd
 learn_coder <- function(value, name) {
-  value <- plain_column(value, name)
+  value <- read_instants(plain_column(value, name), name)
   if (is.matrix(value)) {
     labels <- if (is.null(colnames(value))) seq_len(ncol(value)) else colnames(value)
     return(list(kind = "matrix", labels = as.character(labels)))
   }
-  if (is.factor(value) || is.character(value)) {
+  if (is_text(value)) {
     return(learn_category(value, name))
   }
   if (is.logical(value)) {
@@ -19,42 +19,7 @@ learn_coder <- function(value, name) {
   if (inherits(value, "haven_labelled")) {
     return(learn_labelled(value, name))
   }
-  kind <- temporal_kind(value)
-  if (!is.null(kind)) list(kind = kind)
-}
-
-temporal_kind <- function(value) {
-  if (inherits(value, "Date")) {
-    "date"
-  } else if (inherits(value, "POSIXt")) {
-    "time"
-  } else if (inherits(value, "difftime")) {
-    "duration"
-  }
-}
-
-#' Unwrap the containers that say nothing about a column's meaning, and refuse the rest
-#' @noRd
-plain_column <- function(value, name) {
-  if (inherits(value, "POSIXlt")) value <- as.POSIXct(value)
-  if (inherits(value, "AsIs")) oldClass(value) <- setdiff(oldClass(value), "AsIs")
-  if (inherits(value, "haven_labelled")) value <- without_declared_missing(value)
-  if (inherits(value, "integer64")) {
-    check_installed("bit64", paste("The integer64 column", quoted(name)))
-    value <- suppressWarnings(as.double(value))
-  }
-  if (length(dim(value)) == 1L) dim(value) <- NULL
-  is_vector <- is.null(dim(value)) && is.character(value)
-  is_numbers <- length(dim(value)) <= 2L && typeof(value) %in% c("double", "integer", "logical")
-  if (!is_vector && !is_numbers) {
-    abort(
-      "data", quoted(name), " is a ", if (is.array(value)) paste0(typeof(value), " "),
-      class(value)[1L],
-      " column, which cannot be used. Turn it into ordinary columns, or leave it ",
-      "out."
-    )
-  }
-  value
+  temporal_type(value)
 }
 
 learn_category <- function(value, name) {
@@ -67,7 +32,7 @@ learn_category <- function(value, name) {
   }
   check_text(levels, name, declared = is.factor(value))
   if (length(levels) > max(length(value) / 2, 2) && !is.ordered(value) &&
-        !anyDuplicated(match(as.character(value), levels), incomparables = NA)) {
+        !anyDuplicated(match_text(as.character(value), levels), incomparables = NA)) {
     warn(
       "data", quoted(name),
       " has a different text in every row, like an identifier, so it is left ",
@@ -90,25 +55,9 @@ category_levels <- function(value) {
   levels <- if (is.factor(value)) {
     levels(value)[tabulate(value, nlevels(value)) > 0L]
   } else {
-    sort(enc2utf8(unique(as.vector(unclass(value)))), method = "radix")
+    sorted_texts(unclass(value))
   }
   levels[!is_blank(levels)]
-}
-
-is_blank <- function(text) !grepl("[^ \t\r\n]", text, useBytes = TRUE)
-
-#' SPSS files declare codes such as 99 to be missing
-#' @noRd
-without_declared_missing <- function(value) {
-  codes <- as.vector(unclass(value))
-  range <- attr(value, "na_range")
-  missing <- codes %in% attr(value, "na_values")
-  if (!is.null(range)) {
-    missing <- missing | (!is.na(codes) & codes >= range[1L] & codes <= range[2L])
-  }
-  codes[missing] <- NA
-  labels <- attr(value, "labels", exact = TRUE)
-  if (is.character(codes)) codes else structure(codes, labels = labels, class = "haven_labelled")
 }
 
 #' A column whose every value has a label is a category; otherwise the labels only annotate numbers
@@ -129,7 +78,9 @@ learn_labelled <- function(value, name) {
 #' @noRd
 apply_coder <- function(coder, value, name) {
   kind <- if (is.null(coder)) "number" else coder$kind
-  value <- plain_column(value, name)
+  # A double cannot hold every 64-bit code.
+  is_long_code <- kind == "category" && inherits(value, "integer64")
+  value <- plain_column(if (is_long_code) as_codes(value, coder$levels, name) else value, name)
   if (kind == "empty" || (!is.numeric(unclass(value)) || is.factor(value)) && all_blank(value)) {
     return(matrix(NA_real_, NROW(value), max(length(coder$labels), 1L)))
   }
@@ -137,11 +88,11 @@ apply_coder <- function(coder, value, name) {
     abort("data", quoted(name), " has ", counted(NCOL(value), "column"), ", unlike in fitting.")
   }
   switch(kind,
-    category = category_codes(coder, value),
-    logical = logical_numbers(value, name),
+    category = category_codes(coder, value, name),
+    logical = logical_numbers(value, name) + !is.null(coder$levels),
     date = ,
-    time = ,
-    duration = temporal_numbers(value, kind, name),
+    time = as.double(as_temporal(value, coder, name)),
+    duration = as.double(as_temporal(value, coder, name), units = "secs"),
     matrix = matrix(plain_numbers(value, name), NROW(value), NCOL(value)),
     plain_numbers(value, name)
   )
@@ -157,7 +108,7 @@ wrong_type <- function(value, name, expected) {
 }
 
 plain_numbers <- function(value, name) {
-  if (is.character(value) || is.factor(value) || !is.null(temporal_kind(value))) {
+  if (is_text(value) || !is.null(temporal_kind(value))) {
     wrong_type(value, name, "numbers")
   }
   as.double(unclass(value))
@@ -168,34 +119,59 @@ text_as_logical <- function(text) {
 }
 
 logical_numbers <- function(value, name) {
-  is_text <- is.factor(value) || is.character(value)
-  numbers <- as.double(if (is_text) text_as_logical(value) else value)
-  missing <- if (is_text) is_blank(value) else is.na(value)
+  numbers <- as.double(if (is_text(value)) text_as_logical(value) else value)
+  missing <- if (is_text(value)) is_blank(value) else is.na(value)
   if (!all(numbers %in% c(0, 1) | missing)) wrong_type(value, name, "TRUE and FALSE")
   numbers
 }
 
-#' Dates in days, times and durations in seconds
+#' The numbers that `read.csv()` makes of codes such as "01" and "F"; `NA` for other text
 #' @noRd
-temporal_numbers <- function(value, kind, name) {
-  given <- temporal_kind(value)
-  if (is.null(given) || (given == "duration") != (kind == "duration")) {
-    wrong_type(value, name, paste0(kind, "s"))
-  }
-  if (kind == "duration") {
-    return(as.double(value, units = "secs"))
-  }
-  seconds <- c(date = 86400, time = 1)
-  as.double(unclass(value)) * seconds[[given]] / seconds[[kind]]
+code_numbers <- function(text) {
+  keys <- text_key(text)
+  numbers <- suppressWarnings(as.double(keys))
+  replace(numbers, is.na(numbers), as.logical(keys[is.na(numbers)]))
 }
 
-category_codes <- function(coder, value) {
-  if (is.factor(value)) {
-    codes <- match(levels(value), coder$levels)[as.integer(value)]
+#' The text that numbers or logicals were before `read.csv()` gave them a type
+#'
+#' @param levels `character`, the texts seen in fitting. A value that is none of them stands for
+#'   itself.
+#' @noRd
+as_codes <- function(value, levels, name) {
+  if (is_text(value) || is_instant(value)) {
+    return(as.character(value))
+  }
+  if (inherits(value, "integer64")) {
+    check_installed("bit64", paste("The integer64 column", quoted(name)))
+    readings <- sub("^0+(?=[0-9])", "", text_key(levels), perl = TRUE)
+    text <- as.character(value)
   } else {
+    read <- if (is.logical(value)) as.logical else as.double
+    readings <- as.character(suppressWarnings(read(text_key(levels))))
+    text <- as.character(read(unclass(value)))
+  }
+  unclear <- intersect(text, readings[duplicated(readings, incomparables = NA)])
+  if (length(unclear)) {
+    abort(
+      "data", quoted(name), " held text in fitting, but is now of class ", class(value)[1L],
+      ", and ", unclear[1L], " could be any of ", quoted(levels[readings %in% unclear[1L]], "\""),
+      ". Read it as text, with `colClasses`."
+    )
+  }
+  at <- match(text, readings, incomparables = NA)
+  replace(text, !is.na(at), levels[at[!is.na(at)]])
+}
+
+category_codes <- function(coder, value, name) {
+  if (is.factor(value)) {
+    codes <- match_text(levels(value), coder$levels)[as.integer(value)]
+  } else if (!is.null(coder$codes) && is.numeric(unclass(value))) {
     value <- as.vector(unclass(value))
-    by_code <- !is.null(coder$codes) && is.numeric(value)
-    codes <- if (by_code) match(value, coder$codes) else match(as.character(value), coder$levels)
+    codes <- match(value, coder$codes)
+  } else {
+    value <- as_codes(value, coder$levels, name)
+    codes <- match_text(value, coder$levels)
   }
   if (length(coder$unused)) codes[codes %in% coder$unused] <- NA
   if (anyNA(codes)) {

@@ -1,64 +1,169 @@
-# Copied rows, which must share a fold.
+# Copied rows, which must share a fold. Rows are compared on a grid: a column's cells have width 0
+# if it must match exactly, a small width if copies differ by rounding, and infinite width if it
+# numbers the rows.
 
-#' @return For each row the first row equal to it, or `NULL` if equal rows could be chance.
+#' @param target `list` of the response `y` as one column, and the `usable` rows.
+#' @return For each row the first of its copies, or `NULL` if equal rows could be chance.
 #' @noRd
 copied_rows <- function(encoded, target) {
-  first <- .Call(C_find_copies, encoded, target)
-  if (is.null(first)) {
-    return(NULL)
+  rows <- list(y = target$y, x = encoded$x)
+  widths <- if (!isS4(rows$x)) cell_widths(lapply(rows, take_rows, scattered(target$usable)))
+  if (is.null(widths)) {
+    first <- equal_rows(rows)
+    return(if (!is.null(first) && !could_be_chance(rows, first, target$usable)) first)
   }
-  usable <- target$usable
-  distinct <- usable[!duplicated(first[usable])]
-  repeats <- length(usable) - length(distinct)
-  if (repeats > 0L && length(distinct) >= 3L &&
-        !could_be_chance(encoded, target, distinct, repeats)) {
-    first
-  }
+  # Copies that one grid parts at a cell's edge share a cell of another.
+  shifts <- if (all(unlist(widths) %in% c(0, Inf))) grid_shifts[1L] else grid_shifts
+  firsts <- lapply(shifts, function(shift) equal_rows(on_grid(rows, widths, shift)))
+  Reduce(join_sets, firsts[lengths(firsts) > 0L])
 }
 
-#' Compare the repeats with those expected if the columns were independent
-#'
-#' @param distinct `integer`, one row of each kind.
+# In cells. Irrational, so that round numbers do not lie on an edge.
+grid_shifts <- sqrt(2) + 0:2 / 3
+
+#' @param rows `list` of the matrices `y` and `x`.
+#' @return For each row the first row equal to it, or `NULL` if all differ.
 #' @noRd
-could_be_chance <- function(encoded, target, distinct, repeats) {
-  pairs <- choose(length(distinct) + repeats, 2)
-  looked_at <- distinct[unique(round(seq(1, length(distinct), length.out = 5000L)))]
-  size <- length(looked_at)
-  x <- encoded$x[looked_at, , drop = FALSE]
-  y <- target$y[looked_at, , drop = FALSE] %*% seq_len(ncol(target$y))
-  expected <- pairs
-  continuous <- FALSE
-  for (j in c(0L, seq_len(min(ncol(x), 2000L)))) {
-    counts <- tabulate(as_ids(if (j == 0L) y else x[, j]))
-    is_number <- if (j == 0L) !target$classification else encoded$levels[j] == 0L
-    continuous <- continuous || (is_number && length(counts) > min(20, size / 2))
-    expected <- expected * sum(choose(counts, 2)) / choose(size, 2)
-    # Dependent columns repeat more often than independent ones, hence the margin.
-    if (continuous && expected < repeats / 20) {
-      return(FALSE)
+equal_rows <- function(rows) {
+  numbers <- integer(ncol(rows$x))
+  .Call(
+    C_find_copies, list(x = rows$x, levels = numbers, ordered = numbers),
+    list(y = rows$y, classification = FALSE)
+  )
+}
+
+equal_pairs <- function(rows) {
+  first <- equal_rows(rows)
+  if (is.null(first)) 0 else sum(choose(tabulate(first), 2))
+}
+
+on_grid <- function(rows, widths, shift = grid_shifts[1L]) {
+  list(
+    y = .Call(C_grid_cells, rows$y, widths$y, shift),
+    x = .Call(C_grid_cells, rows$x, widths$x, shift)
+  )
+}
+
+#' A sample that holds about 900 pairs of copies if every row has one
+#'
+#' Evenly spaced rows would miss copies that lie side by side, and R's random numbers would change
+#' the folds.
+#' @noRd
+scattered <- function(rows) {
+  size <- 30 * sqrt(length(rows))
+  if (size >= length(rows)) {
+    return(rows)
+  }
+  prime <- 2^31 - 1
+  rows[unique((seq_len(size)^2 %% prime * 1103515) %% prime %% length(rows)) + 1]
+}
+
+#' @param sample As `rows` in `equal_rows()`.
+#' @return `list` of the widths for `y` and `x` at which copies show, or `NULL` if exact matches
+#'   would find as many.
+#' @noRd
+cell_widths <- function(sample) {
+  spreads <- list(y = .Call(C_spreads, sample$y), x = .Call(C_spreads, sample$x))
+  is_row_number <- spreads$x == 0
+  for (j in which(is_row_number)) is_row_number[j] <- !anyDuplicated(sample$x[, j])
+  widths_at <- function(step) {
+    list(y = step * spreads$y, x = replace(step * spreads$x, is_row_number, Inf))
+  }
+  count <- nrow(sample$y)
+  steps <- c(
+    if (any(spreads$y > 0, spreads$x > 0)) {
+      rounding_step(function(step) equal_pairs(on_grid(sample, widths_at(step))), count)
+    },
+    if (any(is_row_number)) 0
+  )
+  for (step in steps) {
+    cells <- on_grid(sample, widths_at(step))
+    first <- equal_rows(cells)
+    if (!is.null(first) && !could_be_chance(cells, first, seq_len(count))) {
+      return(widths_at(step))
     }
   }
-  TRUE
+  NULL
 }
+
+#' The width of cells, in spreads, that joins rows which differ by rounding
+#'
+#' Cells a tenth as wide join at most a tenth as many mere neighbours, but nearly as many copies.
+#'
+#' @param pairs_at A `function` of a width: the number of pairs of rows that share a cell.
+#' @param count `integer(1)`, the number of rows.
+#' @noRd
+rounding_step <- function(pairs_at, count) {
+  steps <- 10^-(0:8)
+  pairs <- pairs_at(steps[1L])
+  if (pairs < 5) {
+    return(NULL)
+  }
+  exact <- pairs_at(0)
+  while (length(pairs) < length(steps) && pairs[length(pairs)] >= exact + 5) {
+    pairs <- c(pairs, pairs_at(steps[length(pairs) + 1L]))
+  }
+  near <- pairs - exact
+  coarse <- near[-length(near)]
+  # A few large sets of close rows are clusters.
+  surviving <- near[-1L] / coarse * (coarse < count^1.5 / 2)
+  if (any(surviving >= 0.5)) steps[which.max(surviving)]
+}
+
+#' Whether as many distinct rows could repeat by chance
+#'
+#' Two estimates say how many would. One takes the columns to be independent. The other allows for
+#' dependence: where chance repeats rows, it also makes rows that differ in just one column, and
+#' copying makes none.
+#'
+#' @param first The result of `equal_rows()`.
+#' @param usable `integer`, the rows that count.
+#' @noRd
+could_be_chance <- function(rows, first, usable) {
+  distinct <- usable[!duplicated(first[usable])]
+  repeated <- sum(tabulate(first[usable]) > 1L)
+  # In a table whose every cell is full, the estimates are half the truth; the rest is a margin.
+  explains <- function(expected) repeated <= stats::qpois(0.99, 4 * expected)
+  if (length(distinct) < 3L) {
+    return(TRUE)
+  }
+  agreement <- chances_to_agree(lapply(rows, take_rows, scattered(distinct)))
+  independent <- choose(length(distinct), 2) * prod(agreement)
+  if (explains(independent) || independent < 1e-9) {
+    return(explains(independent))
+  }
+  rows <- lapply(rows, take_rows, distinct)
+  odds <- pmin(agreement / (1 - agreement), 2)
+  for (j in utils::head(unique(c(1L, order(agreement)[sort(agreement) < 1])), 12L)) {
+    others <- list(y = rows$y * (j > 1L), x = rows$x)
+    if (j > 1L) others$x[, j - 1L] <- 0
+    if (explains(equal_pairs(others) * odds[j])) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+#' For the response and each predictor, the chance that two rows have the same value
+#' @noRd
+chances_to_agree <- function(rows) {
+  agreement <- function(values) sum((tabulate(as_ids(values)) / length(values))^2)
+  columns <- seq_len(min(ncol(rows$x), 2000L))
+  c(agreement(rows$y), vapply(columns, function(j) agreement(rows$x[, j]), 0))
+}
+
+#' @param a,b `integer` ids from 1 to at most the number of rows.
+#' @return For each row the first row that a chain of shared ids leads to.
+#' @noRd
+join_sets <- function(a, b) .Call(C_join_sets, a, b)
 
 #' What must stay together: groups, copies, or groups joined through the copies that they share
 #'
 #' @return `integer` ids, or `NULL` when each row stands alone.
 #' @noRd
 row_units <- function(cases) {
-  if (is.null(cases$copies) || is.null(cases$group)) {
-    return(if (is.null(cases$copies)) cases$group else as_ids(cases$copies))
+  if (is.null(cases$copies)) {
+    return(cases$group)
   }
-  least_within <- function(unit, by) {
-    sorted <- order(unit)
-    unit[sorted][match(by, by[sorted])]
-  }
-  unit <- cases$group
-  repeat {
-    joined <- least_within(least_within(unit, cases$copies), cases$group)
-    if (identical(joined, unit)) {
-      return(as_ids(unit))
-    }
-    unit <- joined
-  }
+  as_ids(if (is.null(cases$group)) cases$copies else join_sets(cases$group, cases$copies))
 }

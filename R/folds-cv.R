@@ -5,8 +5,9 @@
 #'
 #' Copies of a row (from an oversample, a bootstrap or a bad join) share a fold, since otherwise a
 #' learner could recall the row instead of predicting it. Rows count as copies when the response and
-#' all predictors are equal and that could not be chance. In data whose columns all have few
-#' distinct values, equal rows are ordinary rows.
+#' all predictors are equal, apart from rounding and a column that numbers the rows, and that could
+#' not be chance. Repeats that chance explains, as in a table of counts, are ordinary rows. In a
+#' sparse matrix only exact copies are found.
 #'
 #' @param k `integer(1)`, the number of folds. If it is left out and there are fewer than 10 groups,
 #'   each group is a fold.
@@ -32,14 +33,14 @@ folds_cv <- function(k = 10, repeats = 1, group = NULL, strata = NULL, join_copi
     repeats = if (missing(repeats)) 1L else check_count(repeats, 1, 1000),
     join_copies = check_flag(join_copies)
   )
-  new_folds("cv", settings, list(group = group, strata = strata))
+  new_folds("cv", settings, list(group = group, strata = strata), list(group = substitute(group)))
 }
 
 #' @rdname folds_cv
 #' @export
 folds_loo <- function(group = NULL, join_copies = TRUE) {
   settings <- list(k_given = FALSE, k = Inf, repeats = 1L, join_copies = check_flag(join_copies))
-  new_folds("cv", settings, list(group = group))
+  new_folds("cv", settings, list(group = group), list(group = substitute(group)))
 }
 
 #' @export

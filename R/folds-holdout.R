@@ -30,7 +30,8 @@ folds_holdout <- function(prop = 0.2, time = NULL, refit = TRUE, label_end = NUL
     join_copies = check_flag(join_copies)
   )
   new_folds(
-    "holdout", settings, list(time = time, label_end = label_end, group = group, strata = strata)
+    "holdout", settings, list(time = time, label_end = label_end, group = group, strata = strata),
+    list(label_end = substitute(label_end), group = substitute(group))
   )
 }
 

@@ -4,7 +4,7 @@
 split_rows.stackreg_folds_ids <- function(scheme, cases) {
   id <- as.vector(unclass(cases$id))
   ids <- unique(id)
-  if (is.character(ids) || is.unsorted(ids)) ids <- sort(ids, method = "radix")
+  if (is.unsorted(ids)) ids <- sort(ids, method = "radix")
   if (all(id[cases$usable] == id[cases$usable[1L]])) {
     abort("folds", "`folds` gives every row the same id; at least two folds are needed.")
   }

@@ -9,14 +9,15 @@
 #' the last `window`. Later rows are used for nothing.
 #'
 #' @param time A one-sided `formula` such as `~ date`, or a vector with one value for each row:
-#'   numbers, `Date` or `POSIXct`. `NULL` is the row number.
+#'   numbers, `Date`, `POSIXct` or ISO text. `NULL` is the row number.
 #' @param label_end Likewise: when each row's response became known. `NULL` is its `time`.
 #' @param initial The warm-up: a share of the distinct times (below 1), a number of them, or its
 #'   last `Date` or `POSIXct`.
 #' @param blocks The number of blocks, each with about as many distinct times; or the times at which
 #'   they start, in place of `initial`. If left out, 10 or as many as there are times.
-#' @param window How far back training reaches; `Inf` is an expanding window. A `difftime`, or a
-#'   number in the units of `time`: days for dates, seconds for `POSIXct`.
+#' @param window How far back training reaches; `Inf` is an expanding window. A `difftime`, a
+#'   lubridate span without months or years, or a number in the units of `time`: days for dates,
+#'   seconds for `POSIXct`.
 #' @param gap A delay between a label's end and its use, in the same units.
 #' @param cutoff The time at which the stack is made, of the same type as `time`; `NULL` if every
 #'   label is complete.
@@ -35,27 +36,36 @@ folds_time <- function(time = NULL, label_end = NULL, initial = 0.3, blocks = 10
                        gap = 0, cutoff = NULL) {
   settings <- list(
     blocks_given = !missing(blocks),
-    initial = if (is_instant(initial)) check_instant(initial) else check_number(initial, 0),
+    initial = if (is_moment(initial)) check_instant(initial) else check_number(initial, 0),
     blocks = if (are_starts(blocks)) check_instant(blocks, FALSE) else check_count(blocks),
     window = if (identical(window, Inf)) Inf else check_span(window), gap = check_span(gap),
     cutoff = if (!is.null(cutoff)) check_instant(cutoff)
   )
-  new_folds("time", settings, list(time = time, label_end = label_end))
+  new_folds(
+    "time", settings, list(time = time, label_end = label_end),
+    list(label_end = substitute(label_end))
+  )
 }
 
-is_instant <- function(x) inherits(x, c("Date", "POSIXt"))
+plain_times <- function(value, name) read_instants(plain_column(value, name), name)
 
-are_starts <- function(blocks) is_instant(blocks) || length(blocks) > 1L
+is_moment <- function(x) is_instant(x) || (is.character(x) && all(is_iso(x)))
+
+are_starts <- function(blocks) is_moment(blocks) || length(blocks) > 1L
 
 check_instant <- function(x, single = TRUE, name = deparse(substitute(x))) {
-  instant <- if (inherits(x, "POSIXlt")) as.POSIXct(x) else x
-  check_numbers(if (is_instant(x)) as.double(instant) else x, single = single, name = name)
+  instant <- if (is_moment(x)) plain_times(x, name) else x
+  check_numbers(if (is_instant(instant)) as.double(instant) else x, single = single, name = name)
   instant
 }
 
 check_span <- function(x, name = deparse(substitute(x))) {
-  check_number(if (inherits(x, "difftime")) as.double(x) else x, 0, name = name)
-  x
+  if (inherits(x, "Period") && any(x@month != 0, x@year != 0)) {
+    abort("argument", "`", name, "` has months or years, whose lengths vary. Give it in days.")
+  }
+  span <- if (is_lubridate_span(x)) plain_column(x, name) else x
+  check_number(if (inherits(span, "difftime")) as.double(span) else span, 0, name = name)
+  span
 }
 
 #' Times as numbers on the scale of `time`
@@ -63,7 +73,7 @@ check_span <- function(x, name = deparse(substitute(x))) {
 #' @param like The rows' times.
 #' @noRd
 on_clock <- function(x, like, name) {
-  if (is.character(x) || is.factor(x) || is.logical(x) || NCOL(x) != 1L) {
+  if (is_text(x) || is.logical(x) || NCOL(x) != 1L) {
     abort(
       "folds", "`", name, "` must hold numbers, dates or times, not values such as ",
       quoted(x[1L], "\""), ". Convert it with as.Date() or as.POSIXct()."
@@ -74,7 +84,7 @@ on_clock <- function(x, like, name) {
       "folds", "`", name, "` is of class ", class(x)[1L], ", but `time` is ", class(like)[1L], "."
     )
   }
-  as.double(unclass(x))
+  own_numbers(if (inherits(x, "difftime")) as.double(x, units = units(like)) else x)
 }
 
 span_on_clock <- function(span, like, name) {

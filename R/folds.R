@@ -6,7 +6,9 @@
 #   group, time, label_end   per row, or NULL
 #   words   a description
 
-new_folds <- function(kind, settings = list(), variables = list()) {
+#' @param written `list` of the expressions that `variables` were given as.
+#' @noRd
+new_folds <- function(kind, settings = list(), variables = list(), written = list()) {
   for (name in names(variables)) {
     variable <- variables[[name]]
     if (is.null(variable)) {
@@ -21,7 +23,9 @@ new_folds <- function(kind, settings = list(), variables = list()) {
       )
     }
   }
-  scheme <- list(kind = kind, settings = settings, variables = variables)
+  scheme <- list(
+    kind = kind, settings = settings, variables = variables, written = lapply(written, written_name)
+  )
   class(scheme) <- c(paste0("stackreg_folds_", kind), "stackreg_folds")
   scheme
 }
@@ -48,30 +52,48 @@ as_folds.default <- function(folds, name = "folds") {
 }
 
 resolve_folds <- function(scheme, table) {
-  variables <- scheme$variables
-  for (name in names(variables)) {
-    given <- variables[[name]]
-    if (name %in% c("group", "strata") && inherits(given, "formula")) given <- crossed(given)
-    variable <- row_variable(given, table)
-    variable$value <- plain_column(variable$value, name)
-    check_row_count(variable$value, if (name == "id") "folds" else name, table$rows)
-    variables[[name]] <- variable
+  for (name in names(scheme$variables)) {
+    given <- scheme$variables[[name]]
+    variable <- if (name %in% c("group", "strata") && inherits(given, "formula")) {
+      crossed_variable(given, table)
+    } else {
+      row_variable(given, table, scheme$written[[name]])
+    }
+    if (name == "time") variable$columns <- time_columns(given, table)
+    label <- if (name == "id") "folds" else name
+    shared_times(table$times, variable$value, label)
+    read <- if (name %in% c("time", "label_end")) plain_times else plain_ids
+    variable$value <- read(variable$value, label)
+    check_row_count(variable$value, label, table$rows)
+    scheme$variables[[name]] <- variable
   }
-  scheme$variables <- variables
   scheme
+}
+
+#' Every column that the times are read from, or equal
+#' @noRd
+time_columns <- function(time, table) {
+  if (!inherits(time, "formula")) {
+    return(columns_equal_to(table, time))
+  }
+  intersect(table$names[locate_columns(table, free_names(time[[2L]]))], table$names)
 }
 
 #' `~ a + b` means each combination of `a` and `b`
 #' @noRd
-crossed <- function(formula) {
-  parts <- crossed_parts(formula[[2L]])
-  if (length(parts) > 1L) {
-    formula[[2L]] <- as.call(c(function(...) {
-      codes <- lapply(list(...), function(x) match(x, unique(x), incomparables = NA))
-      replace(do.call(paste, codes), any_missing(codes), NA)
-    }, parts))
+crossed_variable <- function(formula, table) {
+  parts <- lapply(crossed_parts(formula[[2L]]), function(part) {
+    formula[[2L]] <- part
+    row_variable(formula, table)
+  })
+  if (length(parts) == 1L) {
+    return(parts[[1L]])
   }
-  formula
+  values <- lapply(parts, function(part) plain_ids(part$value, deparse1(formula)))
+  list(
+    value = replace(do.call(paste, lapply(values, as_ids)), any_missing(values), NA),
+    columns = unlist(lapply(parts, `[[`, "columns"))
+  )
 }
 
 crossed_parts <- function(expr) {
@@ -85,6 +107,7 @@ crossed_parts <- function(expr) {
 #' @noRd
 design_variables <- function(scheme) scheme$variables[names(scheme$variables) != "strata"]
 
+#' @param target The result of `problem_target()`.
 #' @param encoded The stack's encoded predictors, in which copied rows are found.
 #' @noRd
 make_splits <- function(scheme, problem, target, encoded = NULL) {
@@ -126,7 +149,7 @@ check_complete <- function(value, name, rows) {
 row_numbers <- function(cases) if (is.null(cases$rows)) seq_len(cases$count) else cases$rows
 
 as_ids <- function(x) {
-  x <- as.vector(unclass(x))
+  x <- as.vector(unclass(plain_ids(x, "id")))
   match(x, unique(x))
 }
 

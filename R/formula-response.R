@@ -21,8 +21,8 @@ extracted_as_columns <- function(expr, table, env) {
 
 #' @param lhs The result of `extracted_as_columns()`.
 #' @param columns Named `list` of the columns that it reads.
-#' @return `list` of their names, the `inputs`, and the `call` that gives the response in other data
-#'   on the same scale.
+#' @return `list` of their names, the `inputs`; the `call` that gives the response in other data on
+#'   the same scale; and the other `objects` that it reads.
 #' @noRd
 learn_lhs <- function(formula, lhs, columns) {
   wholes <- c(
@@ -41,5 +41,12 @@ learn_lhs <- function(formula, lhs, columns) {
   # A lead or a difference is meant to be taken afresh.
   keeps <- identical(frozen, lhs) ||
     is_row_by_row(frozen, quiet_value(frozen, columns, env), columns, env)
-  list(call = if (keeps) frozen else lhs, inputs = names(columns))
+  others <- setdiff(all.names(lhs), names(columns))
+  is_base <- function(name) identical(get0(name, env), get0(name, baseenv()))
+  list(
+    call = if (keeps) frozen else lhs, inputs = names(columns),
+    objects = if (length(columns) && !all(vapply(others, is_base, NA))) {
+      capture_for_terms(list(lhs), env, names(columns))
+    }
+  )
 }

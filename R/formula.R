@@ -96,7 +96,7 @@ expand_interactions <- function(term, dot) {
 }
 
 term_key <- function(term) {
-  paste(sort(vapply(term, deparse1, "", backtick = TRUE), method = "radix"), collapse = ":")
+  paste(sorted_texts(vapply(term, deparse1, "", backtick = TRUE)), collapse = ":")
 }
 
 #' The variables that an expression reads; unlike `all.vars()`, not the `b` of `a$b` or `a::b`

@@ -63,6 +63,7 @@ freeze_settings <- function(expr, value, outermost) {
 #' @param value Its value on all of `columns`.
 #' @noRd
 check_row_by_row <- function(frozen, expr, value, columns, env) {
+  check_not_shifted(value, expr)
   if (!is_row_by_row(frozen, value, columns, env)) {
     abort(
       "formula", "The value of `", deparse1(expr), "` on a row depends on other rows, so it would ",

@@ -30,6 +30,8 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   if (is.null(y) && is.null(fit$formula)) {
     abort("argument", "This fit has no formula, so give the response as `y`.")
   }
+  shared_times(table$times, y, "y")
+  shared_times(table$times, weights, "weights")
   y <- if (is.null(y)) observed_response(fit, table, parent.frame()) else as_response(y, "y")
   check_row_count(y, "y", table$rows)
   if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
@@ -57,7 +59,8 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
       })) - unshuffled
     }, unshuffled)
   })
-  weights <- if (is.null(weights)) rep(1, length(rows)) else check_weights(weights[rows], rows)
+  if (is.null(weights)) weights <- rep(1, table$rows)
+  weights <- check_weights(take_rows(without_times(weights), rows), rows)
   rise <- mean_and_error(rises, list(weights = weights))
   ranking <- data.frame(column = names, importance = rise$mean, se = rise$se)[order(-rise$mean), ]
   structure(ranking, class = c("stackreg_importance", "data.frame"), row.names = seq_along(names))

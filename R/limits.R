@@ -6,6 +6,7 @@
 #' | What | Limit |
 #' |---|---|
 #' | Level-one matrix: 8 bytes x held-out rows x candidates (x classes, past two) | 16 GB |
+#' | The trees of one forest or boosted model | 16 GB |
 #' | Sparse predictors made dense, for any learner but the linear ones | 2 GB |
 #' | Rows; columns | 2,147,483,647 each |
 #' | Classes | 200 |
@@ -18,8 +19,8 @@
 #' * `stackreg.threads`: the default number of threads, 2 if unset. Results are the same for any
 #'   number. Small jobs and forked processes use one. A threaded BLAS has its own setting; on Linux,
 #'   OpenBLAS is held to one thread while learners that use threads are fitted.
-#' * `stackreg.max_bytes`: the limit on the level-one matrix, `16e9` if unset. The limit on sparse
-#'   predictors made dense is an eighth of it.
+#' * `stackreg.max_bytes`: the limit on the level-one matrix and on trees, `16e9` if unset. The
+#'   limit on sparse predictors made dense is an eighth of it.
 #' * `stackreg.progress`: whether long fits report progress; `interactive()` if unset.
 #' * `stackreg.progress_after`: the seconds before they begin to, 2 if unset.
 #'

@@ -14,7 +14,7 @@
 #'   shaped like the result of [predict.stackreg()]; for classes, residuals are indicators minus
 #'   probabilities. Rows are in the data's order, with `NA` for one that was never held out. As in
 #'   [lm()], dropped rows are absent unless `na.action` was [na.exclude()], and `nobs()` does not
-#'   count rows with weight zero.
+#'   count rows with weight zero. `weights()`: the case weights, or `NULL` if there were none.
 #' @examples
 #' fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:3), learn_linear()))
 #' coef(fit)
@@ -78,34 +78,8 @@ residuals.stackreg <- function(object, ...) {
 nobs.stackreg <- function(object, ...) check_fit(object)$cases$used
 
 #' @rdname level_one
-#' @export
-formula.stackreg <- function(x, ...) {
-  if (is.null(check_fit(x)$formula)) {
-    abort("argument", "A fit made from `x` and `y` has no formula.")
-  }
-  structure(x$formula, class = "formula", .Environment = globalenv())
-}
-
-#' @rdname level_one
-#' @param formula. A `formula` of changes, as in [update.formula()].
-#' @param evaluate `logical(1)`: `FALSE` returns the new call.
-#' @param ... For `update()`, arguments of [stackreg()] to change; otherwise unused.
-#' @export
-update.stackreg <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter.
-  call <- check_fit(object)$call
-  if (!missing(formula.)) call$formula <- changed_formula(formula(object), check_formula(formula.))
-  changes <- match.call(expand.dots = FALSE)$...
-  call[names(changes)] <- changes
-  if (!exists("stackreg", parent.frame(), mode = "function")) {
-    call[[1L]] <- quote(stackreg::stackreg)
-  }
-  if (evaluate) eval(call, parent.frame()) else call
-}
-
-#' `update.formula()` would have to expand the old formula's own dot, and has no data to do it with
-#' @noRd
-changed_formula <- function(old, changes) {
-  fill <- function(new, old) eval(call("substitute", new, list(. = old)))
-  lhs <- if (length(changes) == 3L) fill(changes[[2L]], old[[2L]]) else old[[2L]]
-  call("~", lhs, fill(changes[[length(changes)]], old[[3L]]))
+#' @exportS3Method stats::weights
+weights.stackreg <- function(object, ...) {
+  cases <- check_whole_fit(object)$cases
+  if (!is.null(cases$weights)) stats::naresid(cases$na_action, cases$weights)
 }

@@ -14,6 +14,8 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   rows <- problem[["rows"]]
   main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
   splits <- make_splits(scheme, problem, target, main$encoded)
+  check_class_cost(learners, main$encoded, target, splits)
+  target <- with_indicators(target, problem)
   if (learns_from_rows(main$blueprint) && !identical(splits$pool, target$usable)) {
     main <- encode_for_fold(main$blueprint, problem$table, rows, splits$pool)
   }
@@ -31,6 +33,9 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   fit
 }
 
+#' @return `list` of `y` (one column: numbers less offsets, or the classes' codes), the `response`,
+#'   `weights`, `classification` and the `usable` rows.
+#' @noRd
 problem_target <- function(problem) {
   weights <- problem$weights
   usable <- if (is.null(weights)) seq_along(problem$outcome) else which(weights > 0)
@@ -40,11 +45,39 @@ problem_target <- function(problem) {
       quoted(problem$name), " has ", length(usable), "."
     )
   }
-  target <- encode_response(
-    problem$outcome, problem$name, weights, problem[["rows"]], problem[["response"]]
+  outcome <- problem$outcome
+  response <- problem[["response"]]
+  if (is.null(response)) response <- describe_response(outcome, problem$name, weights)
+  y <- as.double(outcome)
+  dim(y) <- c(length(y), 1L)
+  check_sizes(y, problem$name, problem[["rows"]], TRUE)
+  list(
+    y = if (is.null(problem$offset)) y else y - problem$offset, response = response,
+    weights = weights, classification = is.factor(outcome), usable = usable
   )
-  if (!is.null(problem$offset)) target$y <- target$y - problem$offset
-  c(target, list(weights = weights, classification = is.factor(problem$outcome), usable = usable))
+}
+
+#' The target as learners read it
+#' @noRd
+with_indicators <- function(target, problem) {
+  if (target$classification) target$y <- class_indicators(problem$outcome, target$response$levels)
+  target
+}
+
+#' The indicators of many classes take gigabytes, so a job past the limit is refused before they are
+#' made
+#' @noRd
+check_class_cost <- function(learners, encoded, target, splits) {
+  outputs <- count_outputs(target$response)
+  if (outputs == 1L || as.double(outputs) * splits$count < 1e6) {
+    return(invisible())
+  }
+  target$y <- matrix(0, 0L, outputs)
+  library <- as_library(learners, data_shape(encoded, target, splits), character())
+  plans <- lapply(Filter(function(learner) is.null(learner$terms), library), function(learner) {
+    plan_learner(learner, data_shape(encoded, target, splits, learner$screen))
+  })
+  check_level_one_size(plans, target, splits)
 }
 
 #' What a fit remembers about its rows, to report on them and to recognise them again
@@ -55,7 +88,8 @@ describe_cases <- function(problem, target, encoded) {
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
     y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
     dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
-    response_column = problem$response_column, lhs = problem$lhs, fingerprint = fingerprint(encoded)
+    response_column = problem$response_column, lhs = problem$lhs, locals = problem$locals,
+    fingerprint = fingerprint(encoded)
   )
 }
 

@@ -3,41 +3,11 @@
 #   rhs, env      the predictors' side of the formula, and its environment
 #   dot           the columns that `.` stands for; `reserved`, those kept out of it
 #   outcome       the response as numbers or a factor; `weights`, `offset`
+#   sources       the columns that the expression for `y` names
 #   na_action     as in lm()
+#   locals        the result of `describe_locals()`
 #   lhs           the result of `learn_lhs()`, unless the response is a plain name
-
-#' Evaluate `weights` or `subset` among the columns if it names one, and as usual otherwise
-#'
-#' @param expr The argument as written.
-#' @param value The argument itself, not yet evaluated.
-#' @return `list` of its `value` and the `columns` that it names.
-#' @noRd
-row_argument <- function(expr, value, table, env, among_columns) {
-  if (is.null(expr)) {
-    return(list())
-  }
-  columns <- if (among_columns) intersect(free_names(expr), table$names)
-  if (length(columns)) value <- evaluate_on_table(expr, table, env)
-  if (inherits(value, "formula")) {
-    row_variable(value, table)
-  } else {
-    list(value = value, columns = columns)
-  }
-}
-
-#' Per-row values given as a one-sided formula or as a vector
-#' @noRd
-row_variable <- function(x, table) {
-  if (!is_call_to(x, "~")) {
-    return(list(value = x))
-  }
-  env <- formula_env(x)
-  expr <- x[[length(x)]]
-  table <- with_workspace_columns(table, free_names(expr), env)
-  list(
-    value = evaluate_on_table(expr, table, env), columns = intersect(free_names(expr), table$names)
-  )
-}
+# Its `response_column` names the columns that give the response, which no term may read.
 
 formula_problem <- function(formula, data) {
   if (length(formula) != 3L) {
@@ -45,27 +15,33 @@ formula_problem <- function(formula, data) {
   }
   env <- formula_env(formula)
   table <- as_table(if (is.null(data)) list() else data, "data")
+  table <- spelt_as(table, all.vars(formula))
   table$named <- TRUE
   name <- term_label(formula[[2L]])
   lhs <- extracted_as_columns(formula[[2L]], table, env)
   response_names <- free_names(lhs)
   dot <- table$names[!table$names %in% response_names]
+  width <- length(table$names)
   table <- with_workspace_columns(table, c(response_names, all.vars(formula[[3L]])), env)
-  outcome <- as_response(evaluate_on_table(lhs, table, env), name)
+  outcome <- as_response(check_not_shifted(evaluate_on_table(lhs, table, env), lhs), name)
   inputs <- response_names[response_names %in% table$names]
   list(
     table = table, rhs = formula[[3L]], env = env, dot = dot, name = name, outcome = outcome,
     response_column = if (length(inputs) == 1L) inputs, formula = bare_call(formula),
+    locals = describe_locals(table, table$names[seq_along(table$names) > width], env),
     lhs = if (is.call(formula[[2L]])) learn_lhs(formula, lhs, table_columns(table, inputs))
   )
 }
 
-xy_problem <- function(x, y) {
-  if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list2DF(list(x = x))
+#' @param written The expression that `y` was given as.
+#' @noRd
+xy_problem <- function(x, y, written = NULL) {
+  if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list(x = x)
   table <- as_table(x, "x")
+  table$times <- shared_times(table$times, y, "y")
   list(
     table = table, rhs = quote(.), env = baseenv(), dot = table$names, name = "y",
-    outcome = as_response(y, "y")
+    outcome = as_response(y, "y"), sources = table$names[table$names %in% picked_names(written)]
   )
 }
 
@@ -77,29 +53,23 @@ xy_problem <- function(x, y) {
 complete_problem <- function(problem, weights, subset, na_action, design) {
   table <- problem$table
   check_row_count(problem$outcome, problem$name, table$rows)
-  problem$reserved <- reserved_columns(problem, c(if (length(weights)) list(weights), design))
-  if (length(problem$reserved)) problem$dot <- setdiff(problem$dot, problem$reserved)
+  problem <- with_reserved_columns(problem, c(list(weights), design))
   problem$spec <- parse_problem_terms(problem, problem$rhs)
-  problem$weights <- weights$value
-  if (!is.null(problem$weights)) check_row_count(problem$weights, "weights", table$rows)
+  if (!is.null(weights$value)) {
+    shared_times(table$times, weights$value, "weights")
+    check_row_count(weights$value, "weights", table$rows)
+    problem$weights <- plain_column(weights$value, "weights")
+  }
+  shared_times(table$times, subset$value, "subset")
   rows <- subset_rows(subset$value, table)
   if (length(problem$spec$offsets)) problem <- with_offsets(problem, rows)
-  problem$na_action <- omitted_rows(problem, rows, na_action)
+  problem <- with_omitted_rows(problem, rows, na_action)
   if (!is.null(problem$na_action)) {
     rows <- (if (is.null(rows)) seq_len(table$rows) else rows)[-problem$na_action]
   }
   problem <- problem_rows(problem, rows)
   problem$weights <- check_weights(problem$weights, rows)
   problem
-}
-
-#' Columns that supply weights, groups or times, whether named or passed as vectors
-#' @noRd
-reserved_columns <- function(problem, variables) {
-  unlist(lapply(variables, function(variable) {
-    named <- variable$columns
-    if (length(named)) named else columns_equal_to(problem$table, variable$value)
-  }))
 }
 
 parse_problem_terms <- function(problem, rhs) {
@@ -109,19 +79,6 @@ parse_problem_terms <- function(problem, rhs) {
   used <- c(spec$bare, free_names(c(spec$derived, spec$offsets)))
   check_not_response(problem$response_column, used)
   spec
-}
-
-#' @param response_column `character(1)` or `NULL`.
-#' @param used `character`, columns that predictions are to be made from.
-#' @param where `character(1)`, for the message.
-#' @noRd
-check_not_response <- function(response_column, used, where = "the right-hand side") {
-  if (any(response_column %in% used)) {
-    abort(
-      "formula", "The response ", quoted(response_column), " is among the predictors, ",
-      "which would leak it. Remove it from ", where, "."
-    )
-  }
 }
 
 #' Offsets have a blueprint of their own. Rows outside the subset, or without a response, may hold

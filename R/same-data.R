@@ -51,13 +51,15 @@ has_same_response <- function(fit, table, env) {
 #' Whether the fit has a formula whose response these columns give
 #' @noRd
 has_response <- function(fit, names) {
-  !is.null(fit$formula) && all(c(fit$cases$response_column, fit$cases$lhs$inputs) %in% names)
+  inputs <- if (is.null(fit$cases$lhs)) fit$cases$response_column[1L] else fit$cases$lhs$inputs
+  !is.null(fit$formula) && all(has_columns(list(names = names), as.character(inputs)))
 }
 
 #' The response of a fit's formula, in other data
 #' @noRd
 observed_response <- function(fit, table, env) {
   lhs <- if (is.null(fit$cases$lhs)) fit$formula[[2L]] else fit$cases$lhs$call
+  env <- restore_objects(fit$cases$lhs$objects, env)
   table <- with_workspace_columns(table, setdiff(free_names(lhs), fit$cases$dot), env)
   as_response(evaluate_on_table(lhs, table, env), fit$response$name)
 }
@@ -66,7 +68,8 @@ as_outputs <- function(value, response) {
   if (is.factor(value) == is.null(response$levels)) {
     abort("data", "The response ", quoted(response$name), " is of another type than in fitting.")
   }
-  unknown <- if (is.factor(value)) setdiff(levels(droplevels(value)), response$declared)
+  used <- if (is.factor(value)) category_levels(value) else character()
+  unknown <- used[is.na(match_text(used, response$declared))]
   if (length(unknown)) {
     abort(
       "data", "The response ", quoted(response$name), " has ", quoted(unknown, "\""),

@@ -39,6 +39,7 @@ solve_nnls <- function(A, b, # nolint: object_name_linter.
                        method = c("lawson-hanson", "projected-gradient"), max_steps = 1000L) {
   method <- if (missing(method)) method[1L] else check_choice(method, eval(formals()$method))
   steps <- if (method == "projected-gradient") check_count(max_steps) else 0L
+  if (is.object(b)) shared_times(series_times(A), b, "b")
   a <- as_number_matrix(A, "A")
   if (!is.numeric(b) || length(b) != nrow(a)) {
     abort(

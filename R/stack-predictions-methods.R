@@ -4,7 +4,7 @@
 #' weights of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new
 #' forecasts, with the last window's weights if they roll. `fitted()` and `residuals()` are for the
 #' rows of `z`: out of sample if the weights roll, and otherwise optimistic. `plot()` draws the
-#' weights or their paths.
+#' weights or their paths. `weights()` gives the case weights, or `NULL`.
 #'
 #' @param object,x The result of [stack_predictions()].
 #' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by
@@ -104,3 +104,7 @@ fitted.stackreg_predictions <- function(object, ...) predict.stackreg_prediction
 residuals.stackreg_predictions <- function(object, ...) {
   as_values(object$all$y - combined_history(check_combination(object)), object, NULL)
 }
+
+#' @rdname predict.stackreg_predictions
+#' @exportS3Method stats::weights
+weights.stackreg_predictions <- function(object, ...) check_combination(object)$all$weights

@@ -32,7 +32,7 @@ as_forecasts <- function(z, name, response) {
   labels <- colnames(z)
   if (outputs > 1L) z <- flatten_classes(z, name, response$levels)
   if (length(attributes(z)) > 1L) z <- matrix(as.double(z), nrow(z), ncol(z))
-  names <- usable_names(labels, ncol(z) / outputs)
+  names <- usable_names(c(labels), ncol(z) / outputs)
   ordinary <- .Call(C_is_ordinary, z)
   if (!ordinary) check_sizes(z, rep(names, each = outputs), NULL, FALSE)
   if (!is.null(response$levels) && any(z < 0 | z > 1, na.rm = TRUE)) {
@@ -53,13 +53,14 @@ flatten_classes <- function(z, name, levels) {
     )
   }
   classes <- dimnames(z)[[3L]]
-  if (!is.null(classes) && !setequal(classes, levels)) {
+  at <- if (is.null(classes)) seq_along(levels) else match_text(levels, classes)
+  if (anyNA(at)) {
     abort(
       "data", "`", name, "` has the classes ", quoted(classes, "\""), ", but `y` has ",
       quoted(levels, "\""), "."
     )
   }
-  if (!is.null(classes)) z <- z[, , levels, drop = FALSE]
+  if (is.unsorted(at)) z <- z[, , at, drop = FALSE]
   z <- z + 0 * as.vector(rowSums(z, dims = 2L)) # a forecast is missing if any part of it is
   matrix(aperm(z, c(1L, 3L, 2L)), nrow(z), prod(dim(z)[-1L]))
 }
@@ -77,13 +78,14 @@ gate_frame <- function(combiner, data, count) {
       counted(count, "row"), "."
     )
   }
-  table_frame(as_table(data, "data"), columns)
+  # Taking the rows copies them, and data.table changes its own in place.
+  table_frame(as_table(data, "data"), columns, seq_len(count))
 }
 
 forecast_times <- function(time, label_end, horizon, count) {
   given <- list(time = time, label_end = label_end)
   for (name in names(given)[lengths(given) > 0L]) {
-    given[[name]] <- plain_column(given[[name]], name)
+    given[[name]] <- plain_times(given[[name]], name)
     check_row_count(given[[name]], name, count)
     check_complete(given[[name]], name, NULL)
   }
@@ -98,9 +100,10 @@ forecast_times <- function(time, label_end, horizon, count) {
 
 new_forecasts <- function(fit, newdata) {
   names <- fit$all$names
+  newdata <- without_times(newdata)
   if (is.atomic(newdata) && is.null(dim(newdata)) && length(names) > 1L) newdata <- t(newdata)
   if (fit$named && !is.null(colnames(newdata))) {
-    columns <- match(names, usable_names(colnames(newdata), ncol(newdata)))
+    columns <- match_text(names, usable_names(colnames(newdata), ncol(newdata)))
     if (anyNA(columns)) {
       abort(
         "data", "`newdata` lacks ", quoted(names[is.na(columns)]),

@@ -28,7 +28,8 @@
 #'
 #' @param z The forecasts: a numeric matrix or data frame with a column for each forecaster, and
 #'   `NA` for gaps. For two classes, probabilities of the second. For more, an array of rows x
-#'   forecasters x classes, as [level_one()] gives.
+#'   forecasters x classes, as [level_one()] gives. If `z` and `y` are time series, they must have
+#'   the same times.
 #' @param y The outcomes: numbers, or a factor, character or logical vector. `NA` is an outcome that
 #'   is not known.
 #' @param combiner A combiner. `NULL` is [combine_nnls()] for numbers and [combine_logloss()] for
@@ -61,6 +62,9 @@
 stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NULL, time = NULL,
                               label_end = NULL, horizon = 1L, min_rows = NULL, data = NULL) {
   if (missing(z) || missing(y)) abort("argument", "Give the forecasts `z` and their outcomes `y`.")
+  series <- list(z = z, y = y, weights = weights, time = time, label_end = label_end, data = data)
+  times <- NULL
+  for (name in names(series)) times <- shared_times(times, series[[name]], name)
   fit <- read_forecasts(z, as_response(y, "y"), check_weights(weights, NULL))
   all <- fit$all
   fit$combiner <- check_combiner(combiner, all$classification)

@@ -8,12 +8,19 @@
 #' @section Data:
 #' Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
 #' for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
-#' labelled column is a category if all its values have labels, and otherwise numbers. Numbers or
-#' dates that were read as text are an error; make the column a `factor()` if it is a category. A
-#' text column that differs in every row is left out with a warning.
+#' labelled column is a category if all its values have labels, and otherwise numbers. Text such as
+#' `"2024-01-31"` or `"2024-01-31 05:00:00"` is a date, or a time in UTC. Other dates and numbers
+#' that were read as text are an error; make the column a `factor()` if it is a category. A text
+#' column that differs in every row, and a column that holds the response, are left out with a
+#' warning. The classes of a text response are in the C locale's order, with capitals first. Time
+#' series that are given together must have the same times.
 #'
-#' Columns that supply `weights`, fold ids, groups, times or label ends stay out of `.`; name one in
-#' the formula to use it as a predictor too. Terms that learn from the data, such as `poly(x, 2)`,
+#' A column that is named as the `weights`, fold ids, groups or label ends, as in `weights = w`,
+#' `~w` or `data$w`, stays out of `.`; one that they are computed from, as in `weights = 1 / x`,
+#' stays in. Columns that give times stay out. Name one in the formula to use it as a predictor too.
+#'
+#' Other packages' specials, such as `cluster()`, `strata()` and `s()`, are an error.
+#' Terms that learn from the data, such as `poly(x, 2)`,
 #' `scale(x)` or `I(x - mean(x))`, are learned again on each fold's training rows; one that depends
 #' on other rows in a way that cannot be seen, such as `rank(x)`, is an error. Intercepts belong to
 #' the learners, so `- 1` has no effect.
@@ -30,8 +37,8 @@
 #' @param weights `numeric` case weights, or the column that holds them. A row with weight zero has
 #'   no influence on the fit.
 #' @param subset `logical` or `integer`: the rows to use, as in [lm()].
-#' @param na.action `NULL` drops only rows without a response. A `function` such as [na.omit()] acts
-#'   on the predictors' columns too, as in [lm()].
+#' @param na.action `NULL` drops only rows without a response. A `function` such as [na.omit()] is
+#'   given the response, terms and weights, as in [lm()], and may drop rows or fill in columns.
 #' @param threads `integer(1)`; `NULL` is `getOption("stackreg.threads", 2)`. Results are the same
 #'   for any number.
 #' @param ... Passed from the generic to its methods, which take no further arguments.
@@ -71,7 +78,7 @@ stackreg.default <- function(x, y, learners = default_learners(), folds = 10, co
                              threads = NULL, ...) {
   check_xy(x, y)
   check_dots_empty(...)
-  stack_call(xy_problem(x, y), environment(), parent.frame(), match.call())
+  stack_call(xy_problem(x, y, substitute(y)), environment(), parent.frame(), match.call())
 }
 
 check_formula <- function(formula) {
@@ -93,16 +100,21 @@ check_xy <- function(x, y) {
 #'
 #' @param arguments The `environment` of the method that was called.
 #' @param caller The `environment` that it was called from.
-#' @param schemes `list` of fold schemes, whose columns stay out of `.`.
+#' @param schemes `list` of the schemes for `folds` and `outer`, whose columns stay out of `.`.
 #' @noRd
 read_arguments <- function(problem, arguments, caller, schemes) {
   by_formula <- !is.null(problem$formula)
   table <- problem$table
+  # Fold ids are arguments themselves, so only the call shows whether they name a column.
+  ids <- lapply(which(vapply(schemes, `[[`, "", "kind") == "ids"), function(i) {
+    written <- if (i == 1L) substitute(folds, arguments) else substitute(outer, arguments)
+    row_variable(arguments[[c("folds", "outer")[i]]], table, written_name(written))
+  })
   complete_problem(
     problem,
     row_argument(substitute(weights, arguments), arguments$weights, table, caller, by_formula),
     row_argument(substitute(subset, arguments), arguments$subset, table, caller, by_formula),
-    arguments$na.action, do.call(c, lapply(schemes, design_variables))
+    arguments$na.action, c(do.call(c, lapply(schemes, design_variables)), ids)
   )
 }
 

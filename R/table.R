@@ -3,32 +3,41 @@
 
 #' @param data A data frame, list, matrix or sparse matrix.
 #' @param what `character(1)`, the argument's name.
-#' @return `list` of `cells`, `names`, `rows` (a count), `named` and `row_names` (`NULL` unless
-#'   text).
+#' @return `list` of `cells`, `names`, `rows` (a count), `named`, `row_names` (`NULL` unless text)
+#'   and `times` (`NULL` unless it was a series).
 #' @noRd
 as_table <- function(data, what) {
+  times <- series_times(data)
   if (isS4(data) && inherits(data, "Matrix")) {
     data <- as_compressed_columns(data)
-  } else if (is.matrix(data) && !is.numeric(data)) {
-    data <- as.data.frame(data)
-  } else if (!is.list(data) && !is.matrix(data)) {
+  } else if (is.matrix(data)) {
+    if (is.object(data)) data <- unclass(unwrapped(data, what))
+    if (!is.numeric(data)) data <- as.data.frame(data)
+  } else if (!is.list(data)) {
     abort(
       "argument", "`", what, "` must be a data frame or a matrix, not ", describe_value(data), "."
     )
   }
   if (is.list(data)) {
-    rows <- if (is.data.frame(data)) .row_names_info(data, 2L) else max(0L, vapply(data, NROW, 0L))
     names <- names(data)
     row_names <- if (is.data.frame(data)) .row_names_info(data, 0L)
+    rows <- if (is.data.frame(data)) .row_names_info(data, 2L) else max(0L, vapply(data, NROW, 0L))
+    # A data frame has already paired its columns' rows.
+    if (!is.data.frame(data)) {
+      for (j in seq_along(data)) times <- shared_times(times, data[[j]], names[j])
+    }
     attributes(data) <- NULL
+    for (j in which(!.Call(C_are_plain, data, rows))) data[j] <- list(without_times(data[[j]]))
   } else {
     rows <- nrow(data)
     names <- colnames(data)
     row_names <- rownames(data)
   }
+  # data.table changes names in place, so `c()` copies them.
   list(
-    cells = data, names = usable_names(names, if (is.list(data)) length(data) else ncol(data)),
-    rows = rows, named = !is.null(names), row_names = if (is.character(row_names)) row_names
+    cells = data, names = usable_names(c(names), if (is.list(data)) length(data) else ncol(data)),
+    rows = rows, named = !is.null(names), row_names = if (is.character(row_names)) c(row_names),
+    times = times
   )
 }
 
@@ -49,8 +58,32 @@ usable_names <- function(names, count) {
   if (anyDuplicated(names)) make.unique(names) else names
 }
 
+#' A name in a formula is a symbol, which R keeps in the locale's encoding
+#'
+#' @return `integer` positions, `NA` for a name that no column has.
+#' @noRd
+locate_columns <- function(table, names) {
+  positions <- match_text(names, table$names)
+  absent <- is.na(positions)
+  if (any(absent)) positions[absent] <- match(names[absent], enc2native(table$names))
+  positions
+}
+
+has_columns <- function(table, names) !is.na(locate_columns(table, names))
+
+#' Give columns the very names by which a formula knows them
+#' @noRd
+spelt_as <- function(table, names) {
+  names <- names[!names %in% c(table$names, ".")]
+  if (length(names)) {
+    positions <- locate_columns(table, names)
+    table$names[positions[!is.na(positions)]] <- names[!is.na(positions)]
+  }
+  table
+}
+
 column_positions <- function(table, names) {
-  positions <- match(names, table$names)
+  positions <- locate_columns(table, names)
   if (anyNA(positions)) {
     absent <- names[is.na(positions)]
     abort(
@@ -95,29 +128,13 @@ table_columns <- function(table, names, rows = NULL) {
 #' @return `character`, the names of the columns that hold just these values.
 #' @noRd
 columns_equal_to <- function(table, value) {
+  value <- without_times(value)
   table$names[if (is.list(table$cells) && !is.null(value)) {
     .Call(C_are_identical, table$cells, value)
   } else if (is.numeric(value) && length(value) == table$rows) {
     alike <- which(table$cells[1L, ] %in% value[1L])
     alike[vapply(alike, function(j) identical(as.double(table$cells[, j]), as.double(value)), NA)]
   }]
-}
-
-#' Keeps attributes such as value labels, which `[` drops unless their package is loaded
-#' @noRd
-take_rows <- function(x, rows) {
-  if (is.null(rows) || is.null(x)) {
-    return(x)
-  }
-  if (length(dim(x)) == 2L) {
-    is_bare <- is.double(x) && length(attributes(x)) == 1L && is.integer(rows)
-    return(if (is_bare) .Call(C_take_rows, x, rows) else x[rows, , drop = FALSE])
-  }
-  if (!inherits(x, c("haven_labelled", "integer64"))) {
-    return(x[rows])
-  }
-  kept <- attributes(x)
-  `attributes<-`(unclass(x)[rows], kept[names(kept) != "names"])
 }
 
 #' Some rows of a table as a data frame, for code that is given the user's own columns
@@ -128,16 +145,26 @@ table_frame <- function(table, names = table$names, rows = NULL) {
   structure(columns, class = "data.frame", row.names = .set_row_names(count))
 }
 
+#' Add a column, or replace the one of that name
+#' @noRd
+with_column <- function(table, name, value) {
+  columns <- table_columns(table, table$names)
+  columns[[name]] <- value
+  table[c("cells", "names")] <- list(unname(columns), names(columns))
+  table
+}
+
 #' As in `lm()`, a variable that is not a column is looked for where the formula was written
 #' @noRd
 with_workspace_columns <- function(table, names, env) {
-  for (name in names[!names %in% c(table$names, ".")]) {
-    value <- if (!name %in% table$names) get0(name, env)
+  table <- spelt_as(table, names)
+  for (name in unique(names[!names %in% c(table$names, ".")])) {
+    value <- get0(name, env)
     if (is.null(value) || is.function(value) || is.environment(value)) next
     if (length(table$names) == 0L) table$rows <- NROW(value)
     if (NROW(value) == table$rows) {
-      table$cells <- c(unname(table_columns(table, table$names)), list(value))
-      table$names <- c(table$names, name)
+      table$times <- shared_times(table$times, value, name)
+      table <- with_column(table, name, without_times(value))
     }
   }
   table
@@ -163,6 +190,6 @@ evaluate_on_table <- function(expr, table, env) {
     return(table_columns(table, as.character(expr))[[1L]])
   }
   names <- free_names(expr)
-  names <- names[names %in% table$names | !vapply(names, exists, NA, envir = env)]
+  names <- names[has_columns(table, names) | !vapply(names, exists, NA, envir = env)]
   evaluate_term(expr, table_columns(table, names), env)
 }

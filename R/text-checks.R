@@ -17,7 +17,9 @@ date_pattern <- local({
   )
   paste0(
     "(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:(?:", paste(dates, collapse = "|"),
-    ")(?:[T, ]+", clock, ".*)?|", clock, "(?::[0-9.]+)? ?(?:[ap]m)?)$"
+    ")(?:[T, :_]+(?:", clock, "|[0-9]{4}).*|T[0-9]{2}Z?)?|", clock, "(?::[0-9.]+)? ?(?:[ap]m)?|",
+    "(?:19|20)[0-9]{2}[01][0-9][0-3][0-9][-T _][0-2][0-9]:?[0-5][0-9][-+:.0-9Z]*|",
+    month, " +", day, " ", clock, ".*)$"
   )
 })
 
@@ -42,7 +44,10 @@ check_text <- function(levels, name, declared) {
   is_number <- utils::head(grepl(number_pattern, text, perl = TRUE), -1L) & !is_date
   unreadable <- is.na(suppressWarnings(as.numeric(utils::head(text, -1L))))
   if (mean(is_date) > 0.5) {
-    complain_of_text(name, "dates", levels[is_date][1L], "as.Date() and its format", declared)
+    iso <- is_iso(levels)
+    culprit <- if (mean(iso) > 0.5) c(levels[!iso], levels) else levels[is_date]
+    remedy <- "as.Date(), or as.POSIXct() if it has times of day, giving the format"
+    complain_of_text(name, "dates", culprit[1L], remedy, declared)
   } else if (mean(is_number) > 0.5 && (!declared || any(unreadable))) {
     culprit <- c(levels[unreadable], levels)[1L]
     remedy <- "as.numeric(), or read the file with the right `dec` and `na.strings`"

@@ -21,10 +21,8 @@ check_share <- function(x, name = deparse(substitute(x))) {
 #' @param kind,count `character(1)`: the learner, and its argument that counts the trees.
 #' @noRd
 check_tree_bytes <- function(bytes, kind, count) {
-  if (bytes > 16e9) {
-    abort(
-      "limit", "The trees of `learn_", kind, "()` would take about ", round(bytes / 1e9),
-      " GB, and the limit is 16 GB. Lower `", count, "` or `max_rows`, or raise `min_leaf`."
-    )
-  }
+  check_memory(
+    bytes, paste0("The trees of `learn_", kind, "()`"),
+    paste0("Lower `", count, "` or `max_rows`, or raise `min_leaf`.")
+  )
 }

@@ -57,8 +57,8 @@ no influence on the fit.}
 
 \item{subset}{\code{logical} or \code{integer}: the rows to use, as in \code{\link[=lm]{lm()}}.}
 
-\item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} acts
-on the predictors' columns too, as in \code{\link[=lm]{lm()}}.}
+\item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} is
+given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may drop rows or fill in columns.}
 
 \item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
 for any number.}

@@ -34,8 +34,9 @@ out one row at a time, as \code{folds_cv()} does when there are fewer rows than 
 \details{
 Copies of a row (from an oversample, a bootstrap or a bad join) share a fold, since otherwise a
 learner could recall the row instead of predicting it. Rows count as copies when the response and
-all predictors are equal and that could not be chance. In data whose columns all have few
-distinct values, equal rows are ordinary rows.
+all predictors are equal, apart from rounding and a column that numbers the rows, and that could
+not be chance. Repeats that chance explains, as in a table of counts, are ordinary rows. In a
+sparse matrix only exact copies are found.
 }
 \examples{
 stackreg(weight ~ Time + Diet, ChickWeight,

@@ -16,7 +16,7 @@ folds_time(
 }
 \arguments{
 \item{time}{A one-sided \code{formula} such as \code{~ date}, or a vector with one value for each row:
-numbers, \code{Date} or \code{POSIXct}. \code{NULL} is the row number.}
+numbers, \code{Date}, \code{POSIXct} or ISO text. \code{NULL} is the row number.}
 
 \item{label_end}{Likewise: when each row's response became known. \code{NULL} is its \code{time}.}
 
@@ -26,8 +26,9 @@ last \code{Date} or \code{POSIXct}.}
 \item{blocks}{The number of blocks, each with about as many distinct times; or the times at which
 they start, in place of \code{initial}. If left out, 10 or as many as there are times.}
 
-\item{window}{How far back training reaches; \code{Inf} is an expanding window. A \code{difftime}, or a
-number in the units of \code{time}: days for dates, seconds for \code{POSIXct}.}
+\item{window}{How far back training reaches; \code{Inf} is an expanding window. A \code{difftime}, a
+lubridate span without months or years, or a number in the units of \code{time}: days for dates,
+seconds for \code{POSIXct}.}
 
 \item{gap}{A delay between a label's end and its use, in the same units.}
 

@@ -6,6 +6,7 @@
 \alias{coef.stackreg_predictions}
 \alias{fitted.stackreg_predictions}
 \alias{residuals.stackreg_predictions}
+\alias{weights.stackreg_predictions}
 \alias{print.stackreg_predictions}
 \alias{plot.stackreg_predictions}
 \title{Use weights for existing forecasts}
@@ -23,6 +24,8 @@
 \method{fitted}{stackreg_predictions}(object, ...)
 
 \method{residuals}{stackreg_predictions}(object, ...)
+
+\method{weights}{stackreg_predictions}(object, ...)
 
 \method{print}{stackreg_predictions}(x, digits = 4L, ...)
 
@@ -53,7 +56,7 @@ column for each of more than two classes. \code{print()} and \code{plot()} retur
 weights of each row, \code{NA} during the warm-up, unless \code{latest} is set. \code{predict()} combines new
 forecasts, with the last window's weights if they roll. \code{fitted()} and \code{residuals()} are for the
 rows of \code{z}: out of sample if the weights roll, and otherwise optimistic. \code{plot()} draws the
-weights or their paths.
+weights or their paths. \code{weights()} gives the case weights, or \code{NULL}.
 }
 \examples{
 set.seed(1)

@@ -20,7 +20,8 @@ stack_predictions(
 \arguments{
 \item{z}{The forecasts: a numeric matrix or data frame with a column for each forecaster, and
 \code{NA} for gaps. For two classes, probabilities of the second. For more, an array of rows x
-forecasters x classes, as \code{\link[=level_one]{level_one()}} gives.}
+forecasters x classes, as \code{\link[=level_one]{level_one()}} gives. If \code{z} and \code{y} are time series, they must have
+the same times.}
 
 \item{y}{The outcomes: numbers, or a factor, character or logical vector. \code{NA} is an outcome that
 is not known.}

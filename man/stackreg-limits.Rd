@@ -11,6 +11,7 @@ on its help page.
 \tabular{ll}{
    What \tab Limit \cr
    Level-one matrix: 8 bytes x held-out rows x candidates (x classes, past two) \tab 16 GB \cr
+   The trees of one forest or boosted model \tab 16 GB \cr
    Sparse predictors made dense, for any learner but the linear ones \tab 2 GB \cr
    Rows; columns \tab 2,147,483,647 each \cr
    Classes \tab 200 \cr
@@ -26,8 +27,8 @@ on its help page.
 \item \code{stackreg.threads}: the default number of threads, 2 if unset. Results are the same for any
 number. Small jobs and forked processes use one. A threaded BLAS has its own setting; on Linux,
 OpenBLAS is held to one thread while learners that use threads are fitted.
-\item \code{stackreg.max_bytes}: the limit on the level-one matrix, \code{16e9} if unset. The limit on sparse
-predictors made dense is an eighth of it.
+\item \code{stackreg.max_bytes}: the limit on the level-one matrix and on trees, \code{16e9} if unset. The
+limit on sparse predictors made dense is an eighth of it.
 \item \code{stackreg.progress}: whether long fits report progress; \code{interactive()} if unset.
 \item \code{stackreg.progress_after}: the seconds before they begin to, 2 if unset.
 }

@@ -56,8 +56,8 @@ no influence on the fit.}
 
 \item{subset}{\code{logical} or \code{integer}: the rows to use, as in \code{\link[=lm]{lm()}}.}
 
-\item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} acts
-on the predictors' columns too, as in \code{\link[=lm]{lm()}}.}
+\item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} is
+given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may drop rows or fill in columns.}
 
 \item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
 for any number.}
@@ -78,12 +78,19 @@ classification.
 
 Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
 for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
-labelled column is a category if all its values have labels, and otherwise numbers. Numbers or
-dates that were read as text are an error; make the column a \code{factor()} if it is a category. A
-text column that differs in every row is left out with a warning.
+labelled column is a category if all its values have labels, and otherwise numbers. Text such as
+\code{"2024-01-31"} or \code{"2024-01-31 05:00:00"} is a date, or a time in UTC. Other dates and numbers
+that were read as text are an error; make the column a \code{factor()} if it is a category. A text
+column that differs in every row, and a column that holds the response, are left out with a
+warning. The classes of a text response are in the C locale's order, with capitals first. Time
+series that are given together must have the same times.
 
-Columns that supply \code{weights}, fold ids, groups, times or label ends stay out of \code{.}; name one in
-the formula to use it as a predictor too. Terms that learn from the data, such as \code{poly(x, 2)},
+A column that is named as the \code{weights}, fold ids, groups or label ends, as in \code{weights = w},
+\code{~w} or \code{data$w}, stays out of \code{.}; one that they are computed from, as in \code{weights = 1 / x},
+stays in. Columns that give times stay out. Name one in the formula to use it as a predictor too.
+
+Other packages' specials, such as \code{cluster()}, \code{strata()} and \code{s()}, are an error.
+Terms that learn from the data, such as \code{poly(x, 2)},
 \code{scale(x)} or \code{I(x - mean(x))}, are learned again on each fold's training rows; one that depends
 on other rows in a way that cannot be seen, such as \code{rank(x)}, is an error. Intercepts belong to
 the learners, so \code{- 1} has no effect.

@@ -12,11 +12,15 @@ SEXP C_interpolate_table(SEXP, SEXP, SEXP);
 SEXP C_use_wide_kernels(SEXP);
 SEXP C_are_plain(SEXP, SEXP);
 SEXP C_are_identical(SEXP, SEXP);
+SEXP C_may_hold(SEXP, SEXP, SEXP);
 SEXP C_bind_columns(SEXP, SEXP);
 SEXP C_take_rows(SEXP, SEXP);
 SEXP C_find_extreme(SEXP, SEXP, SEXP);
 SEXP C_is_ordinary(SEXP);
 SEXP C_find_copies(SEXP, SEXP);
+SEXP C_spreads(SEXP);
+SEXP C_grid_cells(SEXP, SEXP, SEXP);
+SEXP C_join_sets(SEXP, SEXP);
 SEXP C_fingerprint(SEXP);
 SEXP C_rows_by_fold(SEXP, SEXP);
 SEXP C_first_fold(SEXP, SEXP);
@@ -43,11 +47,15 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_use_wide_kernels, 1),
     ENTRY(C_are_plain, 2),
     ENTRY(C_are_identical, 2),
+    ENTRY(C_may_hold, 3),
     ENTRY(C_bind_columns, 2),
     ENTRY(C_take_rows, 2),
     ENTRY(C_find_extreme, 3),
     ENTRY(C_is_ordinary, 1),
     ENTRY(C_find_copies, 2),
+    ENTRY(C_spreads, 1),
+    ENTRY(C_grid_cells, 3),
+    ENTRY(C_join_sets, 2),
     ENTRY(C_fingerprint, 1),
     ENTRY(C_rows_by_fold, 2),
     ENTRY(C_first_fold, 2),

@@ -38,6 +38,24 @@ SEXP C_are_identical(SEXP columns, SEXP value) {
   return same;
 }
 
+/* Which elements of a list may hold `value` in a row: numbers that do, and whatever else needs
+ * interpreting. */
+SEXP C_may_hold(SEXP columns, SEXP row, SEXP value) {
+  const int count = r_list_length(columns, "columns"), i = r_int(row, 1, INT_MAX, "row") - 1;
+  const double wanted = *r_reals(value, 1, "value");
+  SEXP result = PROTECT(Rf_allocVector(LGLSXP, count));
+  int *may_hold = LOGICAL(result);
+  for (int j = 0; j < count; j++) {
+    SEXP column = VECTOR_ELT(columns, j);
+    may_hold[j] =
+        !is_number(column) || Rf_isObject(column) ||
+        (i < XLENGTH(column) &&
+         (TYPEOF(column) == REALSXP ? REAL_ELT(column, i) : INTEGER_ELT(column, i)) == wanted);
+  }
+  UNPROTECT(1);
+  return result;
+}
+
 /* Like cbind() on vectors and matrices of numbers, without its cost per column. */
 SEXP C_bind_columns(SEXP blocks, SEXP rows) {
   const int count = r_list_length(blocks, "columns"), length = r_int(rows, 0, INT_MAX, "rows");

@@ -1,4 +1,6 @@
 /* Entry points for making folds, and for screening inside them. */
+#include <math.h>
+
 #include "core/folds.h"
 #include "core/screen.h"
 #include "r_data.h"
@@ -22,6 +24,74 @@ SEXP C_find_copies(SEXP encoded, SEXP target) {
   r_run(find_copies, &self);
   UNPROTECT(1);
   return self.repeats > 0 ? first : R_NilValue;
+}
+
+static double spread(const double *values, int rows) {
+  double sum = 0, deviation = 0;
+  int count = 0;
+  bool whole = true;
+  for (int i = 0; i < rows; i++) {
+    if (isnan(values[i])) continue;
+    sum += values[i];
+    count++;
+    whole = whole && values[i] == floor(values[i]);
+  }
+  if (whole) return 0;
+  const double mean = sum / count;
+  for (int i = 0; i < rows; i++)
+    if (!isnan(values[i])) deviation += fabs(values[i] - mean);
+  return deviation / count;
+}
+
+/* Each column's mean absolute deviation, or 0 for whole numbers, which rounding does not change. */
+SEXP C_spreads(SEXP x) {
+  int rows, columns;
+  const double *values = r_matrix(x, &rows, &columns, "x");
+  SEXP spreads = Rf_allocVector(REALSXP, columns);
+  for (int j = 0; j < columns; j++, values += rows)
+    REAL(spreads)[j] = spread(values, rows);
+  return spreads;
+}
+
+/* Each value's cell on a grid with a width for each column. Width 0 leaves the value as it is. */
+SEXP C_grid_cells(SEXP x, SEXP widths, SEXP shift) {
+  int rows, columns;
+  const double *values = r_matrix(x, &rows, &columns, "x");
+  const double *width = r_reals(widths, columns, "widths"), start = r_real(shift, "shift");
+  SEXP cells = r_new_matrix(rows, columns);
+  double *cell = REAL(cells);
+  for (int j = 0; j < columns; j++, values += rows, cell += rows)
+    for (int i = 0; i < rows; i++)
+      cell[i] = width[j] > 0 ? floor(values[i] / width[j] + start) : values[i];
+  return cells;
+}
+
+static int find_root(int *parent, int i) {
+  for (; parent[i] != i; i = parent[i])
+    parent[i] = parent[parent[i]];
+  return i;
+}
+
+/* Union-find: for each row the first row, from 1, that a chain of shared ids leads to. */
+SEXP C_join_sets(SEXP first_ids, SEXP second_ids) {
+  const int rows = Rf_length(first_ids);
+  const int *const ids[] = {r_positions(first_ids, rows, rows, "ids"),
+                            r_positions(second_ids, rows, rows, "ids")};
+  int *parent = (int *)R_alloc((size_t)rows, sizeof(int));
+  for (int i = 0; i < rows; i++)
+    parent[i] = i;
+  for (int k = 0; k < 2; k++) {
+    int *holder = (int *)S_alloc((long)rows + 1, sizeof(int)); /* a row with each id, from 1 */
+    for (int i = 0; i < rows; i++) {
+      if (!holder[ids[k][i]]) holder[ids[k][i]] = i + 1;
+      const int a = find_root(parent, i), b = find_root(parent, holder[ids[k][i]] - 1);
+      parent[a > b ? a : b] = a > b ? b : a;
+    }
+  }
+  SEXP first = Rf_allocVector(INTSXP, rows);
+  for (int i = 0; i < rows; i++)
+    INTEGER(first)[i] = find_root(parent, i) + 1;
+  return first;
 }
 
 SEXP C_fingerprint(SEXP encoded) {

@@ -192,3 +192,55 @@ test_that("screening reads sparse columns as it does dense ones, far from zero t
   expect_equal(level_one(sparse), level_one(fit(x)), tolerance = 1e-6)
   expect_length(sparse$members[[1]]$columns, 7)
 })
+
+test_that("a logical in an interaction has a slope for each value", {
+  data <- transform(toy_table(120), flag = cos(1:120) > 0)
+  formulas <- c(y ~ flag / a, y ~ a:flag, y ~ flag:g, y ~ flag:I(b > 0.5), y ~ I(b > 0.5):a)
+  for (formula in formulas) expect_like_lm(formula, data)
+})
+
+test_that("an na.action drops and fills in what it does in lm()", {
+  data <- transform(toy_table(), a = replace(a, 3:5, NA), w = 1 + b, b = replace(b, 9, -1))
+  names(data)[1] <- "(outcome)"
+  complete <- function(frame) frame[complete.cases(frame), ]
+  for (action in list(na.omit, na.exclude, complete, "complete")) {
+    suppressWarnings({
+      formula <- y ~ `(outcome)` + log(b)
+      fit <- stackreg(formula, data, learn_linear(), weights = w, na.action = action)
+      given <- if (is.character(action)) complete else action
+      expected <- lm(formula, data, weights = w, na.action = given)
+    })
+    expect_equal(weights(fit), weights(expected), ignore_attr = TRUE)
+    expect_identical(nobs(fit), 56L)
+  }
+  data <- transform(toy_table(), a = replace(a, 3:5, NA))
+  zeros <- function(frame) replace(frame, is.na(frame), 0)
+  fit <- stackreg(data[1:2], data$y, learn_linear(), na.action = zeros)
+  expected <- lm(y ~ a + b, data, na.action = zeros)
+  expect_equal(c(predict(fit, zeros(data), type = "candidates")), unname(fitted(expected)))
+  renumbering <- function(frame) `rownames<-`(complete(frame), NULL)
+  expect_error(stackreg(y ~ a, data, na.action = renumbering), "row names")
+})
+
+test_that("update() reads the constants and functions that the formula did", {
+  data <- toy_table()
+  make <- function(power, shift = 20) {
+    bend <- function(x) abs(x)^power
+    hidden <- data$b
+    list(
+      stackreg(log(y + shift) ~ bend(a) + offset(power * b), data, learn_linear()),
+      stackreg(y ~ hidden, data, learn_linear())
+    )
+  }
+  fits <- make(3)
+  power <- shift <- 50
+  bend <- identity
+  hidden <- data$a
+  values <- function(fit) c(predict(fit, data, type = "candidates"))
+  expected <- lm(log(y + 20) ~ I(abs(a)^3) + g + offset(3 * b), data)
+  expect_equal(values(update(fits[[1]], . ~ . + g)), unname(fitted(expected)))
+  expect_equal(values(update(fits[[1]], folds = 3)), values(fits[[1]]))
+  expect_identical(environment(formula(fits[[1]]))$power, 3)
+  expect_error(update(fits[[2]], . ~ . + g), "`hidden` is not the variable")
+  expect_no_error(update(stackreg(y ~ hidden, data, learn_linear()), . ~ . + g))
+})

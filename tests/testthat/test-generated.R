@@ -30,3 +30,35 @@ test_that("damaged fits end in a prediction or an R error", {
   outcomes <- vapply(case_seeds(400), damaged_outcome, "", fits, paths, data)
   expect_setequal(outcomes, c("predicted", "error"))
 })
+
+test_that("learn_linear() equals lm() on random formulas, weights and subsets", {
+  expect_identical(oracle_failures(lm_oracle, 150), character())
+})
+
+test_that("the container changes nothing", {
+  for (package in c("tibble", "data.table", "xts")) skip_if_not_installed(package)
+  expect_identical(oracle_failures(container_oracle, 50), character())
+})
+
+test_that("the locale and the spelling of names and levels change nothing", {
+  expect_identical(oracle_failures(spelling_oracle, 80), character())
+})
+
+test_that("a future plan changes nothing", {
+  skip_on_cran()
+  skip_if_not_installed("future")
+  workers <- parallel::makeCluster(2)
+  withr::defer(parallel::stopCluster(workers))
+  former <- future::plan("cluster", workers = workers)
+  withr::defer(future::plan(former))
+  expect_identical(oracle_failures(plan_oracle, 8), character())
+})
+
+test_that("changing the input after the fit changes nothing", {
+  skip_if_not_installed("data.table")
+  expect_identical(oracle_failures(mutation_oracle, 15), character())
+})
+
+test_that("no folds, combiner or copies make pure noise look predictable", {
+  expect_identical(oracle_failures(noise_oracle, 100), character())
+})

@@ -120,9 +120,11 @@ test_that("numbers and dates read as text are errors that show a value", {
     paste0(1:60, ",5"), paste0("$", 1:60, ",200"), replace(1:60, 9, "n/a"), paste0(1:60, "%"),
     paste(1:60, "000 \u20ac"), paste0("(", 1:60, ".00)"), rep(c("1", "2"), 30),
     c(rep("-", 40), 1:20),
-    format(days, "%d/%m/%Y"), format(days), paste(1:30, "Jan 2024"),
+    format(days, "%d/%m/%Y"), replace(format(days), 9, "n/a"), paste(1:30, "Jan 2024"),
     paste0("March ", 1:30, ", 2024"),
-    format(days, "%d.%m.%y"), paste0(days, "T10:00:00Z")
+    format(days, "%d.%m.%y"), format(days, "%Y%m%dT000000"), format(days, "%Y%m%d_1030"),
+    format(days, "%Y-%m-%dT103000Z"), paste0(1:30, "JAN2024:10:00:00"),
+    paste("Mon Jan", 1:30, "10:00:00 UTC 2024")
   )
   for (text in spellings) {
     expect_refused(transform(toy_table(), b = text), "`b` seems to hold.*factor[(][)]")
@@ -256,13 +258,14 @@ test_that("case weights reach every learner", {
   expect_true(all(colMeans(z[, last_of_each]) > 7))
 })
 
-test_that("a constant response is predicted", {
+test_that("a constant response is predicted, unless it has just one level", {
   for (value in c(0, 3.7, -1e9)) {
     fit <- expect_stacks(transform(toy_table(), y = value))
     expect_equal(predict(fit, toy_table(5, 2)), rep(value, 5))
   }
-  fit <- expect_stacks(transform(toy_table(), y = "only"))
-  expect_identical(as.character(predict(fit, toy_table(), type = "class")), rep("only", 60))
+  for (class in list("only", factor("only"), factor("only", c("a", "only", "z")))) {
+    expect_refused(transform(toy_table(), y = class), "only the class \"only\"")
+  }
   expect_lt(max(predict(expect_stacks(transform(toy_table(), y = FALSE)), toy_table())), 0.01)
 })
 
