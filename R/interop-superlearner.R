@@ -107,6 +107,10 @@ apply_model.stackreg_model_sl <- function(model, x) {
 #' family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
 #' outcome, is regression with predictions kept from 0 to 1.
 #'
+#' Those packages ask for predictions on the very rows that were fitted, which a flexible stack has
+#' partly memorised. So a row with the same predictors as some training rows gets the mean of their
+#' held-out values, as in [fitted.stackreg()].
+#'
 #' @param Y `numeric`, the response.
 #' @param X,newX,newdata Data frames or matrices of predictors: to fit, and to predict.
 #' @param family A `family`, or its name.
@@ -133,16 +137,49 @@ SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights =
   options <- options[names(options) %in% c("learners", "folds", "combiner", "threads")]
   if (is.null(options$folds) && anyDuplicated(id)) options$folds <- folds_cv(group = as_ids(id))
   weights <- if (any(obsWeights != 1)) obsWeights
-  stack <- slim(do.call(stackreg, c(list(x = X, y = y, weights = weights), options)))
-  fit <- structure(list(object = stack, bounded = binomial), class = "SL.stackreg")
+  stack <- do.call(stackreg, c(list(x = X, y = y, weights = weights), options))
+  fit <- list(object = slim(stack), bounded = binomial, held_out = held_out_by_key(stack, X))
+  class(fit) <- "SL.stackreg"
   list(pred = predict(fit, newX), fit = fit)
 }
 
 #' @rdname SL.stackreg
 #' @export
 predict.SL.stackreg <- function(object, newdata, ...) {
-  predicted <- unname(predict(object$object, newdata))
+  stack <- check_fit(object$object)
+  predicted <- unname(predict(stack, newdata))
+  if (!is.null(object$held_out)) {
+    x <- without_data_warnings(encoded_matrix(stack, newdata))
+    at <- match(row_keys(x, object$held_out$multipliers), object$held_out$keys)
+    predicted[!is.na(at)] <- object$held_out$values[at[!is.na(at)]]
+  }
   if (object$bounded) pmin(pmax(predicted, 0), 1) else predicted
 }
 
 # nolint end
+
+#' @return `list` of the distinct `keys` of the rows held out, their mean held-out `values`, and the
+#'   `multipliers` that make keys.
+#' @noRd
+held_out_by_key <- function(stack, data) {
+  x <- take_rows(encoded_matrix(stack, data), row_numbers(stack$cases)[stack$held$rows])
+  sizes <- apply(abs(x), 2L, max, 0, na.rm = TRUE)
+  multipliers <- sin(seq_along(sizes)) / ifelse(sizes > 0, sizes, 1)
+  keys <- row_keys(x, multipliers)
+  shares <- row_shares(stack$held)
+  sums <- rowsum(cbind(shares * stack$fitted, shares), match(keys, keys))
+  list(keys = unique(keys), values = unname(sums[, 1L] / sums[, 2L]), multipliers = multipliers)
+}
+
+encoded_matrix <- function(stack, data) {
+  as.matrix(encode_table(stack$blueprints[[1L]], new_table(stack, data))$x)
+}
+
+#' One number by which to recognise each row, so that the fit need not keep the predictors
+#' @noRd
+row_keys <- function(x, multipliers) {
+  terms <- x * rep(multipliers, each = nrow(x))
+  missing <- is.na(terms)
+  terms[missing] <- 2 + cos(col(x)[missing])
+  rowSums(terms)
+}
