@@ -15,7 +15,8 @@
 #' add_learners(fit, learn_ridge(), mtcars)
 #' @export
 add_learners <- function(fit, learners, data, threads = NULL) {
-  cases <- check_whole_fit(fit)$cases
+  fit <- check_whole_fit(fit)
+  cases <- fit$cases
   if (missing(data)) {
     abort("argument", "A fit keeps no predictors, so give the `data` that it was made from.")
   }

@@ -27,7 +27,7 @@
 #' predict(model, MASS::Boston[1:3, ])
 #' @export
 as_linear <- function(fit) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   check_linear(fit)
   weights <- fit$blend$weights
   inputs <- unique(c(1L, vapply(weighted_members(fit), `[[`, 0L, "input")))
@@ -103,7 +103,8 @@ zero_terms <- function(columns, fit) {
 #' The terms of the weighted sum of a member's candidates
 #' @noRd
 linear_terms <- function(member, weights, fit) {
-  model <- member$model
+  refit <- only_fit(member)
+  model <- refit$model
   outputs <- count_outputs(fit$response)
   if (member$engine == "mean") {
     link <- if (is.null(fit$response$levels)) identity else if (outputs > 1L) log else stats::qlogis
@@ -115,7 +116,7 @@ linear_terms <- function(member, weights, fit) {
   at_means <- drop(matrix(model$intercepts, outputs) %*% weights)
 
   columns <- fit$blueprints[[member$input]]$columns
-  if (!is.null(member$columns)) columns <- lapply(columns, `[`, member$columns)
+  if (!is.null(refit$columns)) columns <- lapply(columns, `[`, refit$columns)
   column <- model$feature_column + 1L
   is_number <- lengths(columns$levels)[column] == 0L
   bind_terms(c(
@@ -176,7 +177,7 @@ predict.stackreg_linear_model <- function(object, newdata, type = c("response", 
 #' @rdname as_linear
 #' @export
 print.stackreg_linear_model <- function(x, digits = 4L, ...) {
-  stack <- x$stack
+  stack <- check_fit(x$stack)
   values <- as.matrix(x$coefficients)
   shown <- c(TRUE, rowSums(values != 0)[-1L] > 0)
   cat(

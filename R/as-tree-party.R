@@ -2,6 +2,7 @@
 #' @exportS3Method partykit::as.party
 as.party.stackreg_tree <- function(obj, ...) { # nolint: object_name_linter.
   check_dots_empty(...)
+  obj <- migrate(obj)
   nodes <- obj$nodes
   columns <- unique(nodes$column[!nodes$leaf])
   rules <- `names<-`(obj$rules[match(columns, nodes$column)], columns)

@@ -1,6 +1,7 @@
 #' @rdname as_tree
 #' @export
 print.stackreg_tree <- function(x, digits = 4, ...) {
+  x <- migrate(x)
   nodes <- x$nodes
   cat(
     "One tree for ", x$response$name, ", with ", counted(sum(nodes$leaf), "leaf", "leaves"), "\n",
@@ -18,6 +19,7 @@ print.stackreg_tree <- function(x, digits = 4, ...) {
 #' @export
 plot.stackreg_tree <- function(x, digits = 4, ...) {
   check_dots_empty(...)
+  x <- migrate(x)
   nodes <- x$nodes
   leaf <- nodes$leaf
   height <- node_heights(nodes)

@@ -31,25 +31,26 @@
 #' predict(tree, boston[1:3, ])
 #' @export
 as_tree <- function(fit) {
-  check_fit(fit)
+  fit <- check_fit(fit)
   at <- tree_member(fit)
   member <- fit$members[[at]]
   blueprint <- fit$blueprints[[member$input]]
-  leaves <- max(member$model$leaves[member$candidates %in% fit$blend$used], 1L)
-  walk <- walk_tree(member$model, leaves)
+  refit <- only_fit(member)
+  leaves <- max(refit$model$leaves[member$candidates %in% fit$blend$used], 1L)
+  walk <- walk_tree(refit$model, leaves)
   value <- node_values(fit, at, walk)
   colnames(value) <- if (ncol(value) > 1L) fit$response$levels
 
   rules <- vector("list", length(walk$node))
-  rules[!walk$leaf] <- lapply(walk$node[!walk$leaf], tree_rule, member, blueprint)
+  rules[!walk$leaf] <- lapply(walk$node[!walk$leaf], tree_rule, refit, blueprint)
   nodes <- list2DF(list(
-    parent = walk$parent, depth = walk$depth, rows = member$model$rows[walk$node], leaf = walk$leaf,
+    parent = walk$parent, depth = walk$depth, rows = refit$model$rows[walk$node], leaf = walk$leaf,
     column = vapply(rules, function(rule) if (is.null(rule)) NA_character_ else rule$name, "")
   ))
   nodes$value <- if (ncol(value) > 1L) value else value[, 1L]
   structure(
     list(
-      nodes = nodes, rules = rules, response = fit$response,
+      format = fit_format, nodes = nodes, rules = rules, response = fit$response,
       router = leaf_router(fit, member, leaves, walk)
     ),
     class = "stackreg_tree"
@@ -71,7 +72,7 @@ tree_member <- function(fit) {
     "none of its learners is `learn_tree()`"
   } else if (length(combiner_columns(fit$combiner))) {
     paste("its weights depend on", quoted(combiner_columns(fit$combiner)))
-  } else if (length(used) == 0L && is.null(fit$members[[match("tree", engines)]]$model)) {
+  } else if (length(used) == 0L && length(fit$members[[match("tree", engines)]]$fits) == 0L) {
     "its tree has no weight, so slim() removed it"
   } else if (!is.null(fit$offsets)) {
     "it has an offset"
@@ -115,15 +116,16 @@ walk_tree <- function(model, leaves) {
 node_values <- function(fit, at, walk) {
   outputs <- count_outputs(fit$response)
   member <- fit$members[[at]]
-  means <- t(matrix(member$model$value, outputs))[walk$node, , drop = FALSE]
-  parent_enters <- c(0L, member$model$enters[walk$node[walk$parent[-1L]]])
+  model <- only_fit(member)$model
+  means <- t(matrix(model$value, outputs))[walk$node, , drop = FALSE]
+  parent_enters <- c(0L, model$enters[walk$node[walk$parent[-1L]]])
   z <- lapply(fit$blend$used, function(candidate) {
     if (!candidate %in% member$candidates) {
-      mean <- fit$members[[fit$candidates$member[candidate]]]$model$mean
+      mean <- only_fit(fit$members[[fit$candidates$member[candidate]]])$model$mean
       return(matrix(mean, nrow(means), outputs, byrow = TRUE))
     }
     # In preorder, the last node of a subtree met so far is the one that contains this node.
-    inside <- parent_enters <= member$model$leaves[member$candidates == candidate]
+    inside <- parent_enters <= model$leaves[member$candidates == candidate]
     means[cummax(seq_along(inside) * inside), , drop = FALSE]
   })
   z <- matrix(as.double(unlist(z)), nrow(means))
@@ -133,10 +135,10 @@ node_values <- function(fit, at, walk) {
 #' @return `list` of `name`, `missing_left` and `had_missing`. A number also has its `cut` and the
 #'   `kind` of its coder; a category has `left`, a logical named by its levels, and `ordered`.
 #' @noRd
-tree_rule <- function(node, member, blueprint) {
-  model <- member$model
+tree_rule <- function(node, refit, blueprint) {
+  model <- refit$model
   column <- model$column[node] + 1L
-  if (!is.null(member$columns)) column <- member$columns[column]
+  if (!is.null(refit$columns)) column <- refit$columns[column]
   name <- blueprint$columns$name[column]
   rule <- list(
     name = name, missing_left = model$missing_left[node] != 0L,
@@ -157,8 +159,10 @@ tree_rule <- function(node, member, blueprint) {
 #' numbers
 #' @noRd
 leaf_router <- function(fit, member, leaves, walk) {
-  member$model$leaves <- leaves
-  member$model$value <- as.double(match(seq_along(member$model$left), walk$node, nomatch = 0L))
+  model <- only_fit(member)$model
+  model$leaves <- leaves
+  model$value <- as.double(match(seq_along(model$left), walk$node, nomatch = 0L))
+  member$fits[[1L]]$model <- model
   member$candidates <- 1L
   list(
     blueprints = fit$blueprints, cases = fit$cases[c("dot", "reserved")], members = list(member),
@@ -170,6 +174,7 @@ leaf_router <- function(fit, member, leaves, walk) {
 #' @export
 predict.stackreg_tree <- function(object, newdata, type = c("response", "class", "node"), ...) {
   check_dots_empty(...)
+  object <- migrate(object)
   type <- check_choice(type, c("response", "class", "node"))
   if (missing(newdata)) abort("argument", "`newdata` is needed: a tree keeps no training rows.")
   if (type == "class" && is.null(object$response$levels)) {
@@ -187,6 +192,7 @@ predict.stackreg_tree <- function(object, newdata, type = c("response", "class",
 #' @rdname as_tree
 #' @export
 coef.stackreg_tree <- function(object, ...) {
+  object <- migrate(object)
   leaves <- which(object$nodes$leaf)
   as_values(as.matrix(object$nodes$value)[leaves, , drop = FALSE], object, as.character(leaves))
 }

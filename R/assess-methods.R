@@ -16,6 +16,7 @@
 #' cor(predict(honest), predict(honest, method = "best"))
 #' @export
 print.stackreg_assessment <- function(x, digits = 3L, ...) {
+  x <- migrate(x)
   table <- x$table
   writeLines(strwrap(exdent = 2L, c(
     paste0("Honest ", loss_name(!is.null(x$response$levels)), " for ", x$response$name),
@@ -40,6 +41,7 @@ method_labels <- function(table) {
 #' @rdname print.stackreg_assessment
 #' @export
 plot.stackreg_assessment <- function(x, ...) {
+  x <- migrate(x)
   rivals <- x$table[-1L, ]
   title <- paste("Outer", loss_name(!is.null(x$response$levels)), "minus the stack's")
   dot_plot(rivals$difference, method_labels(x$table)[-1L], 2 * rivals$difference_se, title, ...)
@@ -52,6 +54,7 @@ predict.stackreg_assessment <- function(object, ..., method = "stack") {
   if (...length() > 0L) {
     abort("argument", "An assessment holds no model for new data; fit one with stackreg().")
   }
+  object <- migrate(object)
   methods <- object$table$method
   columns <- candidate_columns(
     match(check_choice(method, methods), methods), count_outputs(object$response)
@@ -61,4 +64,4 @@ predict.stackreg_assessment <- function(object, ..., method = "stack") {
 
 #' @rdname print.stackreg_assessment
 #' @export
-as.data.frame.stackreg_assessment <- function(x, ...) x$table
+as.data.frame.stackreg_assessment <- function(x, ...) migrate(x)$table

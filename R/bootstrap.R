@@ -28,11 +28,9 @@
 #' plot(stability)
 #' @export
 bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
-  held <- if (inherits(fit, "stackreg_predictions")) {
-    history_of(check_combination(fit), fit$history)
-  } else {
-    check_whole_fit(fit)$held
-  }
+  has_history <- inherits(fit, "stackreg_predictions")
+  fit <- if (has_history) check_combination(fit) else check_whole_fit(fit)
+  held <- if (has_history) history_of(fit, fit$history) else fit$held
   combiner <- fit$combiner
   if (combiner$kind %in% c("gated", "learner")) {
     abort("argument", "`combine_", combiner$kind, "()` has no constant weights to resample.")

@@ -15,7 +15,7 @@
 #' @inherit combine_gated examples
 #' @export
 gate_weights <- function(fit, newdata) {
-  blend <- gated_blend(fit)
+  blend <- check_gated(fit)$blend
   used <- weights_by_row(blend, newdata)
   weights <- matrix(0, nrow(used), length(blend$weights), dimnames = list(NULL, names(coef(fit))))
   weights[, blend$used] <- used
@@ -25,7 +25,8 @@ gate_weights <- function(fit, newdata) {
 #' @rdname gate_weights
 #' @export
 plot_gate <- function(fit, column = NULL, by = c("learner", "candidate"), ...) {
-  blend <- gated_blend(fit)
+  fit <- check_gated(fit)
+  blend <- fit$blend
   columns <- blend$blueprint$columns
   j <- if (is.null(column)) 1L else match(check_choice(column, columns$name), columns$name)
   labels <- names(coef(fit))
@@ -49,12 +50,12 @@ plot_gate <- function(fit, column = NULL, by = c("learner", "candidate"), ...) {
   invisible(weights)
 }
 
-gated_blend <- function(fit) {
+check_gated <- function(fit) {
   is_fit <- inherits(fit, c("stackreg", "stackreg_predictions"))
   if (!is_fit || !identical(fit$blend$kind, "gated")) {
     abort("argument", "`fit` must be a fit whose combiner is `combine_gated()`.")
   }
-  check_blend(fit$blend, length(coef(fit)))
+  if (inherits(fit, "stackreg")) check_fit(fit) else check_combination(fit)
 }
 
 #' The weights in each cell of axis `j`, averaged over the other axes

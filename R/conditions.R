@@ -9,12 +9,32 @@
 #' @noRd
 abort <- function(kind, ..., fields = list()) {
   classes <- c(paste0("stackreg_error", c(paste0("_", kind), "")), "error", "condition")
-  stop(structure(c(list(message = paste0(...), call = NULL), fields), class = classes))
+  stop(structure(c(list(message = paste0(...), call = user_call()), fields), class = classes))
 }
 
 warn <- function(kind, ...) {
   classes <- paste0("stackreg_warning", c(paste0("_", kind), ""))
-  warning(warningCondition(paste0(...), class = classes))
+  warning(warningCondition(paste0(...), class = classes, call = user_call()))
+}
+
+#' The call by which the user entered the package: its outermost function that is running
+#' @noRd
+user_call <- function() {
+  if (isTRUE(process$is_worker)) {
+    return(process$call)
+  }
+  package <- topenv()
+  is_own <- function(frame) identical(environment(sys.function(frame)), package)
+  frame <- Find(is_own, seq_len(sys.nframe()))
+  call <- sys.call(frame)
+  # Dispatch puts the method's name in the call, and do.call() the function itself.
+  name <- get0(".Generic", sys.frame(frame), inherits = FALSE)
+  if (is.function(call[[1L]]) && is.null(name)) {
+    exports <- getNamespaceExports(package)
+    name <- Find(function(name) identical(package[[name]], call[[1L]]), exports)
+  }
+  if (!is.null(name)) call[[1L]] <- as.name(name)
+  without_values(`attr<-`(call, "srcref", NULL))
 }
 
 #' The message of an error that was caught; a time limit is no fault, and is raised again
@@ -48,7 +68,8 @@ counted <- function(n, one, many = paste0(one, "s")) {
 #' Errors and warnings
 #'
 #' Every error that stackreg raises has the class `stackreg_error` and a class
-#' `stackreg_error_<kind>`; warnings have `stackreg_warning` and `stackreg_warning_<kind>`.
+#' `stackreg_error_<kind>`; warnings have `stackreg_warning` and `stackreg_warning_<kind>`. Their
+#' [conditionCall()] is the call that you made, with any data in it replaced by its class.
 #'
 #' | Kind | Cause |
 #' |---|---|

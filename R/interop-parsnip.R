@@ -186,5 +186,5 @@ parsnip_interval <- function(bounds, object) {
 }
 
 parsnip_probabilities <- function(values, object) {
-  tibble::as_tibble(class_probabilities(values, object$fit$response))
+  tibble::as_tibble(class_probabilities(values, check_fit(object$fit)$response))
 }

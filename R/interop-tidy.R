@@ -19,7 +19,8 @@
 #' generics::augment(fit, newdata = mtcars[1:3, c("mpg", "wt", "hp")])
 #' @exportS3Method generics::tidy
 tidy.stackreg <- function(x, ...) {
-  table <- candidate_table(check_fit(x), stack_scores(x))
+  x <- check_fit(x)
+  table <- candidate_table(x, stack_scores(x))
   as_tidy(
     data.frame(
       term = table$name, table[c("learner", "description")], estimate = table$weight, table["loss"]
@@ -30,7 +31,8 @@ tidy.stackreg <- function(x, ...) {
 #' @rdname tidy.stackreg
 #' @exportS3Method generics::glance
 glance.stackreg <- function(x, ...) {
-  scores <- stack_scores(check_fit(x))
+  x <- check_fit(x)
+  scores <- stack_scores(x)
   weights <- coef(x)
   as_tidy(data.frame(
     nobs = nobs(x), candidates = length(weights), members = sum(weights != 0),
@@ -67,7 +69,8 @@ as_tidy <- function(frame) {
 }
 
 values_by_data_row <- function(fit, count) {
-  cases <- check_whole_fit(fit)$cases
+  fit <- check_whole_fit(fit)
+  cases <- fit$cases
   check_same_row_count(fit, count)
   values <- held_out_values(fit) + if (is.null(cases$offset)) 0 else cases$offset
   values[match(seq_len(count), row_numbers(cases)), , drop = FALSE]

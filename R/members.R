@@ -1,4 +1,23 @@
-# From learners to fitted members and their level-one matrix.
+# From learners to fitted members and their level-one matrix. A member predicts the mean of its
+# `fits`; the refit is a list of one.
+
+#' @param model What the member's engine predicts from.
+#' @param columns `integer`, the screened columns, or `NULL` for all.
+#' @param blueprint A blueprint, or `NULL` for the stack's blueprint of the member's `input`.
+#' @noRd
+new_member_fit <- function(model, columns = NULL, blueprint = NULL) {
+  list(model = model, columns = columns, blueprint = blueprint)
+}
+
+#' The fit of a member that is to be read as one model
+#' @noRd
+only_fit <- function(member) {
+  intact(length(member$fits) > 0L, "members")
+  if (length(member$fits) > 1L || !is.null(member$fits[[1L]]$blueprint)) {
+    abort("argument", quoted(member$label), " averages fold models, so it is not one model.")
+  }
+  member$fits[[1L]]
+}
 
 #' @param main The `blueprint` and `encoded` rows of the stack's formula.
 #' @param taken `character`, labels already in use.
@@ -48,56 +67,6 @@ check_level_one_size <- function(plans, target, splits) {
   )
 }
 
-#' Fit every plan on every split, here or on the user's workers
-#'
-#' @return `list` of blocks. A block has some `plans`, their refitted `models`, the `candidates`
-#'   that each path reached, their level-one matrix `z`, and the screened `columns`.
-#' @noRd
-fit_plans <- function(plans, context) {
-  workers <- worker_count()
-  is_outside <- vapply(plans, function(plan) plan$engine == "outside", NA)
-  native <- plans[!is_outside]
-  outside <- plans[is_outside]
-  if (workers > 0L || length(native) == 0L) {
-    return(fit_as_tasks(native, outside, context, workers))
-  }
-  # Without workers, threads share all the native learners' work at once.
-  turn <- 1 / (1 + length(outside))
-  with_progress(c(
-    in_progress(c(0, turn), fit_batches(as_batches(native, context), context)),
-    if (any(is_outside)) in_progress(c(turn, 1), fit_as_tasks(list(), outside, context, workers))
-  ))
-}
-
-fit_as_tasks <- function(native, outside, context, workers) {
-  tasks <- c(
-    native_tasks(native, context, workers), outside_tasks(outside, context$splits, workers)
-  )
-  if (length(outside) == 0L &&
-        !any(vapply(context$inputs, function(input) learns_from_rows(input$blueprint), NA))) {
-    context$table <- NULL
-  }
-  results <- map_tasks(tasks, run_task, context, seeds = vapply(tasks, `[[`, 0, "seed"))
-  batch <- vapply(tasks, function(task) task$plans[[1L]]$place, 0L)
-  lapply(unique(batch), function(place) {
-    own <- which(batch == place)
-    plan <- Find(function(plan) plan$place == place, c(native, outside))
-    if (plan$engine == "outside") {
-      join_outside(plan, tasks[own], results[own], context)
-    } else {
-      join_shares(results[own])
-    }
-  })
-}
-
-run_task <- function(task, context) {
-  if (is.null(task$split)) {
-    fit_batches(list(task$plans), context, task$share)[[1L]]
-  } else {
-    fit_outside(task$plans[[1L]], task$split, context)
-  }
-}
-
 without_failures <- function(blocks) {
   failures <- unlist(lapply(blocks, `[[`, "failure"))
   if (is.null(failures)) {
@@ -120,8 +89,8 @@ collect_members <- function(blocks, outputs) {
     for (k in seq_along(block$plans)) {
       plan <- block$plans[[k]]
       members <- c(members, list(list(
-        label = plan$label, engine = plan$engine, model = block$models[[k]], input = plan$input,
-        columns = block$columns, sparse = plan$sparse
+        label = plan$label, engine = plan$engine, input = plan$input, sparse = plan$sparse,
+        fits = list(new_member_fit(block$models[[k]], block$columns))
       )))
     }
   }

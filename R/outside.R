@@ -30,20 +30,13 @@ new_model <- function(learner, ...) {
   structure(list(...), class = paste0("stackreg_model_", learner$kind))
 }
 
-outside_tasks <- function(plans, splits, workers) {
-  fits <- c(if (!isFALSE(splits$refit)) 0L, seq_along(splits$test))
-  do.call(c, lapply(plans, function(plan) {
-    if (workers > 0L) plan$learner <- self_contained(plan$learner)
-    lapply(fits, function(s) list(plans = list(plan), split = s, seed = split_seed(plan, s)))
-  }))
-}
-
-#' @return `list` of the held-out `z`, its candidates' `ids` and, for the refit, the `model`; or of
-#'   the `cause` of a failure.
+#' @return A block, as for `fit_plans()`, or a `list` of the `cause` of a failure.
 #' @noRd
-fit_outside <- function(plan, s, context) {
+fit_outside <- function(task, context) {
+  plan <- task$plans[[1L]]
+  s <- task$split
   input <- split_input(plan, s, context)
-  keep <- s == 0L || isFALSE(context$splits$refit)
+  keep <- keeps_models(task, context)
   # The refit predicts a few of its own rows, so that it cannot fail later in the user's hands.
   test <- if (s == 0L) utils::head(input$train, 3L) else input$test
   encoded <- in_form_for(input$encoded, FALSE, plan$label)
@@ -63,10 +56,17 @@ fit_outside <- function(plan, s, context) {
   )
   tryCatch(
     {
-      trained <- train_model(plan$learner, data, keep)
+      trained <- with_seed(split_seed(plan, s), train_model(plan$learner, data, keep))
       z <- as_block(trained$predicted, length(test), target$response$levels)
-      model <- if (keep) list(frame = frame, fitted = trained$model)
-      list(z = z, ids = attr(z, "ids"), model = model, columns = input$columns)
+      ids <- attr(z, "ids")
+      list(
+        plans = list(list(
+          place = plan$place, label = plan$label, engine = plan$engine, input = plan$input,
+          sparse = plan$sparse, ids = ids, words = ids
+        )),
+        models = if (keep) list(list(frame = frame, fitted = trained$model)),
+        candidates = max(length(ids), 1L), z = z, columns = input$columns
+      )
     },
     error = function(e) list(cause = cause_of(e))
   )
@@ -80,9 +80,9 @@ decode_response <- function(target, rows) {
   factor(likeliest_class(y, target$response), target$response$levels, ordered = FALSE)
 }
 
-#' One outside learner's fits as a block, or as the `failure` that drops it
+#' @return `character(1)`, why an outside learner is dropped, or `NULL`.
 #' @noRd
-join_outside <- function(plan, tasks, results, context) {
+outside_failure <- function(tasks, results) {
   split <- vapply(tasks, `[[`, 0L, "split")
   first <- results[[1L]]
   for (i in order(split == 0L)) {
@@ -92,17 +92,13 @@ join_outside <- function(plan, tasks, results, context) {
     }
     if (!is.null(cause)) {
       where <- if (split[i] == 0L) "the refit" else paste("fold", split[i])
-      return(list(failure = paste0(quoted(plan$label), " failed in ", where, ": ", cause)))
+      return(paste0(quoted(tasks[[i]]$plans[[1L]]$label), " failed in ", where, ": ", cause))
     }
   }
-  plan$ids <- plan$words <- first$ids
-  list(
-    plans = list(plan), models = list(first$model), candidates = max(length(first$ids), 1L),
-    z = place_by_row(lapply(results[split > 0L], `[[`, "z"), context$splits),
-    columns = first$columns
-  )
 }
 
+#' @param member An element of `member_fits()`.
+#' @noRd
 predict_outside <- function(member, encoded, table, rows, response) {
   count <- nrow(encoded$x)
   width <- length(member$candidates) * count_outputs(response)

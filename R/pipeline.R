@@ -1,7 +1,5 @@
 # From a problem to a fit. Every stack, also inside `assess()`, is made here.
 
-fit_format <- 1L
-
 #' The one pipeline: encode, split, fit the members, learn the weights
 #'
 #' @param scheme The result of `resolve_folds()`.

@@ -27,7 +27,7 @@ plot.stackreg <- function(x, type = c("weights", "paths", "correlation", "observ
     gate = plot_gate
   )
   type <- vapply(type, check_choice, "", names(panels), "type")
-  if (all(type %in% c("weights", "paths", "gate"))) check_fit(x) else check_whole_fit(x)
+  x <- if (all(type %in% c("weights", "paths", "gate"))) check_fit(x) else check_whole_fit(x)
   if (length(type) > 1L) {
     old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(type))), mar = c(4.1, 4.1, 2.1, 1.1))
     on.exit(graphics::par(old))

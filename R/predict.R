@@ -29,7 +29,7 @@ predict.stackreg <- function(object, newdata = NULL, type = c("response", "class
   check_dots_empty(...)
   type <- check_choice(type, c("response", "class", "candidates"))
   interval <- check_choice(interval, c("none", "prediction"))
-  if (type == "candidates") check_whole_fit(object) else check_fit(object)
+  object <- if (type == "candidates") check_whole_fit(object) else check_fit(object)
   classification <- !is.null(object$response$levels)
   if (type == "class" && !classification) {
     abort("argument", "`type = \"class\"` needs a stack with a factor, text or logical response.")
@@ -99,58 +99,8 @@ predict_stack <- function(fit, table, threads) {
   predict_blend(blend, z, outputs, table_frame(table, combiner_columns(fit$combiner)))
 }
 
-#' @param weights `double`, one for each candidate; those that are not zero are wanted.
-#' @param summed `logical(1)`: a column for each member's weighted sum, or for each candidate.
-#' @param rows `integer` rows of the table, or `NULL` for all.
-#' @noRd
-predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
-  # Every blueprint in use is replayed, so that what new data must hold does not vary with the
-  # weights.
-  encoded <- vector("list", length(fit$blueprints))
-  in_use <- unique(vapply(fit$members, `[[`, 0L, "input"))
-  encoded[in_use] <- encode_each(fit$blueprints[in_use], table, rows)
-  members <- fit$members[unique(fit$candidates$member[weights != 0])]
-  if (length(members) == 0L) {
-    return(matrix(0, if (is.null(rows)) table$rows else length(rows), 0L))
-  }
-  inputs <- lapply(members, function(member) {
-    in_form_for(
-      select_columns(encoded[[member$input]], member$columns), member$sparse, member$label
-    )
-  })
-  native <- function(at) {
-    classes <- length(fit$response$levels)
-    .Call(
-      C_predict_members, members[at], inputs[at], weights, summed, classes, usable_threads(threads)
-    )
-  }
-  is_outside <- vapply(members, function(member) identical(member$engine, "outside"), NA)
-  if (!any(is_outside)) {
-    return(native(seq_along(members)))
-  }
-  do.call(cbind, lapply(seq_along(members), function(m) {
-    if (!is_outside[m]) {
-      return(native(m))
-    }
-    own <- weights[members[[m]]$candidates]
-    z <- predict_outside(members[[m]], inputs[[m]], table, rows, fit$response)
-    if (summed) {
-      z %*% own
-    } else {
-      z[, candidate_columns(which(own != 0), ncol(z) / length(own)), drop = FALSE]
-    }
-  }))
-}
-
 #' Blueprints that share a column would each warn of its unseen levels
 #' @noRd
-encode_each <- function(blueprints, table, rows) {
-  if (length(blueprints) == 1L) {
-    return(list(encode_table(blueprints[[1L]], table, rows)))
-  }
-  each_warning_once(lapply(blueprints, encode_table, table, rows))
-}
-
 each_warning_once <- function(code) {
   seen <- character()
   withCallingHandlers(code, stackreg_warning = function(w) {

@@ -18,11 +18,11 @@
 #' summary(fit)
 #' @export
 print.stackreg <- function(x, digits = 4L, ...) {
-  check_fit(x)
-  scores <- stack_scores(x)
+  fit <- check_fit(x)
+  scores <- stack_scores(fit)
   writeLines(c(
-    describe_fit(x), "", describe_weights(x$blend$weights, x$candidates$words, 10L), "",
-    describe_losses(x, scores, digits)
+    describe_fit(fit), "", describe_weights(fit$blend$weights, fit$candidates$words, 10L), "",
+    describe_losses(fit, scores, digits)
   ))
   invisible(x)
 }
@@ -110,7 +110,8 @@ candidate_table <- function(fit, scores) {
 #' @rdname print.stackreg
 #' @export
 summary.stackreg <- function(object, ...) {
-  scores <- stack_scores(check_fit(object))
+  object <- check_fit(object)
+  scores <- stack_scores(object)
   member <- object$candidates$member
   candidates <- candidate_table(object, scores)
   best <- candidates[best_of_members(object, scores$candidates), ]

@@ -19,7 +19,7 @@
 #' recombine(fit, learners = "tree")
 #' @export
 recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, learners = NULL) {
-  check_whole_fit(fit)
+  fit <- check_whole_fit(fit)
   if (!is.null(combiner)) fit$call$combiner <- without_values(substitute(combiner))
   combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)

@@ -81,7 +81,7 @@ simulate_once <- function(which, study) {
       blend <- fit_combiner(method$combiner, held_candidates(fit$held, method$candidates), NULL)
       replace(numeric(80L), method$candidates, blend$weights)
     }, numeric(80L))
-    slopes <- matrix(unlist(lapply(fit$members, function(member) member$model$slopes)), 40L)
+    slopes <- matrix(unlist(lapply(fit$members, function(member) only_fit(member)$model$slopes)), 40L)
     rbind(model_error(slopes %*% weights, design), colSums(weights != 0))
   })
 }

@@ -11,13 +11,14 @@
 #' c(object.size(fit), object.size(slim(fit)))
 #' @export
 slim <- function(fit) {
-  if (is.null(check_fit(fit)$held)) {
+  fit <- check_fit(fit)
+  if (is.null(fit$held)) {
     return(fit)
   }
   fit$scores <- stack_scores(fit)
   fit$calibration <- calibrate(fit)
   for (m in setdiff(seq_along(fit$members), fit$candidates$member[fit$blend$used])) {
-    fit$members[[m]]$model <- NULL
+    fit$members[[m]]$fits <- list()
   }
   fit[c("held", "fitted", "weightless")] <- NULL
   fit$folds <- unclass(fit$folds)["words"]

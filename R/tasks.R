@@ -1,6 +1,7 @@
 # Independent pieces of work, run here or on the workers of the user's future plan.
 
-# What holds for this R process while a call runs: its `progress`, and whether it `is_worker`.
+# What holds for this R process while a call runs: its `progress`; and on a worker, `is_worker` and
+# the user's `call`.
 process <- new.env(parent = emptyenv())
 
 #' Apply a function to independent items, each under its own seed
@@ -11,7 +12,7 @@ process <- new.env(parent = emptyenv())
 #' @param fun One of the package's functions, of an item and `...`.
 #' @param threads `integer(1)`: how many processes to fork, if `fork` and there is no plan.
 #' @param fork `logical(1)`: whether the work is mostly R code, which threads cannot share.
-#' @param seeds `numeric`, one for each item.
+#' @param seeds `numeric`, one for each item, or `NULL` if `fun` sets its own.
 #' @noRd
 map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE,
                       seeds = draw_seeds(length(items))) {
@@ -29,18 +30,30 @@ map_tasks <- function(items, fun, ..., threads = 1L, fork = FALSE,
 #' @noRd
 run_items <- function(work, tick = function() NULL) {
   count <- length(work$items)
+  fun <- work$fun
   call_fun <- function(...) {
     lapply(seq_len(count), function(i) {
-      set.seed(work$seeds[i], "Mersenne-Twister", "Inversion", "Rejection")
-      result <- in_progress((i - 1:0) / count, work$fun(work$items[[i]], ...))
+      result <- in_progress((i - 1:0) / count, with_seed(work$seeds[i], fun(work$items[[i]], ...)))
       tick()
       result
     })
   }
-  keeping_seed(do.call(call_fun, work$arguments, quote = TRUE))
+  do.call(call_fun, work$arguments, quote = TRUE)
 }
 
 draw_seeds <- function(count) floor(stats::runif(count) * .Machine$integer.max)
+
+#' @param seed `numeric(1)`, or `NULL` to leave the generator alone.
+#' @noRd
+with_seed <- function(seed, code) {
+  if (is.null(seed)) {
+    return(code)
+  }
+  keeping_seed({
+    set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
+    code
+  })
+}
 
 #' Leave the user's random numbers as they were
 #' @noRd
@@ -79,24 +92,40 @@ in_item_order <- function(results, chunks) {
   do.call(c, results)[order(unlist(lapply(chunks, `[[`, "at")))]
 }
 
-run_as_worker <- function(chunk, tick = function() NULL) {
-  saved <- mget(c("is_worker", "progress"), process, ifnotfound = list(NULL))
-  on.exit(list2env(saved, process))
-  list2env(list(is_worker = TRUE, progress = NULL), process)
+#' @param session The result of `user_session()`.
+#' @noRd
+run_as_worker <- function(chunk, session, tick = function() NULL) {
+  saved <- mget(c("is_worker", "progress", "call"), process, ifnotfound = list(NULL))
+  own_options <- options(session$options)
+  on.exit({
+    list2env(saved, process)
+    options(own_options)
+  })
+  list2env(list(is_worker = TRUE, progress = NULL, call = session$call), process)
   run_items(chunk, tick)
+}
+
+#' What a worker needs of the user's session: the `call`, and the `options` that are plain values,
+#' apart from those by which the plan runs its workers
+#' @noRd
+user_session <- function() {
+  plain <- Filter(function(value) is.atomic(unlist(value)), options())
+  of_plan <- grepl("^(future|parallelly|progressr)[.]|^(mc[.]cores|echo)$", names(plain))
+  list(call = user_call(), options = plain[!of_plan])
 }
 
 map_on_workers <- function(work) {
   chunks <- deal_work(work, worker_count())
+  session <- user_session()
   tick <- if (isNamespaceLoaded("progressr")) progressr::progressor(length(work$items)) else c
   old <- options(future.globals.maxSize = getOption("future.globals.maxSize", Inf))
   on.exit(options(old))
   results <- tryCatch(
     future::value(lapply(chunks, function(chunk) {
       future::future(
-        quote(run(chunk, tick)),
+        quote(run(chunk, session, tick)),
         substitute = FALSE, envir = baseenv(), packages = "stackreg", seed = NULL,
-        globals = list(run = run_as_worker, chunk = chunk, tick = tick)
+        globals = list(run = run_as_worker, chunk = chunk, session = session, tick = tick)
       )
     })),
     FutureError = function(e) lost_worker(conditionMessage(e))
@@ -106,7 +135,7 @@ map_on_workers <- function(work) {
 
 map_on_forks <- function(work, threads) {
   chunks <- deal_work(work, threads)
-  results <- parallel::mclapply(chunks, run_as_worker, mc.cores = threads)
+  results <- parallel::mclapply(chunks, run_as_worker, user_session(), mc.cores = threads)
   for (result in results) {
     if (inherits(result, "try-error")) stop(attr(result, "condition"))
     if (is.null(result)) lost_worker("A forked process ended early.")

@@ -3,17 +3,13 @@
 #' C checks each member's arrays before it walks them.
 #'
 #' @param fit Any value.
+#' @return The fit in the current format, which the caller must use in place of its own.
 #' @noRd
 check_fit <- function(fit, name = deparse(substitute(fit))) {
   if (!inherits(fit, "stackreg") || !is.list(fit)) {
     abort("argument", "`", name, "` must be a fit from stackreg(), not ", describe_value(fit), ".")
   }
-  if (!identical(fit$format, fit_format)) {
-    intact(is.numeric(fit$format) && isTRUE(fit$format > fit_format), "format")
-    abort(
-      "damaged", "This fit has format ", fit$format, ", from a newer stackreg. Update the package."
-    )
-  }
+  fit <- migrate(fit)
   intact(is.list(fit$blueprints) && length(fit$blueprints) > 0L, "blueprints")
   intact(is.list(fit$members) && length(fit$members) > 0L, "members")
   intact(is.list(fit$candidates) && is.character(fit$candidates$name), "candidates")
@@ -23,12 +19,13 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
   for (m in seq_along(fit$members)) {
     member <- fit$members[[m]]
     intact(is.list(member) && identical(member$candidates, which(owners == m)), "members")
+    intact(is.list(member$fits) && all(vapply(member$fits, is.list, NA)), "members")
     intact(
       is.integer(member$input) && isTRUE(member$input %in% seq_along(fit$blueprints)), "members"
     )
   }
   check_blend(fit$blend, length(owners), count_outputs(fit$response))
-  invisible(fit)
+  fit
 }
 
 intact <- function(condition, what) {
@@ -48,7 +45,7 @@ is_one_string <- function(x) is.character(x) && length(x) == 1L && !is.na(x)
 is_small_probability <- function(x) is_finite_doubles(x, 1L) && x >= 1e-15 && x <= 0.1
 
 check_whole_fit <- function(fit, name = deparse(substitute(fit))) {
-  check_fit(fit, name)
+  fit <- check_fit(fit, name)
   if (is.null(fit$held)) {
     abort("argument", "This needs the level-one data, which slim() removed. Use the whole fit.")
   }

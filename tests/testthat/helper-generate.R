@@ -163,7 +163,7 @@ damaged_outcome <- function(seed, fits, paths, data) {
   which <- sample(length(fits), 1)
   fit <- fits[[which]]
   in_models <- Filter(
-    function(path) length(path) == 4 && names(fit)[path[1]] == "members", paths[[which]]
+    function(path) length(path) == 6 && names(fit)[path[1]] == "members", paths[[which]]
   )
   suppressWarnings(tryCatch(error = function(e) "error", {
     for (path in draw_from(sometimes(0.7, in_models, paths[[which]]), one_of(1, 1, 2))) {

@@ -71,7 +71,7 @@ test_that("failures, limits and damage are explained", {
   expect_messages(
     stackreg(y ~ ., data, list(mine = broken, learn_mean())), stackreg(y ~ ., data, broken),
     withr::with_options(list(stackreg.max_bytes = 50), mean_of(data)),
-    stackreg(1:300, factor(paste0("c", 1:300))), predict(replace(fit, "format", 2L), data),
+    stackreg(1:300, factor(paste0("c", 1:300))), predict(replace(fit, "format", 99L), data),
     predict(replace(fit, "members", 1), data), check_installed("absent.package", "This"),
     lost_worker("Gone.")
   )

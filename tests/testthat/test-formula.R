@@ -190,7 +190,7 @@ test_that("screening reads sparse columns as it does dense ones, far from zero t
   fit <- function(x) stackreg(x, y, with_screen(learn_ridge(1), 0.07), turns(y))
   sparse <- fit(Matrix::Matrix(x, sparse = TRUE))
   expect_equal(level_one(sparse), level_one(fit(x)), tolerance = 1e-6)
-  expect_length(sparse$members[[1]]$columns, 7)
+  expect_length(sparse$members[[1]]$fits[[1]]$columns, 7)
 })
 
 test_that("a logical in an interaction has a slope for each value", {

@@ -48,7 +48,7 @@ test_that("landmarks that cover a smooth kernel give the exact fit", {
   new <- even_table(50, 2, seed = 2)
   w <- withr::with_seed(1, runif(600, 0.5, 1.5))
   fit <- smooth_fit(data, learn_kernel(1, 0.1, "plain", "gaussian", landmarks = 150), w)
-  expect_identical(fit$members[[1]]$model$centre_count, 150L)
+  expect_identical(fit$members[[1]]$fits[[1]]$model$centre_count, 150L)
   expected <- plain_kernel_ridge(data, new, "gaussian", 1, 0.1, w)
   expect_equal(drop(candidates_on(fit, new)), unname(expected), tolerance = 5e-3)
 })
@@ -58,7 +58,7 @@ test_that("with very many rows, the landmarks' fit is closer to the exact one th
   # The second weights spoil the estimate of the equations.
   for (w in list(rep(1, 20000), replace(rep(1, 20000), 300 + 1:200, 1e4))) {
     fit <- smooth_fit(data, learn_kernel(1, c(1, 0.001), "plain", landmarks = 16), w)
-    model <- fit$members[[1]]$model
+    model <- fit$members[[1]]$fits[[1]]$model
     x <- standardised(predictors_of(data), predictors_of(data), w)$x %*% diag(model$tap_weight)
     centres <- matrix(model$centres, 16)
     kernel <- function(a) kernel_shapes_in_r$matern(distances_between(a, centres))
@@ -147,5 +147,5 @@ test_that("a rare two-valued number keeps its fixed size when some of it is miss
   set.seed(1)
   x <- cbind(rare = rep(c(0, 0, NA, rep(0, 26), 5), 10), other = rnorm(300))
   fit <- stackreg(x, rnorm(300), learn_kernel(), 2)
-  expect_equal(fit$members[[1]]$model$feature_transform[1:4], c(0, 0, 0, 2 / 5))
+  expect_equal(fit$members[[1]]$fits[[1]]$model$feature_transform[1:4], c(0, 0, 0, 2 / 5))
 })

@@ -2,7 +2,7 @@ test_that("each size is least squares on what backward deletion leaves", {
   data <- even_table(300, 4)
   w <- withr::with_seed(1, runif(300, 0.2, 3))
   fit <- smooth_fit(data, learn_mars(2, 1:15), w)
-  terms <- spline_terms(fit$members[[1]]$model, predictors_of(data))
+  terms <- spline_terms(fit$members[[1]]$fits[[1]]$model, predictors_of(data))
   least_squares <- function(kept) stats::lm.wfit(terms[, kept, drop = FALSE], data$y, w)
   error <- function(kept) sum(w * least_squares(kept)$residuals^2)
   bounds <- grDevices::extendrange(data$y, f = 0.1)
@@ -20,7 +20,7 @@ test_that("each size is least squares on what backward deletion leaves", {
 test_that("each forward step takes the best knot of the column that it extends", {
   data <- even_table(48, noise = 0.02)
   x <- predictors_of(data)
-  model <- smooth_fit(data, learn_mars(1, 7))$members[[1]]$model
+  model <- smooth_fit(data, learn_mars(1, 7))$members[[1]]$fits[[1]]$model
   terms <- spline_terms(model, x)
   error <- function(terms) sum(stats::lm.fit(terms, data$y)$residuals^2)
   pairs <- which(model$slope < 0)
@@ -40,7 +40,7 @@ test_that("a product of a hinge and a level is recovered exactly, and degree bou
   data$y <- 3 * pmax(data$a - 5, 0) * (1 + (data$g == "q")) - data$b
   expect_lt(least_error(smooth_fit(data, learn_mars(2)), data), 1e-12)
   for (degree in 1:3) {
-    model <- smooth_fit(even_table(400, 5), learn_mars(degree))$members[[1]]$model
+    model <- smooth_fit(even_table(400, 5), learn_mars(degree))$members[[1]]$fits[[1]]$model
     expect_identical(max(spline_degrees(model)), degree)
   }
 })
@@ -56,15 +56,15 @@ test_that("the error matches earth's", {
 test_that("coefficients use every row when terms are chosen on a sample", {
   data <- even_table(40000, 2)
   fit <- smooth_fit(data, learn_mars(1, 5))
-  terms <- spline_terms(fit$members[[1]]$model, predictors_of(data))
-  used <- fit$members[[1]]$model$coefficients != 0
+  terms <- spline_terms(fit$members[[1]]$fits[[1]]$model, predictors_of(data))
+  used <- fit$members[[1]]$fits[[1]]$model$coefficients != 0
   expect_equal(drop(candidates_on(fit, data)), stats::lm.fit(terms[, used], data$y)$fitted.values)
 })
 
 test_that("classes get nearly the logistic fit on the chosen terms", {
   data <- class_table(1500, 2)
   fit <- smooth_fit(data, learn_mars(1, 4))
-  model <- fit$members[[1]]$model
+  model <- fit$members[[1]]$fits[[1]]$model
   terms <- spline_terms(model, predictors_of(data))[, model$coefficients != 0]
   expected <- stats::glm.fit(terms, data$y == "2", family = stats::binomial())$fitted.values
   expect_equal(drop(candidates_on(fit, data)), expected, tolerance = 0.01)

@@ -51,7 +51,7 @@ test_that("later checkpoints do not change earlier ones", {
 })
 
 test_that("only the units asked for are trained", {
-  model <- smooth_fit(even_table(100), learn_net(5, epochs = 10))$members[[1]]$model
+  model <- smooth_fit(even_table(100), learn_net(5, epochs = 10))$members[[1]]$fits[[1]]$model
   expect_identical(rowSums(matrix(model$parameters[1:64], 16) != 0), rep(c(4, 0), c(5, 11)))
 })
 

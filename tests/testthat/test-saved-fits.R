@@ -94,6 +94,6 @@ test_that("a newer format and a damaged fit are errors of their own class", {
   for (part in c("members", "blend", "blueprints", "candidates")) {
     expect_error(predict(replace(fit, part, list(NULL)), mtcars), class = "stackreg_error_damaged")
   }
-  fit$members[[1]]$model[[1]] <- "text"
+  fit$members[[1]]$fits[[1]]$model[[1]] <- "text"
   expect_error(predict(fit, mtcars), class = "stackreg_error_damaged")
 })

@@ -130,12 +130,12 @@ test_that("a damaged model gives a prediction or an error", {
   for (trial in 1:300) {
     damaged <- fit
     member <- sample(length(learners), 1)
-    model <- fit$members[[member]]$model
+    model <- fit$members[[member]]$fits[[1]]$model
     field <- sample(which(lengths(model) > 0), 1)
     wrong <- if (is.integer(model[[field]])) c(NA, -1L, 0L, 1L, 300L, 2147483647L) else c(NaN, Inf)
     model[[field]][sample(length(model[[field]]), 1)] <- sample(wrong, 1)
     if (trial %% 5 == 0) model[[field]] <- model[[field]][-1]
-    damaged$members[[member]]$model <- model
+    damaged$members[[member]]$fits[[1]]$model <- model
     rows <- seq_len(sample(c(1, 100), 1))
     result <- tryCatch(
       predict(damaged, data[rows, ], type = sample(c("response", "candidates"), 1)),
@@ -151,7 +151,7 @@ test_that("leaves that are not finite are reported as damage", {
   data <- friedman_frame(60)
   for (learner in tree_learners()) {
     fit <- tree_stack(data, learners = learner)
-    fit$members[[1]]$model$value[] <- NaN
+    fit$members[[1]]$fits[[1]]$model$value[] <- NaN
     expect_error(predict(fit, data), class = "stackreg_error_damaged")
   }
 })

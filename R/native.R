@@ -1,0 +1,40 @@
+# Native learners' tasks, as runs of the C driver.
+
+#' @param tasks `list` of tasks, which share the threads.
+#' @return `list` of their blocks, as for `fit_plans()`.
+#' @noRd
+fit_native <- function(tasks, context) {
+  runs <- lapply(tasks, native_run, context)
+  threads <- usable_threads(context$threads)
+  blocks <- .Call(C_fit_runs, runs, context$target, threads, progress_callback())
+  for (r in seq_along(runs)) {
+    plans <- blocks[[r]]$plans <- runs[[r]]$plans
+    blocks[[r]]$columns <- runs[[r]]$columns
+    if (!keeps_models(tasks[[r]], context)) blocks[[r]]$models <- NULL
+    planned <- vapply(plans, `[[`, 0L, "candidates")
+    if (any(blocks[[r]]$candidates < planned)) {
+      reached <- sequence(blocks[[r]]$candidates, cumsum(planned) - planned + 1L)
+      columns <- candidate_columns(reached, ncol(context$target$y))
+      blocks[[r]]$z <- blocks[[r]]$z[, columns, drop = FALSE]
+    }
+  }
+  blocks
+}
+
+native_run <- function(task, context) {
+  plans <- task$plans
+  if (is.na(task$split)) {
+    input <- context$inputs[[plans[[1L]]$input]]
+    splits <- context$splits
+    splits$share <- task$part
+  } else {
+    input <- split_input(plans[[1L]], task$split, context)
+    splits <- list(pool = input$train, test = list(), refit_test = input$test)
+    plans <- lapply(plans, function(plan) {
+      patience <- if (task$role == "pilot") plan$patience else 0L
+      replace(plan, c("seed", "patience"), list(split_seed(plan, task$split), patience))
+    })
+  }
+  encoded <- in_form_for(input$encoded, plans[[1L]]$sparse, plans[[1L]]$label)
+  list(plans = plans, encoded = encoded, splits = splits, columns = input$columns)
+}

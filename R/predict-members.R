@@ -1,0 +1,75 @@
+# The members' predictions for new rows.
+
+#' @param weights `double`, one for each candidate; those that are not zero are wanted.
+#' @param summed `logical(1)`: a column for each member's weighted sum, or for each candidate.
+#' @param rows `integer` rows of the table, or `NULL` for all.
+#' @noRd
+predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
+  members <- fit$members[unique(fit$candidates$member[weights != 0])]
+  fits <- unlist(lapply(members, member_fits), recursive = FALSE)
+  inputs <- each_warning_once(encode_for_fits(fit, fits, table, rows))
+  if (length(members) == 0L) {
+    return(matrix(0, if (is.null(rows)) table$rows else length(rows), 0L))
+  }
+  outputs <- count_outputs(fit$response)
+  native <- function(at) {
+    classes <- length(fit$response$levels)
+    .Call(
+      C_predict_members, fits[at], inputs[at], weights, summed, classes, usable_threads(threads)
+    )
+  }
+  outside <- function(at) {
+    own <- weights[fits[[at]]$candidates]
+    z <- predict_outside(fits[[at]], inputs[[at]], table, rows, fit$response)
+    if (summed) z %*% own else z[, candidate_columns(which(own != 0), outputs), drop = FALSE]
+  }
+  in_r <- vapply(fits, is_outside, NA)
+  z <- if (any(in_r)) {
+    do.call(cbind, lapply(seq_along(fits), function(at) if (in_r[at]) outside(at) else native(at)))
+  } else {
+    native(seq_along(fits))
+  }
+  if (length(fits) == length(members)) {
+    return(z)
+  }
+  wanted <- vapply(members, function(member) sum(weights[member$candidates] != 0), 0L)
+  mean_of_fits(z, members, outputs * if (summed) pmin(wanted, 1L) else wanted)
+}
+
+#' @return `list` of a member's fits, each with the member's own elements.
+#' @noRd
+member_fits <- function(member) {
+  intact(length(member$fits) > 0L, "members")
+  lapply(member$fits, c, member[c("label", "engine", "input", "sparse", "candidates")])
+}
+
+#' Every member's blueprint is replayed, so that what new data must hold does not vary with the
+#' weights
+#'
+#' @param fits `list` of elements of `member_fits()`.
+#' @noRd
+encode_for_fits <- function(stack, fits, table, rows) {
+  shared <- vector("list", length(stack$blueprints))
+  in_use <- unique(vapply(stack$members, `[[`, 0L, "input"))
+  shared[in_use] <- lapply(stack$blueprints[in_use], encode_table, table, rows)
+  lapply(fits, function(fit) {
+    encoded <- if (is.null(fit$blueprint)) {
+      shared[[fit$input]]
+    } else {
+      encode_table(fit$blueprint, table, rows)
+    }
+    in_form_for(select_columns(encoded, fit$columns), fit$sparse, fit$label)
+  })
+}
+
+#' @param z Matrix with a block of columns for each fit of each member.
+#' @param widths `integer`, the columns in a block, for each member.
+#' @noRd
+mean_of_fits <- function(z, members, widths) {
+  counts <- lengths(lapply(members, `[[`, "fits"))
+  owner <- rep(seq_along(members), widths * counts)
+  do.call(cbind, lapply(seq_along(members), function(m) {
+    means <- .rowMeans(z[, owner == m], as.double(nrow(z)) * widths[m], counts[m])
+    matrix(means, nrow(z), widths[m])
+  }))
+}

@@ -1,0 +1,146 @@
+# The scheduler. Plans that read the same matrix form a *batch*, whose work is cut into *tasks*:
+#   plans   the batch's plans
+#   split   the one split to fit (0 for the refit), or NA if C fits them all from one matrix
+#   part    if `split` is NA: which of how many interleaved sets of the splits to fit
+#   role    "pilot" if its loss decides where the batch's paths end, "follower" if it waits for the
+#           pilot, or "independent"
+# Tasks run in groups, here or on the user's workers. A group of native tasks is one call to C, in
+# which they share the threads. Seeds come from plan and split, so grouping changes no result.
+
+#' Fit every plan on every split
+#'
+#' @return `list` of blocks, one for each batch. A block has its `plans`, their refitted `models`,
+#'   the `candidates` that each path reached, their level-one matrix `z` and the screened `columns`;
+#'   or the `failure` of an outside learner.
+#' @noRd
+fit_plans <- function(plans, context) {
+  context$workers <- worker_count()
+  if (context$workers > 0L) {
+    plans <- self_contained(plans)
+    if (!any(vapply(plans, reads_table, NA, context))) context$table <- NULL
+  }
+  by_batch <- lapply(as_batches(plans, context), batch_tasks, context)
+  # A batch's parts go to different workers if such batches are dealt first.
+  by_batch <- by_batch[order(vapply(by_batch, function(tasks) is.null(tasks[[1L]]$part), NA))]
+  batch <- rep(seq_along(by_batch), lengths(by_batch))
+  tasks <- unlist(by_batch, recursive = FALSE)
+  role <- vapply(tasks, `[[`, "", "role")
+  waits <- role == "follower"
+  results <- vector("list", length(tasks))
+  with_progress({
+    results[!waits] <- in_progress(c(0, mean(!waits)), run_tasks(tasks[!waits], context))
+    for (t in which(waits)) {
+      reached <- results[[which(role == "pilot" & batch == batch[t])]]$candidates
+      tasks[[t]]$plans <- Map(replace, tasks[[t]]$plans, "candidates", reached)
+    }
+    if (any(waits)) {
+      results[waits] <- in_progress(c(mean(!waits), 1), run_tasks(tasks[waits], context))
+    }
+  })
+  lapply(seq_along(by_batch), function(b) join_tasks(by_batch[[b]], results[batch == b], context))
+}
+
+is_outside <- function(plan) identical(plan$engine, "outside")
+
+reads_table <- function(plan, context) {
+  is_outside(plan) || learns_from_rows(context$inputs[[plan$input]]$blueprint)
+}
+
+has_one_matrix <- function(plan, context) {
+  is.null(plan$screen) && !isFALSE(context$splits$refit) && !reads_table(plan, context)
+}
+
+#' Early stopping and leave-one-out need all splits in one process, and a mean over repeats must be
+#' summed in one order
+#' @noRd
+count_parts <- function(plan, context) {
+  test <- context$splits$test
+  is_divisible <- context$workers > 1L && plan$patience == 0L && any(lengths(test) > 1L) &&
+    !anyDuplicated(unlist(test))
+  if (is_divisible) min(context$workers, length(test) + 1L) else 1L
+}
+
+#' @return `list` of batches, each a `list` of plans.
+#' @noRd
+as_batches <- function(plans, context) {
+  keys <- vapply(plans, function(plan) {
+    is_alone <- is_outside(plan) || (context$workers > 1L && count_parts(plan, context) == 1L)
+    is_sparse <- plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x)
+    paste(plan$input, plan$screen, is_sparse, if (is_alone) plan$place)
+  }, "")
+  lapply(unique(keys), function(key) plans[keys == key])
+}
+
+#' @return `list` of tasks. The first makes the models that are kept.
+#' @noRd
+batch_tasks <- function(plans, context) {
+  if (has_one_matrix(plans[[1L]], context)) {
+    parts <- count_parts(plans[[1L]], context)
+    return(lapply(seq_len(parts), function(part) {
+      list(plans = plans, split = NA_integer_, part = c(part, parts), role = "independent")
+    }))
+  }
+  # The last split is the largest under time, so it is the pilot if it holds out enough rows.
+  test <- context$splits$test
+  last <- length(test)
+  has_pilot <- length(test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
+  lapply(c(if (!isFALSE(context$splits$refit)) 0L, seq_len(last)), function(s) {
+    role <- if (!has_pilot) "independent" else if (s == last) "pilot" else "follower"
+    list(plans = plans, split = s, role = role)
+  })
+}
+
+#' @return `list` with a result for each task.
+#' @noRd
+run_tasks <- function(tasks, context) {
+  group <- task_groups(tasks, context)
+  groups <- lapply(seq_len(max(group)), function(g) tasks[group == g])
+  results <- map_tasks(groups, run_group, context, seeds = NULL)
+  replace(tasks, order(group), unlist(results, recursive = FALSE))
+}
+
+#' Threads do not help R code or workers, so there a task is a group. Other tasks are grouped until
+#' there are 32 matrices made for single splits, or those hold about 2^22 cells.
+#'
+#' @return `integer`, each task's group.
+#' @noRd
+task_groups <- function(tasks, context) {
+  fractions <- vapply(tasks, function(task) {
+    plan <- task$plans[[1L]]
+    if (context$workers > 0L || is_outside(plan)) {
+      return(NA_real_)
+    }
+    size <- dim(context$inputs[[plan$input]]$encoded$x)
+    columns <- if (is.null(plan$screen)) size[2L] else screened_count(plan$screen, size[2L])
+    if (is.na(task$split)) 0 else min(max(size[1L] / 2^22 * columns, 1 / 32), 1)
+  }, 0)
+  grouped <- !is.na(fractions)
+  key <- replace(-seq_along(tasks), grouped, pmax.int(ceiling(cumsum(fractions[grouped])), 1))
+  match(key, unique(key))
+}
+
+run_group <- function(tasks, context) {
+  if (is_outside(tasks[[1L]]$plans[[1L]])) {
+    lapply(tasks, fit_outside, context)
+  } else {
+    fit_native(tasks, context)
+  }
+}
+
+#' A batch's block, from the results of its tasks
+#' @noRd
+join_tasks <- function(tasks, results, context) {
+  split <- vapply(tasks, `[[`, 0L, "split")
+  failure <- if (is_outside(tasks[[1L]]$plans[[1L]])) outside_failure(tasks, results)
+  if (!is.null(failure)) {
+    return(list(failure = failure))
+  }
+  z <- lapply(results, `[[`, "z")
+  # A part holds zeros for the other parts' splits.
+  z <- if (anyNA(split)) Reduce(`+`, z) else place_by_row(z[split > 0L], context$splits)
+  replace(results[[1L]], "z", list(z))
+}
+
+keeps_models <- function(task, context) {
+  is.na(task$split) || task$split == 0L || isFALSE(context$splits$refit)
+}
