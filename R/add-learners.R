@@ -28,7 +28,8 @@ add_learners <- function(fit, learners, data, threads = NULL) {
     response = fit$response
   )
   problem <- list(
-    table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column
+    table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column,
+    lhs = if (all(cases$lhs$inputs %in% table$names)) cases$lhs
   )
   taken <- member_labels(fit)
   fitted <- fit_members(learners, problem, target, main, fit$folds, check_threads(threads), taken)

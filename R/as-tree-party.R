@@ -22,7 +22,10 @@ as.party.stackreg_tree <- function(obj, ...) { # nolint: object_name_linter.
   party <- partykit::party(
     partykit::as.partynode(flat), list2DF(data),
     terms = stats::terms(stats::as.formula(formula, baseenv())),
-    info = list(coders = lapply(rules, function(rule) if (isTRUE(nzchar(rule$kind))) rule["kind"]))
+    info = list(
+      coders = lapply(rules, function(rule) if (isTRUE(nzchar(rule$kind))) rule["kind"]),
+      blueprint = obj$router$blueprints[[obj$router$members[[1L]]$input]]
+    )
   )
   class(party) <- c("stackreg_party", "simpleparty", class(party))
   party
@@ -32,7 +35,9 @@ as.party.stackreg_tree <- function(obj, ...) { # nolint: object_name_linter.
 #' @noRd
 #' @export
 predict.stackreg_party <- function(object, newdata, ...) {
-  for (name in intersect(names(object$data), names(newdata))) {
+  if (missing(newdata)) abort("argument", "`newdata` is needed: a tree keeps no training rows.")
+  newdata <- with_term_columns(as.data.frame(newdata), names(object$data), object$info$blueprint)
+  for (name in names(object$data)) {
     expected <- object$data[[name]]
     newdata[[name]] <- if (is.factor(expected)) {
       factor(newdata[[name]], levels(expected), ordered = is.ordered(expected))
@@ -41,6 +46,18 @@ predict.stackreg_party <- function(object, newdata, ...) {
     }
   }
   NextMethod()
+}
+
+#' Add the columns that terms such as `log(wt)` make, which partykit would look for by name
+#' @noRd
+with_term_columns <- function(data, names, blueprint) {
+  absent <- setdiff(names, names(data))
+  x <- if (length(absent)) encode_rows(blueprint, data)$x
+  for (j in match(absent, blueprint$columns$name)) {
+    levels <- blueprint$columns$levels[[j]]
+    data[[blueprint$columns$name[j]]] <- if (is.null(levels)) x[, j] else levels[x[, j]]
+  }
+  data
 }
 
 #' partykit sends a missing value down a branch drawn with `prob`, so these make that certain

@@ -10,6 +10,14 @@
 #' than plain weights, so compare them with [assess()], and consider giving it a few candidates
 #' only, through [recombine()] or [with_screen()].
 #'
+#' @section Small folds:
+#' Held-out predictions move against the responses of their own fold: under leave-one-out, the
+#' mean's gives the response away. A meta-model can learn this, as can [combine_ols()] and
+#' [combine_logistic()], and it is of no use on new rows. On folds of \eqn{m} rows or groups it can
+#' explain about \eqn{5 / m} of the loss. If the cross-validated gain over the default combiner is
+#' above 5% but within that share, the stack takes the default combiner instead, with a warning.
+#' Repeated folds count as smaller ones. A single holdout and folds in time are not affected.
+#'
 #' @param learner A learner, such as [learn_boost()]. Terms from [with_terms()] name candidates.
 #' @param threads `integer(1)`, the threads that the meta-model may use in fitting.
 #' @inherit combine_nnls return

@@ -26,3 +26,14 @@ combiner_blocks <- function(held, most) {
   }
   if (timed) ceiling(unit * as.double(most) / max(unit)) else unit %% most
 }
+
+#' @return A matrix like `held$y`: each row's prediction from a blend that never saw it, or `NA`.
+#' @noRd
+cross_fitted_values <- function(combiner, held) {
+  values <- matrix(NA_real_, nrow(held$y), held$outputs)
+  for (split in combiner_splits(held)) {
+    blend <- fit_on_rows(combiner, held, split$train)
+    values[split$test, ] <- blend_values(blend, held_rows(held, split$test))
+  }
+  values
+}

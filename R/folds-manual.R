@@ -53,12 +53,6 @@ as_row_sets <- function(sets, name) {
 
 #' @export
 split_rows.stackreg_folds_manual <- function(scheme, cases) {
-  if (!all(scheme$settings$total == cases$total)) {
-    abort(
-      "folds", "The folds were made for ", scheme$settings$total, " rows, but the data has ",
-      cases$total, "."
-    )
-  }
   numbers <- row_numbers(cases)
   is_among <- function(rows) {
     if (max(rows) > cases$total) {

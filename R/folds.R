@@ -51,7 +51,10 @@ as_folds.default <- function(folds, name = "folds") {
   new_folds("ids", variables = list(id = folds))
 }
 
-resolve_folds <- function(scheme, table) {
+resolve_folds <- function(scheme, table) UseMethod("resolve_folds")
+
+#' @export
+resolve_folds.stackreg_folds <- function(scheme, table) {
   for (name in names(scheme$variables)) {
     given <- scheme$variables[[name]]
     variable <- if (name %in% c("group", "strata") && inherits(given, "formula")) {

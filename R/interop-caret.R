@@ -23,13 +23,17 @@ learn_caret <- function(method, ...) {
       describe_value(method), "."
     )
   }
-  settings <- list(
-    method = method, arguments = list(...),
-    weighs = "Accepts Case Weights" %in% models[[method]]$tags
-  )
+  settings <- list(method = method, arguments = list(...), weighs = uses_weights(models[[method]]))
   new_outside_learner(
     "caret", method, settings, list(factors = FALSE, impute = TRUE, safe_names = TRUE)
   )
+}
+
+#' caret's tag is missing from some models whose `fit` does read its argument `wts`
+#' @noRd
+uses_weights <- function(model) {
+  reads <- suppressWarnings(codetools::findGlobals(as.function(list(body(model$fit)))))
+  "Accepts Case Weights" %in% model$tags || "wts" %in% reads
 }
 
 #' @export

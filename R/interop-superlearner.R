@@ -78,14 +78,14 @@ join_sl_predictions <- function(predictions, classification) {
 }
 
 saved_sl_model <- function(learner, fits, data, targets) {
-  own <- Find(Negate(is.null), learner$settings$methods[class(fits[[1L]])])
-  method <- if (is.null(own)) predict_method(fits[[1L]]) else own
+  classes <- class(fits[[1L]])
+  method <- Find(Negate(is.null), c(learner$settings$methods[classes], predict_methods(classes)))
   if (is.null(method)) stop("its fit has no predict method")
   needs_data <- any(c("X", "Y") %in% intersect(all.names(body(method)), names(formals(method))))
   new_model(
     learner,
-    fits = fits, method = pack_function(method), classification = is.factor(data$y),
-    x = if (needs_data) data$x, y = if (needs_data) targets
+    fits = fits, method = pack_function(method, classes = nested_classes(fits)),
+    classification = is.factor(data$y), x = if (needs_data) data$x, y = if (needs_data) targets
   )
 }
 

@@ -7,7 +7,10 @@
 #' @param x A `stackreg` fit.
 #' @param data The data that was fitted: its rows get the held-out values of [fitted.stackreg()].
 #' @param newdata A data frame to predict instead.
-#' @param ... Unused.
+#' @param interval `character(1)`: `"prediction"` adds the interval of [predict.stackreg()], as
+#'   `.lower` and `.upper`.
+#' @param conf.level `numeric(1)`, the interval's coverage.
+#' @param ... Must be empty for `augment()`; otherwise unused.
 #' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for
 #'   each candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row, in
 #'   which `level_one_loss` is optimistic. `augment()`: the data with `.fitted` and, if it has the
@@ -43,7 +46,14 @@ glance.stackreg <- function(x, ...) {
 
 #' @rdname tidy.stackreg
 #' @exportS3Method generics::augment
-augment.stackreg <- function(x, data = NULL, newdata = NULL, ...) {
+augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none", "prediction"),
+                             conf.level = 0.95, ...) {
+  check_dots_empty(...)
+  x <- check_fit(x)
+  has_interval <- check_choice(interval, c("none", "prediction")) == "prediction"
+  if (has_interval && !is.null(x$response$levels)) {
+    abort("argument", "`interval` needs a numeric response.")
+  }
   if (is.null(data) && is.null(newdata)) {
     abort("argument", "A fit keeps no predictors, so give `data` or `newdata`.")
   }
@@ -51,6 +61,10 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, ...) {
   values <- if (is.null(newdata)) values_by_data_row(x, nrow(frame)) else predict(x, newdata)
   if (is.null(x$response$levels)) {
     frame$.fitted <- as.vector(values)
+    if (has_interval) {
+      margin <- prediction_margin(x, check_number(conf.level, 0, 1))
+      frame[c(".lower", ".upper")] <- list(frame$.fitted - margin, frame$.fitted + margin)
+    }
     if (has_response(x, names(frame))) {
       frame$.resid <- observed_response(x, as_table(frame, "data"), parent.frame()) - frame$.fitted
     }
@@ -85,18 +99,4 @@ class_probabilities <- function(values, response) {
     , match(response$declared, response$levels, ncol(values) + 1L), drop = FALSE
   ]
   stats::setNames(as.data.frame(all), response$declared)
-}
-
-#' @export
-as_folds.rset <- function(folds, name = "folds") {
-  check_installed("rsample", "An rsample set")
-  splits <- folds$splits
-  scheme <- folds_manual(
-    lapply(splits, as.integer, data = "analysis"), lapply(splits, as.integer, data = "assessment")
-  )
-  data <- splits[[1L]]$data
-  scheme$settings$total <- nrow(data)
-  group <- attr(folds, "group")
-  if (is.character(group)) scheme$variables$group <- data[[group]]
-  scheme
 }

@@ -65,19 +65,10 @@ calibrate <- function(fit) {
     return(NULL)
   }
   if (is.null(fit$blend$calibration)) {
-    cross_fit_margins(fit$combiner, fit$held)
+    tabulate_margins(cross_fitted_values(fit$combiner, fit$held), fit$held)
   } else {
     fit$blend$calibration
   }
-}
-
-cross_fit_margins <- function(combiner, held) {
-  predicted <- rep(NA_real_, nrow(held$y))
-  for (split in combiner_splits(held)) {
-    blend <- fit_on_rows(combiner, held, split$train)
-    predicted[split$test] <- blend_values(blend, held_rows(held, split$test))
-  }
-  tabulate_margins(predicted, held)
 }
 
 #' @param predicted `double`, for each row of `held`; `NA` where there is no honest prediction.

@@ -9,8 +9,8 @@
 #' indicator for each level but the first (at most the 100 commonest), missing being a level; a
 #' level that training never saw counts as missing, or as the commonest level if none was missing.
 #'
-#' The fit saves your model and `predict`, with the objects that they name and nothing else of your
-#' environment. What the model itself holds is up to you.
+#' The fit saves your model and `predict`, with the objects that they name, your S3 methods for the
+#' model's classes, and nothing else of your environment. What the model itself holds is up to you.
 #'
 #' @param fit A `function(x, y, weights)` that returns a model. `y` is numbers or a factor, and
 #'   `weights` are positive, all 1 if there are no case weights.
@@ -34,6 +34,13 @@ learn_custom <- function(fit, predict, factors = FALSE, impute = TRUE) {
     fit = check_function(fit, c("x", "y", "weights")),
     predict = check_function(predict, c("model", "x"))
   )
+  if (!is.primitive(predict) && isNamespace(environment(predict))) {
+    # A generic finds the user's methods from where it is called, which must be the user's code.
+    settings$predict <- as.function(
+      alist(model = , x = , predict(model, x)),
+      list2env(list(predict = predict), parent = parent.frame())
+    )
+  }
   form <- list(factors = check_flag(factors), impute = check_flag(impute), safe_names = FALSE)
   new_outside_learner("custom", "custom", settings, form)
 }
@@ -54,9 +61,10 @@ train_model.stackreg_custom <- function(learner, data, keep) {
   list(
     predicted = settings$predict(model, data$new_x),
     model = if (keep) {
+      classes <- nested_classes(model)
       new_model(
-        learner, model = model, predict = pack_function(settings$predict),
-        package = predicting_package(model)
+        learner, model = model, predict = pack_function(settings$predict, classes = classes),
+        package = predicting_packages(classes)
       )
     }
   )
@@ -92,6 +100,6 @@ call_apart <- function(fun, arguments, keep) {
 
 #' @export
 apply_model.stackreg_model_custom <- function(model, x) {
-  if (!is.null(model$package)) check_installed(model$package, "A member of this stack")
+  for (package in model$package) check_installed(package, "A member of this stack")
   unpack_object(model$predict)(model$model, x)
 }

@@ -16,7 +16,8 @@ plan_learner.stackreg_outside <- function(learner, shape) {
 }
 
 #' @param data `list` of `x`, `y` (numbers or a factor), `weights` and `group` (each perhaps
-#'   `NULL`), the `response`'s name, and the rows to predict as `new_x`.
+#'   `NULL`), the `response`'s name, the columns that a response such as `log(y)` is made from as
+#'   `response_inputs`, and the rows to predict as `new_x`.
 #' @param keep `logical(1)`, whether the model will be saved in the fit.
 #' @return `list` of the `predicted` values and the `model`.
 #' @noRd
@@ -42,17 +43,16 @@ fit_outside <- function(task, context) {
   encoded <- in_form_for(input$encoded, FALSE, plan$label)
   target <- context$target
   frame <- learn_frame(plan$learner$form, encoded, input, target$weights)
+  table_rows <- function(rows) if (is.null(context$rows)) rows else context$rows[rows]
   frame_of <- function(rows) {
-    make_frame(
-      frame, encoded$x[rows, , drop = FALSE], context$table,
-      if (is.null(context$rows)) rows else context$rows[rows]
-    )
+    make_frame(frame, encoded$x[rows, , drop = FALSE], context$table, table_rows(rows))
   }
   data <- list(
     x = frame_of(input$train), y = decode_response(target, input$train),
     weights = target$weights[input$train],
     group = context$splits$group[input$train], new_x = frame_of(test),
-    response = c(context$response_column, target$response$name)[1L]
+    response = c(context$response_column, target$response$name)[1L],
+    response_inputs = table_columns(context$table, context$lhs$inputs, table_rows(input$train))
   )
   tryCatch(
     {
@@ -120,18 +120,20 @@ predict_outside <- function(member, encoded, table, rows, response) {
   z[seq_len(count), seq_len(width), drop = FALSE]
 }
 
-#' The package whose `predict` method a saved model will need
+#' The classes of a model, and of the models in it
 #' @noRd
-predicting_package <- function(model) {
-  method <- predict_method(model)
-  if (!is.null(method) && isNamespace(environment(method))) {
-    getNamespaceName(environment(method))[[1L]]
-  }
+nested_classes <- function(x) {
+  unique(c(class(x), if (typeof(x) == "list") unlist(lapply(unclass(x), nested_classes))))
 }
 
-predict_method <- function(model) {
-  methods <- lapply(class(model), function(class) {
-    utils::getS3method("predict", class, TRUE, globalenv())
-  })
-  Find(Negate(is.null), methods)
+#' The packages whose `predict` methods a saved model of some classes will need
+#' @noRd
+predicting_packages <- function(classes) {
+  homes <- Filter(isNamespace, lapply(predict_methods(classes), environment))
+  unique(vapply(homes, environmentName, ""))
+}
+
+predict_methods <- function(classes) {
+  methods <- lapply(classes, function(class) utils::getS3method("predict", class, TRUE, globalenv()))
+  Filter(Negate(is.null), methods)
 }

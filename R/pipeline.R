@@ -106,9 +106,10 @@ check_combiner_columns <- function(combiner, table, response_column) {
 set_blend <- function(fit, combiner, table) {
   held <- fit$held
   delayedAssign("frame", held_frame(fit, table, combiner_columns(combiner)))
-  blend <- fit_combiner(combiner, held, frame)
+  learned <- fit_without_leak(combiner, held, frame, fit$folds)
+  blend <- learned$blend
   if (is.null(blend)) abort("argument", "Every candidate with a fixed weight is left out.")
-  fit$combiner <- combiner
+  fit$combiner <- learned$combiner
   # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.
   fit$fitted <- if (is.null(blend$fitted)) blend_values(blend, held, frame) else blend$fitted
   blend$fitted <- NULL

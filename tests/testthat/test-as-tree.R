@@ -125,3 +125,12 @@ test_that("a tree that slim() removed is not called damage", {
   fit <- stackreg(y ~ ., toy_table(), learners, combiner = combine_fixed(c(mean = 1)))
   expect_error(as_tree(slim(fit)), "no weight", class = "stackreg_error_argument")
 })
+
+test_that("a party predicts from transformed and crossed terms", {
+  skip_if_not_installed("partykit")
+  data <- toy_table(200)
+  for (formula in c(y ~ exp(a) + log(b) + g, y ~ poly(a, 2) + cut(b, 0:4 / 4) + a:g)) {
+    tree <- as_tree(seeded_stack(formula, data, learn_tree(12)))
+    expect_equal(predict(partykit::as.party(tree), data), predict(tree, data), ignore_attr = TRUE)
+  }
+})

@@ -82,3 +82,23 @@ test_that("tmle finds a known effect with stackreg", {
   expect_match(result$Qinit$type, "SuperLearner")
   expect_equal(result$estimates$ATE$psi, 2, tolerance = 0.1)
 })
+
+test_that("training rows get held-out values, in any order, and other rows the refit's", {
+  data <- toy_table()[c("a", "b", "g")]
+  data$b[2] <- NA
+  y <- rep(0:1, 30)
+  wrapped <- withr::with_seed(1, SL.stackreg(y, data, data, binomial(), learners = learn_knn(1:3)))
+  stack <- seeded_stack(data, factor(y), learn_knn(1:3))
+  expect_equal(wrapped$pred, fitted(stack))
+  new <- rbind(data[3:1, ], transform(data[1:3, ], a = a + 1e-6))
+  expect_equal(
+    predict(wrapped$fit, new), c(fitted(stack)[3:1], predict(stack, new[4:6, ])), ignore_attr = TRUE
+  )
+})
+
+test_that("covariates that equal the weights or the ids are kept", {
+  x <- data.frame(a = cos(1:60), size = c(1, 4), site = rep(1:12, each = 5))
+  y <- x$a + 5 * x$size + x$site
+  wrapped <- SL.stackreg(y, x, x, gaussian(), x$size, x$site, learners = learn_linear())
+  expect_equal(wrapped$pred, y)
+})

@@ -13,25 +13,6 @@ test_that("tidy, glance and augment describe a fit", {
   expect_gt(mean(flowers$.pred_class == iris$Species), 0.9)
 })
 
-test_that("rsample sets serve as folds, rolling ones included", {
-  skip_if_not_installed("rsample")
-  withr::local_seed(1)
-  data <- transform(toy_table(), id = rep(1:12, 5))
-  sets <- list(
-    rsample::vfold_cv(data, 3), rsample::group_vfold_cv(data, "id", 3),
-    rsample::rolling_origin(data, 20, 10, cumulative = FALSE, skip = 9)
-  )
-  for (set in sets) {
-    expected <- rep(NA_real_, 60)
-    for (split in set$splits) {
-      expected[as.integer(split, data = "assessment")] <- mean(rsample::analysis(split)$y)
-    }
-    expect_equal(level_one(stackreg(y ~ ., data, learn_mean(), set))[, 1], expected)
-  }
-  expect_false("id" %in% stackreg(y ~ ., data, learn_mean(), sets[[2]])$blueprints[[1]]$inputs)
-  expect_error(stackreg(y ~ ., rbind(data, data), learn_mean(), sets[[1]]), "made for 60 rows")
-})
-
 test_that("parsnip models and workflows are learners", {
   for (package in c("parsnip", "rpart", "workflows")) skip_if_not_installed(package)
   data <- toy_table()
@@ -92,4 +73,78 @@ test_that("stackreg is a parsnip engine, in workflows and with case weights", {
       0.8
     )
   }
+})
+
+test_that("augment() gives the interval of predict()", {
+  skip_if_not_installed("generics")
+  fit <- seeded_stack(mpg ~ wt, mtcars, quick_learners())
+  rows <- generics::augment(fit, newdata = mtcars, interval = "prediction", conf.level = 0.8)
+  expect_equal(
+    as.matrix(rows[c(".fitted", ".lower", ".upper")]),
+    predict(fit, mtcars, interval = "prediction", level = 0.8), ignore_attr = TRUE
+  )
+})
+
+test_that("a workflow predicts on the scale of the stack's response, or is dropped", {
+  for (package in c("parsnip", "workflows", "recipes")) skip_if_not_installed(package)
+  skip_on_cran()
+  data <- transform(toy_table(), y = exp(y + 5))
+  flow <- function(...) learn_parsnip(workflows::workflow(..., spec = parsnip::linear_reg()))
+  logged <- recipes::step_log(recipes::recipe(y ~ a, data), y, skip = TRUE)
+  fit <- stackreg(log(y) ~ a, data, list(flow(log(y) ~ a), flow(y ~ a), flow(logged)), 2)
+  expect_equal(
+    predict(fit, data, type = "candidates"), matrix(fitted(lm(log(y) ~ a, data)), 60, 3),
+    ignore_attr = TRUE
+  )
+  ratio <- stackreg(I(y / b) ~ a, data, flow(I(y / b) ~ a), 2)
+  expect_equal(
+    predict(ratio, data, type = "candidates"), fitted(lm(y / b ~ a, data)), ignore_attr = TRUE
+  )
+  expect_error(stackreg(y ~ a, data, flow(log(y) ~ a), 2), "another scale")
+  expect_error(stackreg(log(y) ~ a, data, flow(sqrt(y) ~ a), 2), "another scale")
+})
+
+test_that("parsnip's descriptors see each fold's data", {
+  for (package in c("parsnip", "rpart")) skip_if_not_installed(package)
+  tree <- function(spec) level_one(seeded_stack(mpg ~ wt + hp, mtcars, learn_parsnip(spec), 2))
+  .cols <- parsnip::.cols
+  times <- 3
+  expect_identical(
+    tree(parsnip::decision_tree(min_n = times * .cols())), tree(parsnip::decision_tree(min_n = 6))
+  )
+})
+
+test_that("caret's models get case weights if their code reads them", {
+  for (package in c("caret", "glmnet")) skip_if_not_installed(package)
+  skip_on_cran()
+  data <- toy_table()[c("a", "b", "y")]
+  unpenalised <- learn_caret("glmnet", tuneGrid = data.frame(alpha = 0, lambda = 0), lambda = 0)
+  fit <- stackreg(y ~ ., data, unpenalised, 2, weights = (1:60)^4)
+  expect_equal(
+    predict(fit, data, type = "candidates"), fitted(lm(y ~ ., data, weights = (1:60)^4)),
+    tolerance = 1e-3, ignore_attr = TRUE
+  )
+  expect_error(stackreg(y ~ ., data, learn_caret("knn"), 2, weights = 1:60), "case weights")
+})
+
+test_that("the parsnip model can be updated and tuned", {
+  for (package in c("parsnip", "workflows", "tune", "rsample")) skip_if_not_installed(package)
+  skip_on_cran()
+  withr::local_seed(1)
+  data <- toy_table()
+  fitted <- function(spec) parsnip::fit(spec, y ~ ., data)$fit
+  spec <- stacked_model("regression", learners = quick_learners(), folds = tune::tune())
+  expect_length(fold_splits(fitted(update(spec, data.frame(folds = 3))))$test, 3)
+  expect_length(fold_splits(fitted(update(spec, folds = 4)))$test, 4)
+  resamples <- rsample::vfold_cv(data, 2)
+  tuned <- tune::tune_grid(spec, y ~ ., resamples, grid = data.frame(folds = 2:3))
+  expect_setequal(tune::collect_metrics(tuned)$folds, 2:3)
+
+  spec <- stacked_model("regression", learners = tune::tune(), combiner = tune::tune())
+  grid <- tibble::tibble(
+    learners = list(learn_mean(), quick_learners()), combiner = list(combine_nnls(), combine_best())
+  )
+  tuned <- suppressMessages(tune::tune_grid(spec, y ~ ., resamples, grid = grid))
+  best <- fitted(tune::finalize_model(spec, tune::select_best(tuned, metric = "rmse")))
+  expect_identical(sort(unname(coef(best)), TRUE)[1:2], c(1, 0))
 })

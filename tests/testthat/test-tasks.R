@@ -56,6 +56,69 @@ test_that("a two-worker cluster gives the sequential result", {
   expect_s3_class(future::plan(), "sequential")
 })
 
+test_that("workers have the user's options, and their conditions name the user's call", {
+  withr::local_options(my.level = 7)
+  reads <- learn_custom(function(x, y, w) getOption("my.level"), function(m, x) rep(m, nrow(x)))
+  expect_setequal(level_one(on_workers(stackreg(mpg ~ wt, mtcars, reads, 2))), 7)
+  expect_null(parallel::clusterCall(cluster, getOption, "my.level")[[1]])
+  error <- expect_error(on_workers(assess(mpg ~ wt, mtcars, list())), "empty")
+  expect_identical(conditionCall(error), quote(assess(mpg ~ wt, mtcars, list())))
+})
+
+# The learners are made in a script's workspace, with its attached packages.
+expect_portable <- function(script) {
+  file <- withr::local_tempfile()
+  output <- run_fresh(bquote({
+    options(warn = 2)
+    learners <- .(script)
+    run <- function() withr::with_seed(1, stackreg(mpg ~ wt + hp, mtcars, learners, 2))
+    here <- run()
+    future::plan(future::multisession, workers = 2)
+    there <- run()
+    future::plan(future::sequential)
+    saveRDS(list(here, there, predict(here, mtcars, type = "candidates")), .(file))
+  }))
+  expect_true(file.exists(file), info = output)
+  saved <- readRDS(file)
+  expect_identical(level_one(saved[[2]]), level_one(saved[[1]]))
+  output <- run_fresh(bquote({
+    saveRDS(lapply(readRDS(.(file))[1:2], predict, mtcars, type = "candidates"), .(file))
+  }))
+  expect_identical(readRDS(file), saved[c(3, 3)], info = output)
+}
+
+test_that("the user's S3 methods reach workers and saved fits", {
+  expect_portable(quote({
+    shift <- 2
+    predict.inner <- function(object, x, ...) object$mean + shift * x$wt
+    predict.outer <- function(object, x, ...) predict(object$inner, x) + 1
+    .S3method("predict", "registered", function(object, x, ...) shift * x$hp)
+    inner <- function(x, y, weights) structure(list(mean = mean(y)), class = "inner")
+    outer <- function(x, y, weights) structure(list(inner = inner(x, y)), class = "outer")
+    list(
+      learn_custom(inner, predict), learn_custom(outer, function(m, x) stats::predict(m, x)),
+      learn_custom(function(x, y, weights) structure(list(), class = "registered"), predict)
+    )
+  }))
+})
+
+test_that("recipes, workflows and other packages' engines reach workers and saved fits", {
+  for (package in c("parsnip", "workflows", "recipes")) skip_if_not_installed(package)
+  expect_portable(quote({
+    for (package in c("splines", "recipes", "parsnip")) library(package, character.only = TRUE)
+    power <- 2
+    bend <- function(x) x^power
+    steps <- recipe(mpg ~ wt + hp, mtcars) |>
+      step_mutate(bent = bend(wt) + power) |>
+      step_normalize(all_numeric_predictors(), -starts_with("h"))
+    specs <- lapply(list(steps, mpg ~ ns(wt, 2) + hp), workflows::workflow, linear_reg())
+    if (requireNamespace("bonsai", quietly = TRUE) && requireNamespace("partykit")) {
+      specs <- c(specs, list(decision_tree(engine = "partykit", min_n = .cols() + power)))
+    }
+    lapply(specs, learn_parsnip)
+  }))
+})
+
 test_that("both workers get folds, with one thread each", {
   where <- learn_custom(
     function(x, y, weights) Sys.getpid() + asNamespace("stackreg")$usable_threads(8L) / 10,

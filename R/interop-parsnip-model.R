@@ -1,0 +1,104 @@
+#' stackreg as a parsnip model
+#'
+#' A model specification for tidymodels, with the one engine `"stackreg"`. It works in workflows and
+#' in `tune::fit_resamples()`, with case weights, and needs neither dummy variables nor imputation.
+#' Regression also predicts with `type = "pred_int"`. Engine arguments, such as `threads`, go to
+#' [stackreg()].
+#'
+#' @param mode `character(1)`: `"regression"`, `"classification"` or `"unknown"`.
+#' @param engine `character(1)`, `"stackreg"`.
+#' @param learners,folds,combiner As in [stackreg()]; `NULL` is the default there.
+#' @return `stacked_model()`: a parsnip `model_spec`. `stackreg_engine()`, which parsnip calls to
+#'   fit it: a `stackreg` fit.
+#' @examplesIf requireNamespace("parsnip", quietly = TRUE)
+#' \donttest{
+#' spec <- stacked_model("regression", learners = list(learn_ridge(), learn_tree(1:4)))
+#' predict(parsnip::fit(spec, mpg ~ ., mtcars), mtcars[1:3, ])
+#' }
+#' @export
+stacked_model <- function(mode = "unknown", engine = "stackreg", learners = NULL, folds = NULL,
+                          combiner = NULL) {
+  check_installed("parsnip", "stacked_model()")
+  arguments <- list(learners = learners, folds = folds, combiner = combiner)
+  parsnip::new_model_spec(
+    "stacked_model",
+    args = lapply(arguments, rlang::new_quosure, emptyenv()), eng_args = NULL, mode = mode,
+    user_specified_mode = !missing(mode), method = NULL, engine = engine,
+    user_specified_engine = !missing(engine)
+  )
+}
+
+#' @rdname stacked_model
+#' @param formula,data,weights,... What parsnip passes on to [stackreg()].
+#' @export
+stackreg_engine <- function(formula, data, weights = NULL, ...) {
+  # As a value, the weights cannot be mistaken for a column of that name.
+  do.call(
+    stackreg, list(formula, quote(data), weights = if (!is.null(weights)) as.double(weights), ...)
+  )
+}
+
+#' @export
+print.stacked_model <- function(x, ...) {
+  cat("Stacked model specification (", x$mode, ")\n", sep = "")
+  invisible(x)
+}
+
+#' parsnip calls this when it has to merge or finalise a specification
+#' @noRd
+#' @export
+update.stacked_model <- function(object, parameters = NULL, learners = NULL, folds = NULL,
+                                 combiner = NULL, fresh = FALSE, ...) {
+  arguments <- list(learners = learners, folds = folds, combiner = combiner)
+  parsnip::update_spec(
+    object, parameters, lapply(arguments, rlang::new_quosure, emptyenv()), fresh, "stacked_model",
+    ...
+  )
+}
+
+register_parsnip_model <- function(...) {
+  model <- "stacked_model"
+  if (model %in% parsnip::get_from_env("models")) {
+    return(invisible())
+  }
+  parsnip::set_new_model(model)
+  for (mode in c("regression", "classification")) {
+    parsnip::set_model_mode(model, mode)
+    parsnip::set_model_engine(model, mode, "stackreg")
+    parsnip::set_dependency(model, "stackreg", "stackreg", mode)
+    parsnip::set_fit(model, mode, "stackreg", list(
+      interface = "formula", protect = c("formula", "data", "weights"),
+      func = c(pkg = "stackreg", fun = "stackreg_engine"), defaults = list()
+    ))
+    parsnip::set_encoding(model, mode, "stackreg", list(
+      predictor_indicators = "none", compute_intercept = FALSE, remove_intercept = FALSE,
+      allow_sparse_x = FALSE
+    ))
+  }
+  for (name in c("learners", "folds", "combiner")) {
+    parsnip::set_model_arg(
+      model, "stackreg", name, name, list(pkg = "stackreg", fun = "stackreg"), FALSE
+    )
+  }
+  register_prediction("regression", "numeric")
+  register_prediction(
+    "regression", "pred_int", parsnip_interval, interval = "prediction", level = quote(level)
+  )
+  register_prediction("classification", "class", type = "class")
+  register_prediction("classification", "prob", parsnip_probabilities)
+}
+
+register_prediction <- function(mode, kind, post = NULL, ...) {
+  parsnip::set_pred("stacked_model", mode, "stackreg", kind, list(
+    pre = NULL, post = post, func = c(fun = "predict"),
+    args = list(object = quote(object$fit), newdata = quote(new_data), ...)
+  ))
+}
+
+parsnip_interval <- function(bounds, object) {
+  tibble::tibble(.pred_lower = unname(bounds[, "lwr"]), .pred_upper = unname(bounds[, "upr"]))
+}
+
+parsnip_probabilities <- function(values, object) {
+  tibble::as_tibble(class_probabilities(values, check_fit(object$fit)$response))
+}
