@@ -18,11 +18,9 @@
 #' these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 #'
 #' @section Leave-one-out:
-#' Under [folds_loo()] each row gets the values of its own fold's fit, which is reached by updates.
-#' For regression, `learn_linear()` needs only the rows' leverages, and the other learners add up
-#' shared cross-products. For classes, a fold takes the row out of the derivatives of the fit on all
-#' rows, and goes on by Newton steps to its own optimum, in a few passes over the rows.
-#' Where features outnumber rows, one row changes too much, and most folds are fitted afresh.
+#' Under [folds_loo()] each row gets the values of its own fold's fit. For squared error,
+#' `learn_linear()` needs only the rows' leverages, and the other learners add up shared
+#' cross-products. For the other families each fold is fitted afresh.
 #'
 #' @section Limits:
 #' `learn_linear()` and `learn_subsets()` give indicators to the 1,024 most frequent levels of a

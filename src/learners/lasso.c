@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "learners/linear_updates.h"
+#include "learners/linear_fit.h"
 
 /* A penalty far below the last one is reached by stages, down to where they no longer differ. */
 static const double LARGEST_FALL = 0.5, LAST_STAGE = 1e-6;
@@ -67,10 +67,8 @@ static void solve(solver *s, double lambda, int candidate) {
     return;
   }
   if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_choice){NULL, width});
-  if (candidate == STAGE)
-    sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
-  else
-    sr_linear_descend(s->fit, s->descent, candidate, penalty, DESCENT_TOLERANCE, s->all);
+  sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
+  if (candidate != STAGE) sr_descent_read(s->descent, sr_linear_candidate(task, s->all, candidate));
 }
 
 static const double *lambdas(const solver *s, double largest) {
@@ -92,8 +90,7 @@ static void fit_lasso(sr_task *task) {
   double last = largest;
   for (int k = 0; k < task->model.candidates && s.response_sd > 0; k++) {
     const double wanted = lambda[order[k]];
-    while (!sr_linear_is_anchored(&fit, order[k]) &&
-           (last *= LARGEST_FALL) > fmax(wanted, LAST_STAGE * largest))
+    while ((last *= LARGEST_FALL) > fmax(wanted, LAST_STAGE * largest))
       solve(&s, last, STAGE);
     solve(&s, wanted, order[k]);
     last = fmin(wanted, largest);
@@ -102,9 +99,4 @@ static void fit_lasso(sr_task *task) {
   sr_linear_store(&fit, s.all);
 }
 
-static bool leave_one_out(sr_task *task, sr_output held_out) {
-  return sr_linear_by_anchors(task, fit_lasso, held_out);
-}
-
-const sr_learner sr_learner_lasso = {
-    .name = "lasso", .fit = fit_lasso, .leave_one_out = leave_one_out, SR_LINEAR_LEARNER};
+const sr_learner sr_learner_lasso = {.name = "lasso", .fit = fit_lasso, SR_LINEAR_LEARNER};

@@ -2,7 +2,7 @@
 #include <float.h>
 #include <limits.h>
 
-#include "learners/linear_updates.h"
+#include "learners/linear_loo.h"
 #include "linear/dual.h"
 #include "linear/ridge_path.h"
 
@@ -74,8 +74,9 @@ static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
   sr_descent_admit(descent, (sr_choice){NULL, x->width});
   for (int k = 0; k < task->model.candidates; k++) {
     const double l2 = fmax(penalty[order[k]], logistic ? SR_LEAST_LOGISTIC_PENALTY / x->rows : 0);
-    sr_linear_descend(fit, descent, order[k], (sr_penalty){0, l2},
-                      logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE, out);
+    sr_descent_solve(descent, (sr_penalty){0, l2},
+                     logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE);
+    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
   }
   return out;
 }
@@ -87,7 +88,6 @@ static sr_coefficients all_at_once(const sr_task *task, sr_normal normal, const 
 
 static sr_coefficients in_dual_form(sr_linear_fit *fit, const double *penalty) {
   sr_task *task = fit->task;
-  task->state = NULL; /* no other fit has these features, so anchors cannot serve */
   const sr_regressors *x = sr_linear_regressors(fit);
   const sr_dual dual = sr_dual_of(task->worker, x);
   sr_coefficients out =
@@ -121,7 +121,7 @@ static void fit_ridge(sr_task *task) {
 
 /* Scales, a relative penalty, imputed means and the levels seen would all depend on the row. */
 static bool leave_one_out(sr_task *task, sr_output held_out) {
-  if (task->data->classification) return sr_linear_by_anchors(task, fit_ridge, held_out);
+  if (task->data->classification) return false;
   if (sr_setting_int(task, "standardize", 0, 1) || sr_setting_int(task, "relative", 0, 1))
     return false;
   sr_linear_fit fit = begin(task);

@@ -1,7 +1,7 @@
 /* Least squares or logistic regression on nested subsets of the features, or on all of them. */
 #include <limits.h>
 
-#include "learners/linear_updates.h"
+#include "learners/linear_loo.h"
 #include "linear/stepwise.h"
 
 enum { MAX_LEVELS = 1024 };
@@ -68,7 +68,8 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
   for (int k = 0; k < count; k++) {
     sr_descent_admit(descent,
                      (sr_choice){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
-    sr_linear_descend(fit, descent, order[k], penalty, TOLERANCE, out);
+    sr_descent_solve(descent, penalty, TOLERANCE);
+    sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
   }
 }
 
@@ -110,7 +111,7 @@ static bool fit_leading_columns(sr_task *task) {
   data.predictors.columns = task->splits->pool.count;
   sr_task leading = *task;
   leading.data = &data;
-  leading.shared = leading.state = NULL; /* sums and anchors are of all the columns */
+  leading.shared = NULL; /* its sums are of all the columns */
   if (!fit_in_order(&leading, true)) return false;
   task->model = leading.model;
   return true;
@@ -124,7 +125,7 @@ static void fit_full(sr_task *task) {
 /* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A
  * row that alone has a level has a leverage of one, and is refused by that. */
 static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
-  if (task->data->classification) return sr_linear_by_anchors(task, fit_full, held_out);
+  if (task->data->classification) return false;
   sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
   if (fit.design.pooled_count > 0 || !sr_linear_is_narrow(&fit)) return false;
   sr_normal normal;
@@ -135,13 +136,9 @@ static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
                                 &(double){0}, held_out);
 }
 
-static bool leave_one_out_of_subsets(sr_task *task, sr_output held_out) {
-  return task->data->classification && sr_linear_by_anchors(task, fit_subsets, held_out);
-}
-
 const sr_learner sr_learner_subsets = {.name = "subsets",
                                        .fit = fit_subsets,
-                                       .leave_one_out = leave_one_out_of_subsets,
+
                                        SR_LINEAR_LEARNER};
 
 const sr_learner sr_learner_linear = {

@@ -1,11 +1,10 @@
 #include "linear/blocks.h"
 
 enum {
-  FEWEST_ROWS = 256,        /* below this a fit is as quick alone */
-  FEWEST_BLOCK_ROWS = 16,   /* smaller held-out sets are joined */
-  FEWEST_SPLITS = 3,        /* for a layer to pay */
-  MOST_LISTED_BLOCKS = 16,  /* past this a fit adds two running sums, not each block */
-  FEWEST_CLASS_SPLITS = 64, /* classes read the rows anyway, so they gain less */
+  FEWEST_ROWS = 256,       /* below this a fit is as quick alone */
+  FEWEST_BLOCK_ROWS = 16,  /* smaller held-out sets are joined */
+  FEWEST_SPLITS = 3,       /* for a layer to pay */
+  MOST_LISTED_BLOCKS = 16, /* past this a fit adds two running sums, not each block */
   MOST_WIDTH = 2048
 };
 
@@ -169,8 +168,8 @@ static void *begin(sr_worker *worker, sr_arena *arena, const sr_data *data, cons
   double width = 1;
   for (int j = 0; j < x->columns; j++)
     width += x->levels[j] + 1;
-  if ((data->classification && splits->count < FEWEST_CLASS_SPLITS) ||
-      splits->pool.count < FEWEST_ROWS || width > fmin(MOST_WIDTH, splits->pool.count))
+  if (data->classification || splits->pool.count < FEWEST_ROWS ||
+      width > fmin(MOST_WIDTH, splits->pool.count))
     return NULL;
   blocks *b = SR_NEW_IN(worker, arena, blocks, 1);
   *b = (blocks){.worker = worker,

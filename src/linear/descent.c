@@ -9,10 +9,6 @@ static const double SUSPECT = 0.8;  /* features this near the penalty are checke
 static const double NEAREST = 0.75; /* of the way back to the last penalty */
 static const double CERTAIN = 1000; /* a score whose probability rounds to 0 or 1 */
 
-/* An anchor has seen the row left out. Where the objective is nearly flat, a fold that stopped
- * early would keep some of that, so it goes on as far as rounding allows. */
-static const double UPDATE_TOLERANCE = 1e-14;
-
 struct sr_descent {
   sr_newton newton;
   bool *is_working;
@@ -150,49 +146,6 @@ void sr_descent_solve(sr_descent *d, sr_penalty penalty, double tolerance) {
   if (penalty.l1 > 0 && d->last_l1 > 0) follow_path(d, penalty);
   if (penalty.l1 > 0) guess_working_set(d, penalty.l1);
   settle(d, penalty, tolerance * d->newton.null_loss);
-}
-
-const sr_anchor *sr_descent_anchor(sr_descent *d, sr_penalty penalty) {
-  sr_newton *n = &d->newton;
-  /* With more features than rows, one row changes which are needed as much as a penalty does. */
-  if (!sr_newton_can_anchor(n) || (penalty.l1 > 0 && is_wide(d))) return NULL;
-  settle(d, penalty, UPDATE_TOLERANCE * n->null_loss);
-  sr_anchor *anchor = SR_NEW(n->worker, sr_anchor, 1);
-  *anchor = sr_anchor_new(n->worker, &n->likelihood, sr_newton_features(n), n->point);
-  return anchor;
-}
-
-/* Without an l1 penalty the working set is the model, so only its order may change. */
-static bool take_working_set(sr_descent *d, sr_choice features, sr_penalty penalty) {
-  sr_newton *n = &d->newton;
-  if (penalty.l1 == 0 && features.count != n->count) return false;
-  for (int k = 0; penalty.l1 == 0 && k < features.count; k++)
-    if (!d->is_working[features.index[k]]) return false;
-  while (n->count > 0)
-    d->is_working[n->working[--n->count]] = false;
-  sr_descent_admit(d, features);
-  return true;
-}
-
-static bool start_from(sr_descent *d, const sr_anchor *whole, const sr_departure *departure,
-                       sr_penalty penalty) {
-  sr_newton *n = &d->newton;
-  if (!departure || n->likelihood.scores != whole->likelihood.scores) return false;
-  sr_newton_make_room_for_joint(n);
-  const sr_mark mark = sr_arena_mark(&n->worker->scratch);
-  const sr_anchor anchor = sr_anchor_without(n->worker, whole, departure);
-  const bool fits = take_working_set(d, anchor.features, penalty);
-  if (fits) sr_newton_leave(n, &anchor, penalty, UPDATE_TOLERANCE * n->null_loss);
-  sr_arena_release(&n->worker->scratch, mark);
-  return fits;
-}
-
-void sr_descent_update(sr_descent *d, const sr_anchor *whole, const sr_departure *departure,
-                       sr_penalty penalty) {
-  if (start_from(d, whole, departure, penalty))
-    settle(d, penalty, UPDATE_TOLERANCE * d->newton.null_loss);
-  else
-    sr_descent_solve(d, penalty, UPDATE_TOLERANCE);
 }
 
 void sr_descent_read(const sr_descent *d, sr_coefficients out) {

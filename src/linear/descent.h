@@ -3,7 +3,7 @@
 #ifndef SR_DESCENT_H
 #define SR_DESCENT_H
 
-#include "linear/anchor.h"
+#include "linear/likelihood.h"
 
 typedef struct sr_descent sr_descent;
 
@@ -27,14 +27,6 @@ double sr_descent_steepest(sr_descent *descent);
  * within about `tolerance` times the loss without features. With an l1 penalty it admits the
  * features that it needs. */
 void sr_descent_solve(sr_descent *descent, sr_penalty penalty, double tolerance);
-
-/* The solution just found, polished and in scratch memory, or NULL if updates would not pay. */
-const sr_anchor *sr_descent_anchor(sr_descent *descent, sr_penalty penalty);
-
-/* Solves to within rounding, for a fold that lacks one of the anchor's rows. Without a departure,
- * the anchor is not used. */
-void sr_descent_update(sr_descent *descent, const sr_anchor *whole, const sr_departure *departure,
-                       sr_penalty penalty);
 
 void sr_descent_read(const sr_descent *descent, sr_coefficients out);
 

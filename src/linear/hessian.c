@@ -50,14 +50,3 @@ sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *l, sr_choice fea
     }
   return hessian;
 }
-
-sr_matrix sr_hessian_of_row(sr_worker *worker, const sr_likelihood *l, int row) {
-  const sr_matrix hessian = sr_matrix_zeros(worker, l->scores, l->scores);
-  for (int first = 0; first < l->scores; first++)
-    for (int second = 0; second < partners_of(l, first); second++) {
-      double weight = 0;
-      sr_likelihood_curvature(l, first, second, row, 1, &weight);
-      add_pair(hessian, 0, 0, first, second, weight);
-    }
-  return hessian;
-}

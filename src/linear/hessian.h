@@ -8,7 +8,4 @@
 /* Both triangles, in scratch memory, where the likelihood was last evaluated. */
 sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features);
 
-/* One row's second derivatives in its scores, in scratch memory. */
-sr_matrix sr_hessian_of_row(sr_worker *worker, const sr_likelihood *likelihood, int row);
-
 #endif

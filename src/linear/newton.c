@@ -12,7 +12,7 @@
 enum { MOST_HALVINGS = 40, USUAL_STEPS = 4, LONG_RUN = 100 };
 
 /* The most features whose cross-products are kept, and the most slopes that step jointly. */
-enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048, MOST_ANCHORED = 512 };
+enum { PENALISED_CROSSED = 512, FREE_CROSSED = 2048, MOST_JOINT = 2048 };
 
 /* Past this many features read row by row, each may leave its own share of the tolerance. */
 static const double TOLERATED_TOGETHER = 8;
@@ -32,13 +32,6 @@ static void find_gradient(const sr_newton *n) {
   sr_likelihood_gradient(n->worker, &n->likelihood, sr_newton_features(n), n->gradient);
 }
 
-static void start_from_nothing(sr_newton *n) {
-  memset(n->point, 0, sizeof(double) * length_of(n));
-  sr_likelihood_start(&n->likelihood, n->point);
-  n->loss = loss_at(n, n->point);
-  n->set_changed = true;
-}
-
 sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised) {
   sr_newton n = {.worker = worker,
                  .likelihood = sr_likelihood_new(worker, x, logistic),
@@ -56,8 +49,9 @@ sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic
   double **vectors[] = {&n.point, &n.gradient, &n.target, &n.step, &n.force, &n.trial};
   for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
     *vectors[i] = SR_NEW(worker, double, length);
-  start_from_nothing(&n);
-  n.null_loss = n.loss;
+  sr_likelihood_start(&n.likelihood, n.point);
+  n.null_loss = n.loss = loss_at(&n, n.point);
+  n.set_changed = true;
   return n;
 }
 
@@ -68,13 +62,10 @@ static double price_apart(const sr_newton *n) {
   return sr_curvature_is_crossed(n->apart) ? 2 + n->count / 24.0 : 2;
 }
 
-static double price_of_factor(const sr_newton *n) {
-  const double size = (double)length_of(n);
-  return size * size / (24.0 * n->likelihood.x->rows);
-}
-
 static double price_joint(const sr_newton *n) {
-  return (1 + n->count / 24.0) * n->likelihood.scores / 2 + price_of_factor(n);
+  const double size = (double)length_of(n);
+  return (1 + n->count / 24.0) * n->likelihood.scores / 2 +
+         size * size / (24.0 * n->likelihood.x->rows);
 }
 
 /* Whether the model in use leaves none of the second derivatives out. */
@@ -97,7 +88,7 @@ static bool are_out_of_date(const sr_newton *n) {
   return n->is_slow && n->age >= floor(patience);
 }
 
-void sr_newton_make_room_for_joint(sr_newton *n) {
+static void make_room_for_joint(sr_newton *n) {
   if (n->joint) return;
   const int scores = n->likelihood.scores;
   n->joint = SR_NEW(n->worker, sr_curvature, 1);
@@ -105,7 +96,7 @@ void sr_newton_make_room_for_joint(sr_newton *n) {
 }
 
 static void refresh_joint(sr_newton *n) {
-  sr_newton_make_room_for_joint(n);
+  make_room_for_joint(n);
   const sr_mark mark = sr_arena_mark(&n->worker->scratch);
   sr_curvature_adopt(n->worker, n->joint,
                      sr_hessian_of(n->worker, &n->likelihood, sr_newton_features(n)));
@@ -232,27 +223,4 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
   n->set_changed = true;
   memcpy(n->target, n->point, sizeof(double) * length_of(n));
   return true;
-}
-
-/* ---- Starting from an anchor ---- */
-
-bool sr_newton_can_anchor(const sr_newton *n) {
-  const int scores = n->likelihood.scores;
-  return scores > 0 && length_of(n) <= MOST_ANCHORED && (scores == 1 || price_of_factor(n) < 8);
-}
-
-void sr_newton_leave(sr_newton *n, const sr_anchor *anchor, sr_penalty penalty, double tolerance) {
-  const size_t bytes = sizeof(double) * length_of(n);
-  memcpy(n->point, anchor->point, bytes);
-  memcpy(n->gradient, anchor->gradient, bytes);
-  sr_curvature_adopt(n->worker, n->joint, anchor->hessian);
-  n->is_joint = true;
-  n->set_changed = n->is_slow = false;
-  n->age = 1;
-  propose(n, penalty, tolerance);
-  memcpy(n->trial, n->target, bytes);
-  if (accept_trial(n, penalty, 2 * n->null_loss))
-    find_gradient(n);
-  else
-    start_from_nothing(n);
 }

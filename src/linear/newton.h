@@ -2,9 +2,9 @@
 #ifndef SR_NEWTON_H
 #define SR_NEWTON_H
 
-#include "linear/anchor.h"
 #include "linear/anderson.h"
 #include "linear/curvature.h"
+#include "linear/likelihood.h"
 
 typedef struct {
   sr_worker *worker;
@@ -48,15 +48,5 @@ void sr_newton_try(sr_newton *newton, sr_penalty penalty);
 /* Steps until the next one promises less than `tolerance`, or rounding hides every gain. The answer
  * is left in `target`, since a last small step needs no check. Returns whether `point` moved. */
 bool sr_newton_converge(sr_newton *newton, sr_penalty penalty, double tolerance);
-
-/* Whether second derivatives between the classes would save a fold more than they cost it. */
-bool sr_newton_can_anchor(const sr_newton *newton);
-
-/* Takes scratch memory the first time. It must come before the next. */
-void sr_newton_make_room_for_joint(sr_newton *newton);
-
-/* Steps from an anchor, whose features must be the working set. */
-void sr_newton_leave(sr_newton *newton, const sr_anchor *anchor, sr_penalty penalty,
-                     double tolerance);
 
 #endif

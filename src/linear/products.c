@@ -12,13 +12,6 @@ enum { STRIP = 32, SPARSE_PER_POLL = 256 };
 
 /* ---- One column ---- */
 
-double sr_regressor_at(const sr_regressor *x, int row) {
-  if (!x->row) return x->value[row];
-  for (int i = 0; i < x->count && x->row[i] <= row; i++)
-    if (x->row[i] == row) return x->value[i];
-  return 0;
-}
-
 double sr_regressor_dot(const sr_regressor *x, const double *by) {
   if (!x->row) return sr_dot(x->value, by, (size_t)x->count);
   double even = 0, odd = 0;

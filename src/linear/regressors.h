@@ -38,8 +38,6 @@ static inline int sr_chosen(sr_choice choice, int k) {
   return choice.index ? choice.index[k] : k;
 }
 
-double sr_regressor_at(const sr_regressor *x, int row);
-
 /* The sum over the rows of the column times `by`, and of its square times `by`. */
 double sr_regressor_dot(const sr_regressor *x, const double *by);
 double sr_regressor_squares(const sr_regressor *x, const double *by);

@@ -1,4 +1,4 @@
-# Leave-one-out by updates must give each fold's own fit.
+# Leave-one-out must give each fold's own fit.
 
 expect_refits <- function(x, y, learners, rows, w = rep(1, length(y)), tolerance = 1e-4) {
   train <- lapply(rows, function(row) seq_along(y)[-row])
@@ -75,7 +75,7 @@ test_that("a row's own class does not reach its values, even where it alone stop
   for (noise in c(1, 0)) {
     y <- x[, 1L] + noise * rnorm(200) > 0
     of_row <- function(y) held_out(x, factor(y), linear_learners(), folds_loo())[row, ]
-    expect_lt(max(abs(of_row(replace(y, row, TRUE)) - of_row(replace(y, row, FALSE)))), 1e-5)
+    expect_identical(of_row(replace(y, row, TRUE)), of_row(replace(y, row, FALSE)))
   }
 })
 
@@ -90,7 +90,7 @@ test_that("nor does it where rare levels and separable classes leave the objecti
   before <- values(y)
   for (row in c(31, 116)) {
     after <- values(replace(y, row, levels(y)[as.integer(y[row]) %% 5L + 1L]))
-    expect_lt(max(abs(after[row, , ] - before[row, , ])), 2e-3)
+    expect_identical(after[row, , ], before[row, , ])
   }
 })
 
