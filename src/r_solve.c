@@ -73,7 +73,7 @@ static void run_log_loss(sr_worker *worker, void *context) {
 SEXP C_log_loss(SEXP z, SEXP y, SEXP weights, SEXP least, SEXP ridge, SEXP anchor, SEXP any_sign) {
   log_loss_call call = {.problem = {.least = r_real(least, "least"),
                                     .ridge = r_real(ridge, "ridge"),
-                                    .anchor = r_real(anchor, "anchor"),
+                                    .sum_penalty = r_real(anchor, "anchor"),
                                     .any_sign = r_flag(any_sign, "any_sign")}};
   sr_classes *problem = &call.problem;
   problem->y = r_matrix(y, &problem->rows, &problem->outputs, "y");

@@ -121,7 +121,8 @@ typedef struct {
   int field_count;
   const sr_preparation *preparation; /* or NULL */
   bool uses_blas;                    /* fits then run on the main thread, beside other learners */
-  int shares_from_rows; /* if not 0: from here such fits have loops that other threads can share */
+  int parallel_from_rows; /* if not 0: from here such fits have loops that other threads can share
+                           */
   bool accepts_sparse;
 
   /* Fills task->model. */

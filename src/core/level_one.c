@@ -265,15 +265,16 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
   for (int m = 0; m < run->plan_count; m++) {
     sr_member *member = &run->members[m];
     const sr_learner *learner = member->plan->learner;
-    const int shares_from = learner->shares_from_rows;
-    member->job = (sr_job){.next_round = next_phase,
-                           .run = run_item,
-                           .context = member,
-                           .after = member->prepared ? &member->prepared->job : NULL,
-                           .main_only = learner->uses_blas,
-                           .shares_loops = shares_from > 0 && run->splits.pool.count >= shares_from,
-                           .cost = member->plan->cost * (run->splits.count + 1),
-                           .expected_rounds = runs_in_step(member) ? member->plan->candidates : 1};
+    const int parallel_from = learner->parallel_from_rows;
+    member->job =
+        (sr_job){.next_round = next_phase,
+                 .run = run_item,
+                 .context = member,
+                 .after = member->prepared ? &member->prepared->job : NULL,
+                 .main_only = learner->uses_blas,
+                 .has_parallel_loops = parallel_from > 0 && run->splits.pool.count >= parallel_from,
+                 .cost = member->plan->cost * (run->splits.count + 1),
+                 .expected_rounds = runs_in_step(member) ? member->plan->candidates : 1};
     enqueue(run, preparations, &member->job);
   }
   run->slots = sr_slots_new(worker, &run->arena, &run->splits, run->place, run->z, columns);

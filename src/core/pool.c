@@ -177,7 +177,7 @@ static void work_on_offer(sr_worker *worker, offer *current) {
   leave_offer(worker);
 }
 
-void sr_share(sr_worker *worker, sr_loop loop) {
+void sr_parallel_for(sr_worker *worker, sr_loop loop) {
   const size_t size = batch_size(&loop);
   if (size >= (size_t)loop.items) {
     run_batch(worker, &loop, 0, size);
@@ -292,7 +292,7 @@ sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host
   sr_pool pool = {.jobs = jobs, .count = count, .host = host, .last_poll = seconds()};
   double cost = 0;
   for (int j = 0; j < count; j++)
-    if (!jobs[j]->main_only || jobs[j]->shares_loops) cost += jobs[j]->cost;
+    if (!jobs[j]->main_only || jobs[j]->has_parallel_loops) cost += jobs[j]->cost;
   sr_on_threads(threads, cost, serve, &pool);
   return pool.outcome;
 }

@@ -16,8 +16,8 @@ struct sr_job {
   int items;
   const sr_job *after; /* a job that must end first, or NULL */
   bool main_only;
-  bool shares_loops; /* other threads can help, even if it is `main_only` */
-  double cost;       /* rough seconds on one thread, for the thread policy and for progress */
+  bool has_parallel_loops; /* other threads can help, even if it is `main_only` */
+  double cost;             /* rough seconds on one thread, for the thread policy and for progress */
   int expected_rounds;
 
   /* The pool's own; start them at zero. */
@@ -52,7 +52,7 @@ typedef struct {
 } sr_loop;
 
 /* Runs the loop, with the help of any threads that have no job to do. */
-void sr_share(sr_worker *worker, sr_loop loop);
+void sr_parallel_for(sr_worker *worker, sr_loop loop);
 
 /* sr_alloc() for an arena that several items of a loop use. */
 void *sr_alloc_shared(sr_worker *worker, sr_arena *arena, size_t count, size_t size);

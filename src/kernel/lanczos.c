@@ -1,4 +1,6 @@
-/* Kernel ridge with every row as a centre. */
+/* Kernel ridge with every row as a centre.
+ *
+ * Source: Lanczos (1950); the leverage by Hutchinson (1989). */
 #include <math.h>
 #include <string.h>
 

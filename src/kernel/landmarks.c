@@ -1,6 +1,9 @@
 /* Kernel ridge on landmarks, by the normal equations. Their matrix costs the square of the
  * landmarks for each row, and a product with it only their number. So with many rows the matrix is
- * estimated from a share of them, and preconditions conjugate gradients on all. */
+ * estimated from a share of them, and preconditions conjugate gradients on all.
+ *
+ * Source: Williams and Seeger (2001), Using the Nystrom method; Rudi, Carratino and Rosasco (2017),
+ * FALKON. */
 #include <math.h>
 #include <string.h>
 

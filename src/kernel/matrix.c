@@ -80,8 +80,8 @@ sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel,
     matrix.level += strip[i] / (float)n;
     matrix.root_weight[i] = sqrt(w[i]);
   }
-  sr_share(worker, (sr_loop){fill_panel, &(filling){kernel, &matrix}, (int)(padded / SR_PANEL),
-                             sr_kernel_cost(kernel, n / 2)});
+  sr_parallel_for(worker, (sr_loop){fill_panel, &(filling){kernel, &matrix},
+                                    (int)(padded / SR_PANEL), sr_kernel_cost(kernel, n / 2)});
   return matrix;
 }
 
@@ -159,7 +159,7 @@ void sr_kernel_multiply(sr_worker *worker, const sr_kernel_matrix *matrix, const
     matrix->x[i] = matrix->root_weight[i] * v[i];
   sr_narrow(matrix->x, padded, matrix->rough_x);
   multiplying work = {matrix, precise};
-  sr_share(worker,
-           (sr_loop){multiply_band, &work, matrix->bands, 7e-11 * (double)values_before(padded)});
+  sr_parallel_for(worker, (sr_loop){multiply_band, &work, matrix->bands,
+                                    7e-11 * (double)values_before(padded)});
   add_bands(work, matrix->level * sr_dot(matrix->root_weight, v, n), product);
 }

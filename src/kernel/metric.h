@@ -2,8 +2,8 @@
 #ifndef SR_KERNEL_METRIC_H
 #define SR_KERNEL_METRIC_H
 
+#include "core/sample.h"
 #include "linalg/blas.h"
-#include "linalg/sample.h"
 
 /* A linear map from features to coordinates: each coordinate sums `taps` weighted features. */
 typedef struct {

@@ -3,8 +3,8 @@
 #ifndef SR_KERNEL_MODEL_H
 #define SR_KERNEL_MODEL_H
 
+#include "features/scaled.h"
 #include "kernel/metric.h"
-#include "linalg/features.h"
 
 enum {
   SR_KERNEL_SHAPE = SR_FEATURE_FIELD_COUNT,

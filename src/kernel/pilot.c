@@ -22,22 +22,23 @@ static sr_matrix slopes_at(sr_worker *worker, sr_matrix x, sr_points points, sr_
   return slopes;
 }
 
-/* A gradient sums each row's pull times the way to that row. The chosen row itself takes minus the
- * total, so that the sum can run over places instead of ways. */
-SR_KERNEL(fill_pulls, (sr_matrix slopes, const double *alpha, const int *chosen, sr_matrix pulls),
-          (slopes, alpha, chosen, pulls)) {
+/* A gradient sums each row's coefficient times the way to that row. The chosen row itself takes
+ * minus the total, so that the sum can run over places instead of ways. */
+SR_KERNEL(fill_pulls,
+          (sr_matrix slopes, const double *alpha, const int *chosen, sr_matrix coefficients),
+          (slopes, alpha, chosen, coefficients)) {
   double total[GRADIENT_ROWS + LEAST_GRADIENT_ROWS] = {0};
   for (int j = 0; j < slopes.columns; j++) {
     const double *slope = sr_at(slopes, 0, j);
-    double *pull = sr_at(pulls, 0, j);
+    double *coefficient = sr_at(coefficients, 0, j);
     SR_SIMD()
     for (int i = 0; i < slopes.rows; i++) {
-      pull[i] = slope[i] * alpha[j];
-      total[i] += pull[i];
+      coefficient[i] = slope[i] * alpha[j];
+      total[i] += coefficient[i];
     }
   }
   for (int i = 0; i < slopes.rows; i++)
-    *sr_at(pulls, i, chosen[i]) -= total[i];
+    *sr_at(coefficients, i, chosen[i]) -= total[i];
 }
 
 sr_matrix sr_pilot_gradients(sr_worker *worker, const sr_sample *sample, sr_matrix x, double lambda,
@@ -54,10 +55,10 @@ sr_matrix sr_pilot_gradients(sr_worker *worker, const sr_sample *sample, sr_matr
   for (int i = 0; i < count; i++)
     chosen[i] = i * n / count;
   const sr_matrix slopes = slopes_at(worker, x, kernel.centres, (sr_rows){chosen, count});
-  const sr_matrix pulls = sr_matrix_new(worker, count, n);
+  const sr_matrix coefficients = sr_matrix_new(worker, count, n);
   for (int output = 0; output < sample->outputs; output++, alpha += n) {
-    fill_pulls(slopes, alpha, chosen, pulls);
-    sr_gemm(worker, 1, pulls, SR_PLAIN, x, SR_PLAIN, 0,
+    fill_pulls(slopes, alpha, chosen, coefficients);
+    sr_gemm(worker, 1, coefficients, SR_PLAIN, x, SR_PLAIN, 0,
             sr_part(gradients, count * output, 0, count, x.columns));
   }
   sr_arena_release(&worker->scratch, mark);

@@ -2,8 +2,8 @@
 #ifndef SR_KERNEL_PILOT_H
 #define SR_KERNEL_PILOT_H
 
+#include "core/sample.h"
 #include "linalg/blas.h"
-#include "linalg/sample.h"
 
 /* Fits the sample on the coordinates `x`. Returns, in scratch memory, the gradients at some rows
  * spread over the sample: one row for each of them and each output. Their common factor is

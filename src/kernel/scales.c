@@ -1,5 +1,7 @@
 /* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
- * of the ascent sees one random block of rows, so the cost does not grow with the data. */
+ * of the ascent sees one random block of rows, so the cost does not grow with the data.
+ *
+ * Source: Rasmussen and Williams (2006), chapter 5. */
 #include <math.h>
 #include <string.h>
 
@@ -87,16 +89,16 @@ static bool to_sensitivity(ascent *a, const block *b, sr_matrix k) {
  * over pairs of m (z_i - z_j)^2. `sums` starts at zero. */
 SR_KERNEL(to_pulls, (sr_matrix m, sr_matrix slopes, double *sums), (m, slopes, sums)) {
   for (int j = 0; j < m.columns; j++) {
-    double *pull = sr_at(m, 0, j), total = sums[j];
+    double *column = sr_at(m, 0, j), total = sums[j];
     const double *slope = sr_at(slopes, 0, j);
     SR_SIMD(reduction(+ : total))
     for (int i = j + 1; i < m.rows; i++) {
-      pull[i] *= slope[i];
-      sums[i] += pull[i];
-      total += pull[i];
+      column[i] *= slope[i];
+      sums[i] += column[i];
+      total += column[i];
     }
-    memset(pull, 0, (size_t)j * sizeof *pull);
-    pull[j] = -total / 2;
+    memset(column, 0, (size_t)j * sizeof *column);
+    column[j] = -total / 2;
   }
 }
 

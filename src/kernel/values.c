@@ -158,7 +158,7 @@ static void apply_to_panel(sr_worker *worker, void *context, int panel) {
 
 void sr_kernel_apply(sr_worker *worker, const sr_kernel *kernel, sr_points points,
                      const sr_expansion *expansions, size_t count) {
-  sr_share(worker, (sr_loop){apply_to_panel, &(applying){kernel, points, expansions, count},
-                             (int)(sr_padded(points.count) / SR_PANEL),
-                             sr_kernel_cost(kernel, points.count)});
+  sr_parallel_for(worker, (sr_loop){apply_to_panel, &(applying){kernel, points, expansions, count},
+                                    (int)(sr_padded(points.count) / SR_PANEL),
+                                    sr_kernel_cost(kernel, points.count)});
 }

@@ -1,12 +1,15 @@
 /* Gradient boosting with squared, logistic or multinomial loss. A round adds one tree for each
- * output, and the candidates are checkpoints. */
+ * output, and the candidates are checkpoints.
+ *
+ * Source: Friedman (2001), Greedy function approximation; Newton leaves as in Chen and Guestrin
+ * (2016). */
 #include <limits.h>
 #include <math.h>
 
 #include "core/pool.h"
+#include "features/order.h"
 #include "linalg/softmax.h"
 #include "tree/boost_grow.h"
-#include "tree/order.h"
 
 enum { ROUNDS = SR_GROVE_FIELD_COUNT, FIELD_COUNT };
 
@@ -112,28 +115,28 @@ typedef struct {
   sr_output predicted; /* for classes */
   int output;          /* that of the tree at hand */
   sr_tree tree;
-} workshop;
+} round_state;
 
 static void predict_span(sr_worker *worker, void *context, int number) {
   (void)worker;
-  const workshop *shop = context;
-  const state *self = shop->task->state;
-  const sr_span span = sr_span_of(shop->count, number);
-  const sr_output out = {shop->predicted.values + span.begin, shop->predicted.stride};
-  for (size_t o = 0; o < (size_t)shop->task->data->outputs; o++)
+  const round_state *round = context;
+  const state *self = round->task->state;
+  const sr_span span = sr_span_of(round->count, number);
+  const sr_output out = {round->predicted.values + span.begin, round->predicted.stride};
+  for (size_t o = 0; o < (size_t)round->task->data->outputs; o++)
     for (int i = 0; i < span.count; i++)
       out.values[out.stride * o + i] =
-          self->sum.values[self->sum.stride * o + shop->drawn[span.begin + i]];
-  respond(&shop->task->model, self->base, out, span.count, out);
+          self->sum.values[self->sum.stride * o + round->drawn[span.begin + i]];
+  respond(&round->task->model, self->base, out, span.count, out);
 }
 
 static void differentiate(const void *context, sr_span span, double *restrict gradient,
                           double *restrict curvature) {
-  const workshop *shop = context;
-  const state *self = shop->task->state;
-  const sr_data *data = shop->task->data;
-  const int *row = shop->train, *drawn = shop->drawn + span.begin;
-  const double *y = sr_response(data, shop->output), *weight = self->weight;
+  const round_state *round = context;
+  const state *self = round->task->state;
+  const sr_data *data = round->task->data;
+  const int *row = round->train, *drawn = round->drawn + span.begin;
+  const double *y = sr_response(data, round->output), *weight = self->weight;
   if (!data->classification) {
     const double base = *self->base, *sum = self->sum.values;
     for (int i = 0; i < span.count; i++) {
@@ -143,39 +146,41 @@ static void differentiate(const void *context, sr_span span, double *restrict gr
     return;
   }
   const double *predicted =
-      shop->predicted.values + shop->predicted.stride * shop->output + span.begin;
+      round->predicted.values + round->predicted.stride * round->output + span.begin;
   /* The classes' trees all move at once, and their steps would otherwise add up to too much. */
-  const double caution = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
+  const double damping = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
   for (int i = 0; i < span.count; i++) {
     const double w = weight ? weight[drawn[i]] : 1;
     gradient[i] = w * (y[row[drawn[i]]] - predicted[i]);
-    curvature[i] = w * caution * predicted[i] * (1 - predicted[i]);
+    curvature[i] = w * damping * predicted[i] * (1 - predicted[i]);
   }
 }
 
 static void add_to_span(sr_worker *worker, void *context, int number) {
-  const workshop *shop = context;
-  const state *self = shop->task->state;
+  const round_state *round = context;
+  const state *self = round->task->state;
   const sr_span span = sr_span_of(self->rows, number);
   const sr_codes codes = {self->bins.codes.code + span.begin, self->bins.codes.stride};
-  add_tree(sr_walker_new(worker, codes, span.count), shop->tree,
-           self->sum.values + self->sum.stride * shop->output + span.begin);
+  add_tree(sr_walker_new(worker, codes, span.count), round->tree,
+           self->sum.values + self->sum.stride * round->output + span.begin);
 }
 
-static void add_round(sr_task *task, workshop *shop) {
+static void add_round(sr_task *task, round_state *round) {
   state *self = task->state;
   const int outputs = task->data->outputs, rows = sr_training_rows(task).count;
   sr_random random = sr_stream(task->seed, (uint64_t)self->rounds);
-  if (shop->count < rows) draw_rows(shop->drawn, shop->count, rows, &random);
-  sr_booster_draw(shop->booster, (sr_rows){shop->drawn, shop->count}, shop->count == rows, &random);
+  if (round->count < rows) draw_rows(round->drawn, round->count, rows, &random);
+  sr_booster_draw(round->booster, (sr_rows){round->drawn, round->count}, round->count == rows,
+                  &random);
   if (task->data->classification)
-    sr_share(task->worker, (sr_loop){predict_span, shop, sr_span_count(shop->count),
-                                     3e-9 * shop->count * outputs});
-  for (shop->output = 0; shop->output < outputs; shop->output++) {
-    shop->tree = sr_boost_tree(shop->booster, differentiate, shop, self->trees ? task->kept : NULL);
-    sr_share(task->worker,
-             (sr_loop){add_to_span, shop, sr_span_count(self->rows), 2e-9 * self->rows});
-    if (self->trees) self->trees[outputs * self->rounds + shop->output] = shop->tree;
+    sr_parallel_for(task->worker, (sr_loop){predict_span, round, sr_span_count(round->count),
+                                            3e-9 * round->count * outputs});
+  for (round->output = 0; round->output < outputs; round->output++) {
+    round->tree =
+        sr_boost_tree(round->booster, differentiate, round, self->trees ? task->kept : NULL);
+    sr_parallel_for(task->worker,
+                    (sr_loop){add_to_span, round, sr_span_count(self->rows), 2e-9 * self->rows});
+    if (self->trees) self->trees[outputs * self->rounds + round->output] = round->tree;
   }
   self->rounds++;
 }
@@ -189,7 +194,7 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
       (int)fmin(fmax(sr_fraction_of(sr_setting_real(task, "sample_rows", 0, 1), rows), 1),
                 sr_setting_int(task, "max_rows", 1, INT_MAX));
   const size_t predicted = task->data->classification ? (size_t)count * outputs : 0;
-  workshop shop = {
+  round_state round = {
       .task = task,
       .train = sr_training_rows(task).index,
       .booster = sr_booster_new(worker, &self->bins, read_options(task, self->bins.count), count),
@@ -197,9 +202,9 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
       .count = count,
       .predicted = {SR_NEW(worker, double, predicted), (size_t)count}};
   for (int i = 0; i < count; i++)
-    shop.drawn[i] = i;
+    round.drawn[i] = i;
   for (const int last = checkpoint(task, candidate); self->rounds < last;)
-    add_round(task, &shop);
+    add_round(task, &round);
   const sr_output sum = {self->sum.values + rows, self->sum.stride};
   respond(&task->model, self->base, sum, self->rows - rows, held_out);
 }
@@ -245,13 +250,13 @@ static void collapse(sr_task *task, const sr_model *model, const double *weights
   while (last > 0 && weights[last] == 0)
     last--;
   const size_t trees = (size_t)rounds[last], leaves = (size_t)start[trees];
-  double *value = sr_model_reals(task, SR_GROVE_VALUE, leaves), share = 0;
+  double *value = sr_model_reals(task, SR_GROVE_VALUE, leaves), total = 0;
   for (int k = last; k >= 0; k--) {
-    share += weights[k];
+    total += weights[k];
     for (int leaf = k ? start[rounds[k - 1]] : 0; leaf < start[rounds[k]]; leaf++)
-      value[leaf] = share * model->field[SR_GROVE_VALUE].reals[leaf];
+      value[leaf] = total * model->field[SR_GROVE_VALUE].reals[leaf];
   }
-  *sr_model_reals(task, SR_GROVE_BASE, 1) = share * model->field[SR_GROVE_BASE].reals[0];
+  *sr_model_reals(task, SR_GROVE_BASE, 1) = total * model->field[SR_GROVE_BASE].reals[0];
   *sr_model_ints(task, ROUNDS, 1) = rounds[last];
   sr_array *field = task->model.field;
   field[SR_GROVE_TREE_START].length = trees + 1;

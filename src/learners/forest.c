@@ -1,11 +1,14 @@
 /* Random forests and extremely randomised trees. The candidates share their trees and differ in how
- * far the leaves are shrunk towards their ancestors. */
+ * far the leaves are shrunk towards their ancestors.
+ *
+ * Source: Breiman (2001), Random forests; Geurts, Ernst and Wehenkel (2006), Extremely randomized
+ * trees; Agarwal et al. (2022), Hierarchical shrinkage. */
 #include <limits.h>
 #include <math.h>
 
+#include "features/order.h"
 #include "linalg/vector.h"
 #include "tree/forest_grow.h"
-#include "tree/order.h"
 
 static const sr_field fields[] = {SR_GROVE_FIELDS};
 

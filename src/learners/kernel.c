@@ -1,4 +1,7 @@
-/* Kernel ridge regression over distances, bandwidths and penalties. */
+/* Kernel ridge regression over distances, bandwidths and penalties.
+ *
+ * Source: Rasmussen and Williams (2006), Gaussian Processes for Machine Learning, chapters 2 and 6.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -187,7 +190,7 @@ const sr_learner sr_learner_kernel = {
     .fields = fields,
     .field_count = SR_KERNEL_FIELD_COUNT,
     .uses_blas = true,
-    .shares_from_rows = 500,
+    .parallel_from_rows = 500,
     .fit = fit,
     .is_valid = sr_kernel_is_valid,
     .predict = sr_kernel_predict,

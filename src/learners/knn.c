@@ -1,11 +1,13 @@
 /* Nearest neighbours: one search for the largest k serves every k. Rows at the same place are one
- * point, and neighbours that tie with the last all count. */
+ * point, and neighbours that tie with the last all count.
+ *
+ * Source: Cover and Hart (1967), Nearest neighbor pattern classification. */
 #include <limits.h>
 #include <string.h>
 
 #include "core/folds.h"
-#include "linalg/design.h"
-#include "linalg/sample.h"
+#include "core/sample.h"
+#include "features/design.h"
 #include "linalg/vector.h"
 #include "neighbours/kd_tree.h"
 

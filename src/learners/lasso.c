@@ -1,4 +1,7 @@
-/* The lasso and the elastic net, and their logistic forms, along a path of penalties. */
+/* The lasso and the elastic net, and their logistic forms, along a path of penalties.
+ *
+ * Source: Tibshirani (1996), Regression shrinkage and selection via the lasso; Zou and Hastie
+ * (2005). */
 #include <float.h>
 #include <limits.h>
 #include <string.h>
@@ -18,7 +21,7 @@ typedef struct {
   double alpha, response_sd, steepest;
   sr_descent *descent;
   sr_elastic elastic;
-  double *slopes, *pull;
+  double *slopes, *covariance;
   sr_coefficients all;
 } solver;
 
@@ -42,9 +45,9 @@ static solver new_solver(sr_linear_fit *fit) {
   const sr_normal normal = sr_linear_normal(fit, true);
   s.elastic = sr_elastic_new(worker, normal.cross);
   s.slopes = SR_ZEROS(worker, double, width);
-  s.pull = normal.toward.values;
+  s.covariance = normal.xty.values;
   for (int j = 0; j < width; j++)
-    s.steepest = fmax(s.steepest, fabs(s.pull[j]));
+    s.steepest = fmax(s.steepest, fabs(s.covariance[j]));
   return s;
 }
 
@@ -61,12 +64,12 @@ static void solve(solver *s, double lambda, int candidate) {
   const int width = s->fit->design.width;
   if (!s->descent) {
     sr_elastic_solve(task->worker, &s->elastic, penalty,
-                     CROSS_TOLERANCE * s->response_sd * s->response_sd, s->slopes, s->pull);
+                     CROSS_TOLERANCE * s->response_sd * s->response_sd, s->slopes, s->covariance);
     if (candidate != STAGE)
       memcpy(sr_at(s->all.slopes, 0, candidate), s->slopes, sizeof(double) * (size_t)width);
     return;
   }
-  if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_choice){NULL, width});
+  if (penalty.l1 == 0) sr_descent_admit(s->descent, (sr_columns){NULL, width});
   sr_descent_solve(s->descent, penalty, DESCENT_TOLERANCE);
   if (candidate != STAGE) sr_descent_read(s->descent, sr_linear_candidate(task, s->all, candidate));
 }

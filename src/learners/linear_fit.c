@@ -67,7 +67,7 @@ sr_coefficients sr_linear_candidate(const sr_task *task, sr_coefficients all, in
 }
 
 /* A category's features stay or go together, since each level must be told from an unseen one. */
-static sr_choice features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
+static sr_columns features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
   sr_worker *worker = fit->task->worker;
   const sr_design *design = &fit->design;
   bool *is_used = SR_ZEROS(worker, bool, fit->task->data->predictors.columns);
@@ -77,10 +77,10 @@ static sr_choice features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
   int *used = SR_NEW(worker, int, design->width), count = 0;
   for (int j = 0; j < design->width; j++)
     if (is_used[design->column[j]]) used[count++] = j;
-  return (sr_choice){used, count};
+  return (sr_columns){used, count};
 }
 
-static void store_design(const sr_linear_fit *fit, sr_choice used) {
+static void store_design(const sr_linear_fit *fit, sr_columns used) {
   sr_worker *worker = fit->task->worker;
   const sr_design *all = &fit->design;
   int *column = SR_NEW(worker, int, used.count), *level = SR_NEW(worker, int, used.count);
@@ -100,7 +100,7 @@ static void store_design(const sr_linear_fit *fit, sr_choice used) {
 void sr_linear_store(const sr_linear_fit *fit, sr_coefficients all) {
   sr_task *task = fit->task;
   const bool logistic = task->data->classification;
-  const sr_choice used = features_in_use(fit, all.slopes);
+  const sr_columns used = features_in_use(fit, all.slopes);
   store_design(fit, used);
   const size_t scores = (size_t)all.slopes.columns, width = (size_t)used.count;
   double *intercepts = sr_model_reals(task, SR_LINEAR_INTERCEPTS, scores);

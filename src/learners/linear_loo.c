@@ -19,7 +19,7 @@ static bool has_wild_response(const sr_regressors *x) {
   return fabs(y[wildest] - other) > WILD_RESPONSE * spread;
 }
 
-bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_choice features,
+bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_columns features,
                             const double *penalty, sr_output held_out) {
   const sr_data *data = fit->task->data;
   if (features.count > LEVERAGE_WIDTH) return false;

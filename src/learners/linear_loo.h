@@ -6,7 +6,7 @@
 
 /* A `leave_one_out` for least squares whose features and penalties are the same without any one
  * row. */
-bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_choice features,
+bool sr_linear_by_leverages(sr_linear_fit *fit, const sr_normal *normal, sr_columns features,
                             const double *penalty, sr_output held_out);
 
 #endif

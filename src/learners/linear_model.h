@@ -3,7 +3,7 @@
 #ifndef SR_LINEAR_MODEL_H
 #define SR_LINEAR_MODEL_H
 
-#include "linalg/design.h"
+#include "features/design.h"
 #include "linear/blocks.h"
 
 /* Slopes are features x outputs x candidates. */

@@ -1,4 +1,6 @@
-/* The spline learner's model: its basis, and coefficients for each size. */
+/* The spline learner's model: its basis, and coefficients for each size.
+ *
+ * Source: Friedman (1991), Multivariate adaptive regression splines. */
 #include <string.h>
 
 #include "linalg/softmax.h"

@@ -1,12 +1,14 @@
 /* Trains the network by Adamax on small batches. A checkpoint is the mean of the parameters over
  * its later steps, which cancels their noise without a schedule that must know where training
- * ends. */
+ * ends.
+ *
+ * Source: Kingma and Ba (2015), Adam, section 7. */
 #include <math.h>
 #include <string.h>
 
 #include "core/predict.h"
-#include "linalg/features.h"
-#include "linalg/sample.h"
+#include "core/sample.h"
+#include "features/scaled.h"
 #include "linalg/single.h"
 #include "linalg/softmax.h"
 #include "linalg/vector.h"

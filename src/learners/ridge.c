@@ -1,4 +1,6 @@
-/* Ridge regression, and its logistic form, along a path of penalties. */
+/* Ridge regression, and its logistic form, along a path of penalties.
+ *
+ * Source: Hoerl and Kennard (1970), Ridge regression. */
 #include <float.h>
 #include <limits.h>
 
@@ -71,7 +73,7 @@ static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
   const sr_coefficients out = sr_linear_zeros(task, x->width);
   const int *order = sr_linear_order(task, penalty, true);
   sr_descent *descent = sr_descent_new(task->worker, x, logistic, logistic);
-  sr_descent_admit(descent, (sr_choice){NULL, x->width});
+  sr_descent_admit(descent, (sr_columns){NULL, x->width});
   for (int k = 0; k < task->model.candidates; k++) {
     const double l2 = fmax(penalty[order[k]], logistic ? SR_LEAST_LOGISTIC_PENALTY / x->rows : 0);
     sr_descent_solve(descent, (sr_penalty){0, l2},
@@ -138,7 +140,7 @@ static bool leave_one_out(sr_task *task, sr_output held_out) {
   } else {
     return false;
   }
-  return sr_linear_by_leverages(&fit, &normal, (sr_choice){NULL, normal.width}, penalty, held_out);
+  return sr_linear_by_leverages(&fit, &normal, (sr_columns){NULL, normal.width}, penalty, held_out);
 }
 
 const sr_learner sr_learner_ridge = {

@@ -1,4 +1,6 @@
-/* Least squares or logistic regression on nested subsets of the features, or on all of them. */
+/* Least squares or logistic regression on nested subsets of the features, or on all of them.
+ *
+ * Source: Breiman (1996), Stacked regressions; Miller (2002), Subset Selection in Regression. */
 #include <limits.h>
 
 #include "learners/linear_loo.h"
@@ -15,7 +17,7 @@ static const double SEPARATION_PENALTY = 1e-6;
 static const double TOLERANCE = 1e-13;
 
 /* As in lm(), the intercept stands for a category's first level, or else for its pooled ones. */
-static sr_choice contrasts(const sr_linear_fit *fit) {
+static sr_columns contrasts(const sr_linear_fit *fit) {
   const sr_design *design = &fit->design;
   sr_worker *worker = fit->task->worker;
   bool *has_baseline = SR_ZEROS(worker, bool, fit->task->data->predictors.columns);
@@ -28,7 +30,7 @@ static sr_choice contrasts(const sr_linear_fit *fit) {
     else
       allowed[count++] = j;
   }
-  return (sr_choice){allowed, count};
+  return (sr_columns){allowed, count};
 }
 
 /* The refit searches as the last fold did, since the weights were learned for that search. */
@@ -41,7 +43,7 @@ static int rows_for_direction(const sr_linear_fit *fit) {
 
 static sr_nested find_subsets(sr_linear_fit *fit, direction way, int most, sr_normal *normal) {
   sr_worker *worker = fit->task->worker;
-  const sr_choice allowed = contrasts(fit);
+  const sr_columns allowed = contrasts(fit);
   const bool is_tall = allowed.count + fit->centred < rows_for_direction(fit);
   if (way == AUTOMATIC) way = is_tall ? BACKWARD : FORWARD;
   const bool is_mostly_stored = fit->summary.cells > 0.1 * fit->summary.rows * allowed.count;
@@ -67,7 +69,7 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
   const sr_penalty penalty = {0, SEPARATION_PENALTY / fit->summary.rows};
   for (int k = 0; k < count; k++) {
     sr_descent_admit(descent,
-                     (sr_choice){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
+                     (sr_columns){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
     sr_descent_solve(descent, penalty, TOLERANCE);
     sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
   }
@@ -132,7 +134,7 @@ static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
   const sr_nested nested = find_subsets(&fit, IN_ORDER, INT_MAX, &normal);
   for (int j = 0; !fit.centred && j < fit.design.width; j++)
     if (fit.design.level[j] == SR_FEATURE_MISSING) return false;
-  return sr_linear_by_leverages(&fit, &normal, (sr_choice){nested.feature, nested.count},
+  return sr_linear_by_leverages(&fit, &normal, (sr_columns){nested.feature, nested.count},
                                 &(double){0}, held_out);
 }
 

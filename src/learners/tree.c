@@ -1,9 +1,11 @@
 /* The pruned subtrees of one CART tree. The model holds the largest; a smaller one stops at the
- * nodes that enter later than its number of leaves. */
+ * nodes that enter later than its number of leaves.
+ *
+ * Source: Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees. */
 #include <string.h>
 
+#include "features/order.h"
 #include "tree/cart.h"
-#include "tree/order.h"
 
 /* LEAVES is per candidate. Fields from COLUMN to ROWS are per node, and so are those of VALUE
  * (outputs x nodes) and LEVEL_START (one more), which divides LEVELS among the nodes. */
@@ -195,11 +197,11 @@ static void collapse(sr_task *task, const sr_model *model, const double *weights
   for (size_t at = 0; at < field[LEFT].length; at++) {
     const int enters = field[ENTERS].ints[at], left = field[LEFT].ints[at];
     if (enters > *largest) continue;
-    double share = 0;
+    double taking = 0;
     for (int k = model->candidates - 1; k >= 0 && field[LEAVES].ints[k] >= enters; k--)
-      share += weights[k];
+      taking += weights[k];
     for (int child = left; child <= left + 1; child++)
-      value[child] = value[at] + share * (mean[child] - mean[at]);
+      value[child] = value[at] + taking * (mean[child] - mean[at]);
   }
 }
 

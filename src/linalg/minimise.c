@@ -22,18 +22,18 @@ static double *slot(double *ring, const history *past, int number) {
 static void to_direction(const history *past, double *d) {
   const size_t length = past->length;
   const int oldest = past->count > MEMORY ? past->count - MEMORY : 0, last = past->count - 1;
-  double share[MEMORY] = {0};
+  double alpha[MEMORY] = {0};
   sr_scale(-1, d, length);
   if (last < 0) return;
   for (int k = last; k >= oldest; k--) {
-    share[k % MEMORY] = sr_dot(slot(past->step, past, k), d, length) / past->curvature[k % MEMORY];
-    sr_axpy(-share[k % MEMORY], slot(past->change, past, k), d, length);
+    alpha[k % MEMORY] = sr_dot(slot(past->step, past, k), d, length) / past->curvature[k % MEMORY];
+    sr_axpy(-alpha[k % MEMORY], slot(past->change, past, k), d, length);
   }
   const double *change = slot(past->change, past, last);
   sr_scale(past->curvature[last % MEMORY] / sr_dot(change, change, length), d, length);
   for (int k = oldest; k <= last; k++) {
     const double back = sr_dot(slot(past->change, past, k), d, length);
-    sr_axpy(share[k % MEMORY] - back / past->curvature[k % MEMORY], slot(past->step, past, k), d,
+    sr_axpy(alpha[k % MEMORY] - back / past->curvature[k % MEMORY], slot(past->step, past, k), d,
             length);
   }
 }

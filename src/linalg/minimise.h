@@ -1,4 +1,6 @@
-/* Limited-memory BFGS, for smooth convex functions whose curvature is about one. */
+/* Limited-memory BFGS, for smooth convex functions whose curvature is about one.
+ *
+ * Source: Liu and Nocedal (1989). */
 #ifndef SR_MINIMISE_H
 #define SR_MINIMISE_H
 

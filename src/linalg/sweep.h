@@ -1,7 +1,9 @@
 /* The sweep operator on the lower triangle of a small symmetric matrix. Any thread may use it.
  *
  * With a set of columns swept in, their block is minus the inverse of what it was, their entries
- * with another column are its regression coefficients on them, and the rest is the residuals'. */
+ * with another column are its regression coefficients on them, and the rest is the residuals'.
+ *
+ * Source: Goodnight (1979), A tutorial on the SWEEP operator. */
 #ifndef SR_SWEEP_H
 #define SR_SWEEP_H
 

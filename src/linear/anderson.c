@@ -14,7 +14,7 @@ sr_anderson sr_anderson_new(sr_worker *worker, int length) {
 }
 
 void sr_anderson_mix(sr_worker *worker, sr_anderson *history, size_t length, const double *target,
-                     const double *step, const double *force, double *mixture) {
+                     const double *step, const double *hessian_step, double *mixture) {
   const int newest = history->count++ % DEPTH;
   const int kept = history->count < DEPTH ? history->count : DEPTH;
   memcpy(sr_at(history->targets, 0, newest), target, sizeof(double) * length);
@@ -22,24 +22,24 @@ void sr_anderson_mix(sr_worker *worker, sr_anderson *history, size_t length, con
   memcpy(mixture, target, sizeof(double) * length);
   for (int k = 0; k < kept; k++)
     history->overlap[k][newest] = history->overlap[newest][k] =
-        sr_dot(sr_at(history->steps, 0, k), force, length);
+        sr_dot(sr_at(history->steps, 0, k), hessian_step, length);
   if (kept == 1) return;
 
-  double shares[DEPTH], total = 0;
+  double weights[DEPTH], total = 0;
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix overlap =
       sr_matrix_copy(worker, (sr_matrix){history->overlap[0], kept, kept, DEPTH});
   for (int k = 0; k < kept; k++) {
     *sr_at(overlap, k, k) *= 1 + DAMPING;
-    shares[k] = 1;
+    weights[k] = 1;
   }
   if (sr_potrf(worker, overlap)) {
-    sr_potrs(worker, overlap, sr_view(shares, kept, 1));
+    sr_potrs(worker, overlap, sr_view(weights, kept, 1));
     for (int k = 0; k < kept; k++)
-      total += shares[k];
+      total += weights[k];
     memset(mixture, 0, sizeof(double) * length);
     for (int k = 0; k < kept; k++)
-      sr_axpy(shares[k] / total, sr_at(history->targets, 0, k), mixture, length);
+      sr_axpy(weights[k] / total, sr_at(history->targets, 0, k), mixture, length);
   }
   sr_arena_release(&worker->scratch, mark);
 }

@@ -16,7 +16,7 @@ typedef struct {
   int *cursor; /* per sparse column, its first value past the tiles done */
 } accumulator;
 
-static accumulator new_accumulator(sr_worker *worker, const sr_regressors *x, sr_choice choice) {
+static accumulator new_accumulator(sr_worker *worker, const sr_regressors *x, sr_columns choice) {
   accumulator a = {.column = SR_NEW(worker, const sr_regressor *, choice.count),
                    .place = SR_NEW(worker, int, choice.count),
                    .sums = sr_matrix_zeros(worker, choice.count + 1, choice.count + 1),
@@ -87,7 +87,7 @@ static void add_sparse(sr_worker *worker, const accumulator *a, int first, int r
   sr_arena_release(&worker->scratch, mark);
 }
 
-void sr_regressors_cross(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+void sr_regressors_cross(sr_worker *worker, const sr_regressors *x, sr_columns choice,
                          const double *weight, sr_matrix cross, double *mean) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const accumulator a = new_accumulator(worker, x, choice);

@@ -43,7 +43,7 @@ void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_matrix hessian) {
     sr_potrs(worker, totals, inverse);
   }
   sr_gemm(worker, 1, sums, SR_PLAIN, inverse, SR_PLAIN, 0, mean);
-  c->features = (sr_choice){NULL, slopes / scores};
+  c->features = (sr_columns){NULL, slopes / scores};
   sr_elastic_resize(&c->elastic, slopes);
   for (int k = 0; k < slopes; k++)
     memcpy(sr_at(c->elastic.cross, 0, k), sr_at(hessian, scores, scores + k),
@@ -51,13 +51,13 @@ void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_matrix hessian) {
   sr_gemm(worker, -1, mean, SR_PLAIN, sums, SR_TRANSPOSED, 1, c->elastic.cross);
 }
 
-static void list_features(sr_curvature *c, sr_choice features) {
+static void list_features(sr_curvature *c, sr_columns features) {
   for (int k = 0; k < features.count; k++)
     c->listed[k] = sr_chosen(features, k);
-  c->features = (sr_choice){c->listed, features.count};
+  c->features = (sr_columns){c->listed, features.count};
 }
 
-void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features) {
+void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_columns features) {
   list_features(c, features);
   c->total = 0;
   for (int i = 0; i < c->x->rows; i++)
@@ -78,7 +78,7 @@ void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_choice features
 }
 
 /* How many of the features come first from the old ones; `old` may take their places there. */
-static int count_kept(const sr_curvature *c, sr_choice features, int *old) {
+static int count_kept(const sr_curvature *c, sr_columns features, int *old) {
   int kept = 0;
   for (int k = 0; k < c->features.count && kept < features.count; k++) {
     if (c->listed[k] != sr_chosen(features, kept)) continue;
@@ -89,13 +89,13 @@ static int count_kept(const sr_curvature *c, sr_choice features, int *old) {
 }
 
 /* A new feature costs a pass over the rows and the other features, so there must be few. */
-bool sr_curvature_can_extend(const sr_curvature *c, sr_choice features) {
+bool sr_curvature_can_extend(const sr_curvature *c, sr_columns features) {
   if (!sr_curvature_is_crossed(c) || features.count > c->most_crossed) return false;
   const int kept = count_kept(c, features, NULL);
   return kept >= FEWEST_KEPT && features.count - kept <= kept / 2;
 }
 
-void sr_curvature_extend(sr_worker *worker, sr_curvature *c, sr_choice features) {
+void sr_curvature_extend(sr_worker *worker, sr_curvature *c, sr_columns features) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   int *old = SR_NEW(worker, int, features.count);
   const int kept = count_kept(c, features, old);
@@ -114,7 +114,7 @@ void sr_curvature_extend(sr_worker *worker, sr_curvature *c, sr_choice features)
     for (int i = 0; i < c->x->rows; i++)
       weighted.values[i] = -c->mean[k] * c->weight[i];
     sr_regressor_add(own, 1, c->weight, weighted.values);
-    sr_regressors_dot(worker, c->x, (sr_choice){c->listed, k + 1}, weighted, sr_at(cross, 0, k));
+    sr_regressors_dot(worker, c->x, (sr_columns){c->listed, k + 1}, weighted, sr_at(cross, 0, k));
     for (int i = 0; i < k; i++)
       *sr_at(cross, k, i) = *sr_at(cross, i, k);
   }
@@ -134,8 +134,8 @@ static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty
       sr_fetch_ahead(c->x, c->features, k);
       if (sweep > 0 && slopes[k] == 0) continue;
       const sr_regressor *own = c->x->column + sr_chosen(c->features, k);
-      const double pull = c->mean[k] * sum - sr_regressor_dot(own, derivative);
-      const double best = sr_best_slope(slopes[k], pull, c->diagonal[k], penalty);
+      const double covariance = c->mean[k] * sum - sr_regressor_dot(own, derivative);
+      const double best = sr_best_slope(slopes[k], covariance, c->diagonal[k], penalty);
       const double change = best - slopes[k];
       if (change != 0) sr_regressor_add(own, change, c->weight, derivative);
       sum += change * c->mean[k] * c->total;
@@ -148,50 +148,51 @@ static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty
   }
 }
 
-/* Writes the intercepts' part of a proposal, given the slopes' steps, and returns its promise. */
+/* Writes the intercepts' part of a proposal, given the slopes' steps, and returns its decrement. */
 static double follow_slopes(const sr_curvature *c, sr_matrix mean, const double *steps,
-                            sr_proposal p) {
+                            sr_newton_step p) {
   const size_t scores = (size_t)c->scores;
-  double promise = 0;
+  double decrement = 0;
   for (int o = 0; o < c->scores; o++) {
-    p.force[o] = -p.gradient[o];
+    p.hessian_step[o] = -p.gradient[o];
     p.step[o] = -sr_dot(c->inverse_total + scores * (size_t)o, p.gradient, scores);
     p.target[o] = p.point[o] + p.step[o] - sr_dot(sr_at(mean, 0, o), steps, (size_t)mean.rows);
-    promise += p.step[o] * p.force[o];
+    decrement += p.step[o] * p.hessian_step[o];
   }
-  return promise;
+  return decrement;
 }
 
 double sr_curvature_propose(sr_worker *worker, sr_curvature *c, sr_penalty penalty,
-                            double tolerance, sr_proposal p) {
+                            double tolerance, sr_newton_step p) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const int count = c->features.count * c->scores;
   const sr_matrix mean = sr_view(c->mean, count, c->scores);
-  double *slopes = SR_NEW(worker, double, count), *pull = SR_ZEROS(worker, double, count);
+  double *slopes = SR_NEW(worker, double, count), *covariance = SR_ZEROS(worker, double, count);
   double *steps = SR_NEW(worker, double, count);
   for (int o = 0; o < c->scores; o++)
-    sr_axpy(p.gradient[o], sr_at(mean, 0, o), pull, (size_t)count);
+    sr_axpy(p.gradient[o], sr_at(mean, 0, o), covariance, (size_t)count);
   for (int k = 0; k < count; k++) {
     const size_t at = p.stride * (size_t)(k + c->scores);
     slopes[k] = p.point[at];
-    p.force[at] = pull[k] -= p.gradient[at];
+    p.hessian_step[at] = covariance[k] -= p.gradient[at];
   }
   const bool is_crossed = sr_curvature_is_crossed(c);
   if (is_crossed)
-    sr_elastic_solve(worker, &c->elastic, penalty, tolerance, slopes, pull);
+    sr_elastic_solve(worker, &c->elastic, penalty, tolerance, slopes, covariance);
   else
     descend_by_rows(worker, c, penalty, p.derivative, p.gradient[0], slopes);
-  double promise = 0;
+  double decrement = 0;
   for (int k = 0; k < count; k++) {
     const size_t at = p.stride * (size_t)(k + c->scores);
     const double before = p.point[at], step = slopes[k] - before;
-    promise +=
-        step * (p.force[at] - penalty.l2 * before) - penalty.l1 * (fabs(slopes[k]) - fabs(before));
+    decrement += step * (p.hessian_step[at] - penalty.l2 * before) -
+                 penalty.l1 * (fabs(slopes[k]) - fabs(before));
     p.target[at] = slopes[k];
     p.step[at] = steps[k] = step;
-    p.force[at] = (is_crossed ? p.force[at] - pull[k] : c->diagonal[k] * step) + penalty.l2 * step;
+    p.hessian_step[at] = (is_crossed ? p.hessian_step[at] - covariance[k] : c->diagonal[k] * step) +
+                         penalty.l2 * step;
   }
-  promise += follow_slopes(c, mean, steps, p);
+  decrement += follow_slopes(c, mean, steps, p);
   sr_arena_release(&worker->scratch, mark);
-  return promise;
+  return decrement;
 }

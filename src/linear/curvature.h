@@ -10,7 +10,7 @@
 typedef struct {
   const sr_regressors *x;
   int scores;
-  sr_choice features;
+  sr_columns features;
   int *listed;    /* holds `features` */
   double *weight; /* per row: the loss's second derivative, for the caller to fill */
   double total;
@@ -33,12 +33,12 @@ static inline bool sr_curvature_is_crossed(const sr_curvature *curvature) {
 void sr_curvature_adopt(sr_worker *worker, sr_curvature *curvature, sr_matrix hessian);
 
 /* For one score, takes up new weights or features. */
-void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_choice features);
+void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_columns features);
 
 /* Takes up new features under the old weights, computing only their own cross-products. Features
  * that stay must come first, in their old order. */
-bool sr_curvature_can_extend(const sr_curvature *curvature, sr_choice features);
-void sr_curvature_extend(sr_worker *worker, sr_curvature *curvature, sr_choice features);
+bool sr_curvature_can_extend(const sr_curvature *curvature, sr_columns features);
+void sr_curvature_extend(sr_worker *worker, sr_curvature *curvature, sr_columns features);
 
 /* Arrays hold the intercepts, then the slopes, `stride` apart. */
 typedef struct {
@@ -46,11 +46,12 @@ typedef struct {
   const double *point, *gradient;
   const double *derivative; /* of the loss in each row's score */
   double *target;           /* the model's minimum */
-  double *step, *force;     /* the way there, and its product with the model's matrix or diagonal */
-} sr_proposal;
+  double *step,
+      *hessian_step; /* the way there, and its product with the model's matrix or diagonal */
+} sr_newton_step;
 
 /* Returns the fall in the objective that its gradient promises for the step. */
 double sr_curvature_propose(sr_worker *worker, sr_curvature *curvature, sr_penalty penalty,
-                            double tolerance, sr_proposal proposal);
+                            double tolerance, sr_newton_step proposal);
 
 #endif

@@ -12,8 +12,8 @@ static const double CERTAIN = 1000; /* a score whose probability rounds to 0 or 
 struct sr_descent {
   sr_newton newton;
   bool *is_working;
-  double *steepness; /* per feature outside the working set */
-  bool is_measured;  /* whether the last check took in all of them */
+  double *gradient_size; /* per feature outside the working set */
+  bool is_measured;      /* whether the last check took in all of them */
   double last_l1, earlier_l1;
   double *earlier; /* the solution before the last: the intercepts, then every feature's slopes */
 };
@@ -23,12 +23,12 @@ sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logis
   sr_descent *d = SR_NEW(worker, sr_descent, 1);
   *d = (sr_descent){.newton = sr_newton_new(worker, x, logistic, penalised),
                     .is_working = SR_ZEROS(worker, bool, x->width),
-                    .steepness = SR_ZEROS(worker, double, x->width)};
+                    .gradient_size = SR_ZEROS(worker, double, x->width)};
   d->earlier = SR_ZEROS(worker, double, sr_newton_place(&d->newton, x->width));
   return d;
 }
 
-void sr_descent_admit(sr_descent *d, sr_choice features) {
+void sr_descent_admit(sr_descent *d, sr_columns features) {
   sr_newton *n = &d->newton;
   const size_t scores = (size_t)n->likelihood.scores;
   for (int k = 0; k < features.count && scores > 0; k++) {
@@ -55,13 +55,13 @@ static double steepest_among(sr_descent *d, double least) {
   int *outside = SR_NEW(worker, int, l->x->width), count = 0;
   for (int j = 0; j < l->x->width; j++) {
     outside[count] = j;
-    count += !d->is_working[j] & (d->steepness[j] >= least);
+    count += !d->is_working[j] & (d->gradient_size[j] >= least);
   }
   double *gradient = SR_NEW(worker, double, (size_t)count *(size_t)l->scores), steepest = 0;
-  sr_regressors_dot(worker, l->x, (sr_choice){outside, count}, l->derivative, gradient);
+  sr_regressors_dot(worker, l->x, (sr_columns){outside, count}, l->derivative, gradient);
   for (int k = 0; k < count; k++) {
-    d->steepness[outside[k]] = steepest_of(gradient + (size_t)k * (size_t)l->scores, l->scores);
-    if (d->steepness[outside[k]] > steepest) steepest = d->steepness[outside[k]];
+    d->gradient_size[outside[k]] = steepest_of(gradient + (size_t)k * (size_t)l->scores, l->scores);
+    if (d->gradient_size[outside[k]] > steepest) steepest = d->gradient_size[outside[k]];
   }
   sr_arena_release(&worker->scratch, mark);
   d->is_measured = least == 0;
@@ -74,7 +74,8 @@ double sr_descent_steepest(sr_descent *d) {
 
 static void admit_steeper_than(sr_descent *d, double threshold) {
   for (int j = 0; j < d->newton.likelihood.x->width; j++)
-    if (d->steepness[j] > threshold && !d->is_working[j]) sr_descent_admit(d, (sr_choice){&j, 1});
+    if (d->gradient_size[j] > threshold && !d->is_working[j])
+      sr_descent_admit(d, (sr_columns){&j, 1});
 }
 
 static void drop_idle(sr_descent *d, double threshold) {
@@ -84,8 +85,8 @@ static void drop_idle(sr_descent *d, double threshold) {
   for (int k = 0; k < n->count; k++) {
     const int j = n->working[k];
     const double *slopes = n->point + sr_newton_place(n, k);
-    d->steepness[j] = steepest_of(n->gradient + sr_newton_place(n, k), scores);
-    if (d->steepness[j] <= threshold && steepest_of(slopes, scores) == 0) {
+    d->gradient_size[j] = steepest_of(n->gradient + sr_newton_place(n, k), scores);
+    if (d->gradient_size[j] <= threshold && steepest_of(slopes, scores) == 0) {
       d->is_working[j] = false;
       n->set_changed = true;
       continue;

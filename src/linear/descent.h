@@ -1,5 +1,7 @@
 /* Penalised logistic, multinomial or least-squares regression on a working set of features, by
- * proximal Newton steps. Each solve starts where the last one ended. */
+ * proximal Newton steps. Each solve starts where the last one ended.
+ *
+ * Source: Friedman, Hastie and Tibshirani (2010); the strong rule of Tibshirani et al. (2012). */
 #ifndef SR_DESCENT_H
 #define SR_DESCENT_H
 
@@ -18,7 +20,7 @@ typedef struct {
 sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logistic,
                            bool penalised);
 
-void sr_descent_admit(sr_descent *descent, sr_choice features);
+void sr_descent_admit(sr_descent *descent, sr_columns features);
 
 /* The largest derivative in a feature outside the working set. */
 double sr_descent_steepest(sr_descent *descent);

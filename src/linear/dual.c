@@ -53,7 +53,7 @@ sr_matrix sr_dual_expand(sr_worker *worker, const sr_dual *dual, const sr_regres
     for (int i = 0; i < reduced_slopes.rows; i++)
       *sr_at(by_row, dual->pivot[i], k) = *sr_at(reduced_slopes, i, k);
   const sr_matrix products = sr_matrix_new(worker, count, x->width);
-  sr_regressors_dot(worker, x, (sr_choice){NULL, x->width}, by_row, products.values);
+  sr_regressors_dot(worker, x, (sr_columns){NULL, x->width}, by_row, products.values);
   for (int j = 0; j < x->width; j++)
     for (int k = 0; k < count; k++)
       *sr_at(slopes, j, k) = *sr_at(products, k, j);

@@ -12,7 +12,7 @@ enum { MOST_ROUNDS = 200, MOST_DIRECT_RIDGE = 128 };
  * slope reaches zero. */
 static const double JITTER = 1e-12;
 
-/* A copy of a feature in use is pulled exactly as hard as the penalty; rounding must not let it in.
+/* A copy of a feature in use has a covariance equal to the penalty; rounding must not let it in.
  */
 static const double ENTRY_MARGIN = 1e-9;
 
@@ -22,20 +22,20 @@ sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross) {
                       .factored = SR_NEW(worker, int, cross.rows)};
 }
 
-static void move(const sr_elastic *e, int j, double to, double *slopes, double *pull) {
-  sr_axpy(slopes[j] - to, sr_at(e->cross, 0, j), pull, (size_t)e->cross.rows);
+static void move(const sr_elastic *e, int j, double to, double *slopes, double *covariance) {
+  sr_axpy(slopes[j] - to, sr_at(e->cross, 0, j), covariance, (size_t)e->cross.rows);
   slopes[j] = to;
 }
 
 /* Returns twice the largest fall in the objective, roughly. */
-static double sweep(const sr_elastic *e, sr_penalty penalty, double *slopes, double *pull) {
+static double sweep(const sr_elastic *e, sr_penalty penalty, double *slopes, double *covariance) {
   double largest = 0;
   for (int j = 0; j < e->cross.rows; j++) {
-    if (slopes[j] == 0 && fabs(pull[j]) <= penalty.l1 * (1 + ENTRY_MARGIN)) continue;
+    if (slopes[j] == 0 && fabs(covariance[j]) <= penalty.l1 * (1 + ENTRY_MARGIN)) continue;
     const double curvature = *sr_at(e->cross, j, j);
-    const double best = sr_best_slope(slopes[j], pull[j], curvature, penalty);
+    const double best = sr_best_slope(slopes[j], covariance[j], curvature, penalty);
     const double change = best - slopes[j], gain = (curvature + penalty.l2) * change * change;
-    if (change != 0) move(e, j, best, slopes, pull);
+    if (change != 0) move(e, j, best, slopes, covariance);
     if (gain > largest) largest = gain;
   }
   return largest;
@@ -102,60 +102,60 @@ static void remove_from_factor(sr_elastic *e, int gone, double *spill) {
   }
 }
 
-/* The share of the step that keeps every sign, and the slope that then reaches zero, or -1. */
+/* The fraction of the step that keeps every sign, and the slope that then reaches zero, or -1. */
 static int first_to_vanish(const sr_elastic *e, const double *slopes, const double *step,
-                           double *share) {
+                           double *length) {
   int first = -1;
   for (int k = 0; k < e->factored_count; k++) {
     const double slope = slopes[e->factored[k]];
-    if (slope != 0 && (slope > 0) == (slope + *share * step[k] > 0)) continue;
-    *share = slope == 0 ? 0 : fmin(*share, -slope / step[k]);
+    if (slope != 0 && (slope > 0) == (slope + *length * step[k] > 0)) continue;
+    *length = slope == 0 ? 0 : fmin(*length, -slope / step[k]);
     first = k;
   }
   return first;
 }
 
-/* After a share of a Newton step, the rest of the residual is left. */
+/* After part of a Newton step, the rest of the residual is left. */
 static void newton(sr_worker *worker, sr_elastic *e, sr_penalty penalty, double *slopes,
-                   double *pull) {
+                   double *covariance) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const size_t width = (size_t)e->cross.rows;
   double *residual = SR_NEW(worker, double, width), *step = SR_NEW(worker, double, width);
   double *moved = memcpy(SR_NEW(worker, double, width), slopes, sizeof(double) * width);
   for (int k = 0; k < e->factored_count; k++) {
     const int j = e->factored[k];
-    residual[j] = pull[j] - copysign(penalty.l1, slopes[j]) - penalty.l2 * slopes[j];
+    residual[j] = covariance[j] - copysign(penalty.l1, slopes[j]) - penalty.l2 * slopes[j];
   }
   for (int gone = 0; gone >= 0;) {
     for (int k = 0; k < e->factored_count; k++)
       step[k] = residual[e->factored[k]];
     sr_potrs(worker, factor_of(e), sr_view(step, e->factored_count, 1));
-    double share = 1;
-    gone = penalty.l1 > 0 ? first_to_vanish(e, moved, step, &share) : -1;
+    double length = 1;
+    gone = penalty.l1 > 0 ? first_to_vanish(e, moved, step, &length) : -1;
     for (int k = 0; k < e->factored_count; k++) {
-      moved[e->factored[k]] = k == gone ? 0 : moved[e->factored[k]] + share * step[k];
-      residual[e->factored[k]] *= 1 - share;
+      moved[e->factored[k]] = k == gone ? 0 : moved[e->factored[k]] + length * step[k];
+      residual[e->factored[k]] *= 1 - length;
     }
     if (gone >= 0) remove_from_factor(e, gone, step);
     sr_poll(worker);
   }
   for (int j = 0; j < e->cross.rows; j++)
-    if (moved[j] != slopes[j]) move(e, j, moved[j], slopes, pull);
+    if (moved[j] != slopes[j]) move(e, j, moved[j], slopes, covariance);
   sr_arena_release(&worker->scratch, mark);
 }
 
 void sr_elastic_solve(sr_worker *worker, sr_elastic *elastic, sr_penalty penalty, double tolerance,
-                      double *slopes, double *pull) {
+                      double *slopes, double *covariance) {
   for (int round = 0; round < MOST_ROUNDS; round++) {
     const bool is_ready = elastic->factored_count > 0 && is_factored(elastic, penalty, slopes);
     const bool is_direct =
         round == 0 && (is_ready || (penalty.l1 == 0 && elastic->cross.rows <= MOST_DIRECT_RIDGE));
     const int sweeps = is_direct ? 0 : 2 + count_free(elastic, penalty, slopes) / 12;
     for (int done = 0; done < sweeps; done++) {
-      if (sweep(elastic, penalty, slopes, pull) <= tolerance) return;
+      if (sweep(elastic, penalty, slopes, covariance) <= tolerance) return;
       if (done % 16 == 15) sr_poll(worker);
     }
     if (is_factored(elastic, penalty, slopes) || factorise(worker, elastic, penalty, slopes))
-      newton(worker, elastic, penalty, slopes, pull);
+      newton(worker, elastic, penalty, slopes, covariance);
   }
 }

@@ -1,6 +1,8 @@
 /* The elastic net on cross-products: minimise over b
  *
- *   b' cross b / 2 - toward' b + l1 |b| + l2 b'b / 2. */
+ *   b' cross b / 2 - xty' b + l1 |b| + l2 b'b / 2.
+ *
+ * Source: Friedman, Hastie and Tibshirani (2010), the covariance updates. */
 #ifndef SR_ELASTIC_H
 #define SR_ELASTIC_H
 
@@ -12,12 +14,13 @@ typedef struct {
   double l1, l2;
 } sr_penalty;
 
-/* The best value of one slope. `pull` is minus the derivative of the unpenalised part. */
-static inline double sr_best_slope(double slope, double pull, double curvature,
+/* The best value of one slope. `covariance`, of its feature with the residuals, is minus the loss's
+ * derivative. */
+static inline double sr_best_slope(double slope, double covariance, double curvature,
                                    sr_penalty penalty) {
-  const double free = pull + curvature * slope, excess = fabs(free) - penalty.l1;
-  const double stiffness = curvature + penalty.l2;
-  return excess > 0 && stiffness > 0 ? copysign(excess, free) / stiffness : 0;
+  const double free = covariance + curvature * slope, excess = fabs(free) - penalty.l1;
+  const double denominator = curvature + penalty.l2;
+  return excess > 0 && denominator > 0 ? copysign(excess, free) / denominator : 0;
 }
 
 typedef struct {
@@ -39,9 +42,9 @@ static inline void sr_elastic_resize(sr_elastic *elastic, int size) {
   elastic->factored_count = 0;
 }
 
-/* Improves `slopes` until no one of them can lower the objective by half the tolerance. `pull` is
- * toward - cross * slopes, on entry and on return. */
+/* Improves `slopes` until no one of them can lower the objective by half the tolerance.
+ * `covariance` is xty - cross * slopes, on entry and on return. */
 void sr_elastic_solve(sr_worker *worker, sr_elastic *elastic, sr_penalty penalty, double tolerance,
-                      double *slopes, double *pull);
+                      double *slopes, double *covariance);
 
 #endif

@@ -17,7 +17,7 @@ static int partners_of(const sr_likelihood *l, int score) {
 }
 
 /* Of a column of ones and then the features, about zero. */
-static sr_matrix products_under(sr_worker *worker, const sr_regressors *x, sr_choice features,
+static sr_matrix products_under(sr_worker *worker, const sr_regressors *x, sr_columns features,
                                 const double *weight) {
   const int count = features.count;
   const sr_matrix products = sr_matrix_new(worker, count + 1, count + 1);
@@ -34,7 +34,7 @@ static sr_matrix products_under(sr_worker *worker, const sr_regressors *x, sr_ch
   return products;
 }
 
-sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *l, sr_choice features) {
+sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *l, sr_columns features) {
   const int scores = l->scores, size = scores * (features.count + 1);
   const sr_matrix hessian = sr_matrix_zeros(worker, size, size);
   for (int first = 0; first < scores; first++)

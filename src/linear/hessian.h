@@ -6,6 +6,6 @@
 #include "linear/likelihood.h"
 
 /* Both triangles, in scratch memory, where the likelihood was last evaluated. */
-sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features);
+sr_matrix sr_hessian_of(sr_worker *worker, const sr_likelihood *likelihood, sr_columns features);
 
 #endif

@@ -11,13 +11,13 @@ static const double LEAST_REMAINDER = 1e-5;  /* of one minus the leverage */
 
 typedef struct {
   const sr_regressors *x;
-  sr_choice features;
+  sr_columns features;
   double *mean;
   sr_matrix vectors;
   sr_matrix inverse, slopes; /* eigenvectors x penalties */
 } spectrum;
 
-static bool find_spectrum(sr_worker *worker, const sr_normal *normal, sr_choice features,
+static bool find_spectrum(sr_worker *worker, const sr_normal *normal, sr_columns features,
                           const double *penalty, int penalties, spectrum *s) {
   const sr_regressors *x = normal->x;
   const int count = features.count;
@@ -29,14 +29,14 @@ static bool find_spectrum(sr_worker *worker, const sr_normal *normal, sr_choice 
                   .slopes = sr_matrix_new(worker, count, penalties)};
   if (x->centred) sr_regressors_dot(worker, x, features, sr_view(x->weight, x->rows, 1), s->mean);
   const sr_matrix cross = sr_matrix_new(worker, count, count);
-  double *toward = SR_NEW(worker, double, count), *values = SR_NEW(worker, double, count);
+  double *xty = SR_NEW(worker, double, count), *values = SR_NEW(worker, double, count);
   for (int k = 0; k < count; k++) {
     sr_normal_column(worker, normal, sr_chosen(features, k), features, sr_at(cross, 0, k));
-    toward[k] = normal->toward.values[sr_chosen(features, k)];
+    xty[k] = normal->xty.values[sr_chosen(features, k)];
   }
   sr_syevr(worker, cross, values, s->vectors);
   for (int j = 0; j < count; j++) {
-    const double along = sr_dot(sr_at(s->vectors, 0, j), toward, (size_t)count);
+    const double along = sr_dot(sr_at(s->vectors, 0, j), xty, (size_t)count);
     for (int k = 0; k < penalties; k++) {
       if (!(values[j] + penalty[k] > LEAST_EIGENVALUE * values[count - 1])) return false;
       *sr_at(s->inverse, j, k) = 1 / (values[j] + penalty[k]);
@@ -90,7 +90,7 @@ static bool hold_out_tile(sr_worker *worker, const spectrum *s, int first, int *
   return true;
 }
 
-bool sr_held_out_residuals(sr_worker *worker, const sr_normal *normal, sr_choice features,
+bool sr_held_out_residuals(sr_worker *worker, const sr_normal *normal, sr_columns features,
                            const double *penalty, sr_matrix residuals) {
   spectrum s;
   bool is_sound = find_spectrum(worker, normal, features, penalty, residuals.columns, &s);

@@ -1,5 +1,7 @@
 /* Leave-one-out without refitting: taking a row out of a fit with a fixed ridge penalty divides
- * its residual by one minus its leverage. */
+ * its residual by one minus its leverage.
+ *
+ * Source: Allen (1974). */
 #ifndef SR_LEVERAGE_H
 #define SR_LEVERAGE_H
 
@@ -7,7 +9,7 @@
 
 /* Writes rows x penalties of held-out residuals, for the chosen features of equations that have
  * their regressors and cross-products. False when the division would lose too many digits. */
-bool sr_held_out_residuals(sr_worker *worker, const sr_normal *normal, sr_choice features,
+bool sr_held_out_residuals(sr_worker *worker, const sr_normal *normal, sr_columns features,
                            const double *penalty, sr_matrix residuals);
 
 #endif

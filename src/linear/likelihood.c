@@ -53,7 +53,7 @@ SR_KERNEL(squared_error, (double *score, const double *y, const double *w, int r
   *loss += sum / 2;
 }
 
-double sr_likelihood_at(sr_worker *worker, const sr_likelihood *l, sr_choice features,
+double sr_likelihood_at(sr_worker *worker, const sr_likelihood *l, sr_columns features,
                         const double *coefficients) {
   const sr_regressors *x = l->x;
   for (int c = 0; c < l->scores; c++) {
@@ -85,7 +85,7 @@ SR_KERNEL(add_up, (const double *x, int count, double *total), (x, count, total)
   *total = sum;
 }
 
-void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *l, sr_choice features,
+void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *l, sr_columns features,
                             double *gradient) {
   for (int c = 0; c < l->scores; c++)
     add_up(sr_at(l->derivative, 0, c), l->x->rows, gradient + c);

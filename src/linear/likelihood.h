@@ -25,10 +25,10 @@ sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x, bool 
 void sr_likelihood_start(const sr_likelihood *likelihood, double *intercepts);
 
 /* Returns the weighted mean loss, and sets the derivatives. */
-double sr_likelihood_at(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features,
+double sr_likelihood_at(sr_worker *worker, const sr_likelihood *likelihood, sr_columns features,
                         const double *coefficients);
 
-void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *likelihood, sr_choice features,
+void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *likelihood, sr_columns features,
                             double *gradient);
 
 /* For `count` rows from `first` on, the size of the second derivative in two scores, which may be

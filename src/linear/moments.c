@@ -27,7 +27,7 @@ sr_moments *sr_moments_of(sr_worker *worker, sr_arena *arena, const sr_data *dat
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_regressors x =
       sr_regressors_new(worker, data, rows, &summary, &moments->design, NULL, true);
-  sr_regressors_cross(worker, &x, (sr_choice){NULL, moments->cross.rows}, x.weight, moments->cross,
+  sr_regressors_cross(worker, &x, (sr_columns){NULL, moments->cross.rows}, x.weight, moments->cross,
                       moments->drift);
   for (int j = 0; j < x.width; j++)
     moments->drift[j] += x.origin[j] - moments->design.mean[j];

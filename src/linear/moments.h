@@ -3,8 +3,8 @@
 #ifndef SR_MOMENTS_H
 #define SR_MOMENTS_H
 
+#include "features/design.h"
 #include "linalg/blas.h"
-#include "linalg/design.h"
 
 typedef struct {
   sr_summary summary;

@@ -46,7 +46,7 @@ sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic
   for (int c = 0; c < scores; c++)
     n.apart[c] = sr_curvature_new(worker, x, 1, (int)crossed);
   n.history = sr_anderson_new(worker, (int)length);
-  double **vectors[] = {&n.point, &n.gradient, &n.target, &n.step, &n.force, &n.trial};
+  double **vectors[] = {&n.point, &n.gradient, &n.target, &n.step, &n.hessian_step, &n.trial};
   for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
     *vectors[i] = SR_NEW(worker, double, length);
   sr_likelihood_start(&n.likelihood, n.point);
@@ -106,7 +106,7 @@ static void refresh_joint(sr_newton *n) {
 static void update_curvature(sr_newton *n) {
   const bool is_stale = n->likelihood.logistic && are_out_of_date(n);
   if (!is_stale && !n->set_changed) return;
-  const sr_choice features = sr_newton_features(n);
+  const sr_columns features = sr_newton_features(n);
   const bool was_joint = n->is_joint;
   n->is_joint = n->needs_joint && length_of(n) <= MOST_JOINT;
   const bool extend =
@@ -135,16 +135,16 @@ static double penalty_of(const sr_newton *n, sr_penalty penalty, const double *p
 
 static double propose(sr_newton *n, sr_penalty penalty, double tolerance) {
   const int scores = n->likelihood.scores, models = n->is_joint ? 1 : scores;
-  double promise = 0;
+  double decrement = 0;
   for (int c = 0; c < models; c++)
-    promise += sr_curvature_propose(n->worker, n->is_joint ? n->joint : n->apart + c, penalty,
-                                    tolerance * INNER_TOLERANCE,
-                                    (sr_proposal){(size_t)models, n->point + c, n->gradient + c,
-                                                  sr_at(n->likelihood.derivative, 0, c),
-                                                  n->target + c, n->step + c, n->force + c});
+    decrement += sr_curvature_propose(
+        n->worker, n->is_joint ? n->joint : n->apart + c, penalty, tolerance * INNER_TOLERANCE,
+        (sr_newton_step){(size_t)models, n->point + c, n->gradient + c,
+                         sr_at(n->likelihood.derivative, 0, c), n->target + c, n->step + c,
+                         n->hessian_step + c});
   for (int k = 0; scores > 1 && k < n->count; k++)
     sr_likelihood_recentre(&n->likelihood, penalty, n->target + sr_newton_place(n, k));
-  return promise;
+  return decrement;
 }
 
 static bool accept_trial(sr_newton *n, sr_penalty penalty, double objective) {
@@ -166,16 +166,16 @@ void sr_newton_try(sr_newton *n, sr_penalty penalty) {
 static bool advance(sr_newton *n, sr_penalty penalty) {
   const size_t length = length_of(n);
   const double objective = n->loss + penalty_of(n, penalty, n->point);
-  sr_anderson_mix(n->worker, &n->history, length, n->target, n->step, n->force, n->trial);
+  sr_anderson_mix(n->worker, &n->history, length, n->target, n->step, n->hessian_step, n->trial);
   if (accept_trial(n, penalty, objective)) return true;
-  double share = n->history.count > 1 && !steps_apart(n) ? 1 : 0.5;
+  double step_size = n->history.count > 1 && !steps_apart(n) ? 1 : 0.5;
   n->history.count = 0;
   n->is_slow = true;
   for (int halving = 0; halving < MOST_HALVINGS; halving++) {
     for (size_t i = 0; i < length; i++)
-      n->trial[i] = n->point[i] + share * (n->target[i] - n->point[i]);
+      n->trial[i] = n->point[i] + step_size * (n->target[i] - n->point[i]);
     if (accept_trial(n, penalty, objective)) return true;
-    share /= 2;
+    step_size /= 2;
     n->age++;
   }
   loss_at(n, n->point);
@@ -202,17 +202,17 @@ static bool has_stalled(const sr_newton *n, sr_penalty penalty, double tolerance
 }
 
 bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
-  double last_promise = INFINITY, objective = INFINITY;
+  double last_decrement = INFINITY, objective = INFINITY;
   n->history.count = 0;
   for (size_t steps = 0;; steps++) {
     if (steps > 0 || n->set_changed) find_gradient(n);
     if (is_crawling(n, steps)) n->needs_joint = n->set_changed = true;
     update_curvature(n);
-    const double promise = propose(n, penalty, tolerance);
-    if (promise <= tolerance * allowance(n, steps)) return steps > 0;
+    const double decrement = propose(n, penalty, tolerance);
+    if (decrement <= tolerance * allowance(n, steps)) return steps > 0;
     const bool is_fresh = n->age++ == 0;
-    if (!is_fresh && promise > (steps_apart(n) ? 0.2 : 0.02) * last_promise) n->is_slow = true;
-    last_promise = promise;
+    if (!is_fresh && decrement > (steps_apart(n) ? 0.2 : 0.02) * last_decrement) n->is_slow = true;
+    last_decrement = decrement;
     if (steps % LONG_RUN == LONG_RUN - 1 &&
         has_stalled(n, penalty, tolerance, (int)(steps / LONG_RUN), &objective))
       break;

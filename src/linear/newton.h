@@ -1,4 +1,6 @@
-/* Proximal Newton steps on a working set of features. */
+/* Proximal Newton steps on a working set of features.
+ *
+ * Source: Lee, Sun and Saunders (2014), Proximal Newton-type methods. */
 #ifndef SR_NEWTON_H
 #define SR_NEWTON_H
 
@@ -15,7 +17,7 @@ typedef struct {
   bool set_changed;
 
   /* Laid out as the likelihood's coefficients. The loss and its derivatives belong to `point`. */
-  double *point, *gradient, *target, *step, *force, *trial;
+  double *point, *gradient, *target, *step, *hessian_step, *trial;
   double loss, null_loss;
 
   sr_curvature *apart; /* per score */
@@ -26,8 +28,8 @@ typedef struct {
   sr_anderson history;
 } sr_newton;
 
-static inline sr_choice sr_newton_features(const sr_newton *newton) {
-  return (sr_choice){newton->working, newton->count};
+static inline sr_columns sr_newton_features(const sr_newton *newton) {
+  return (sr_columns){newton->working, newton->count};
 }
 
 /* Where the slopes of the `k`th working feature start. */

@@ -13,14 +13,14 @@ static sr_normal new_normal(sr_worker *worker, int width, int outputs, int rows,
 static void view_products(sr_normal *normal, sr_matrix all) {
   const int width = normal->width;
   normal->cross = sr_part(all, 0, 0, width, width);
-  normal->toward = sr_part(all, 0, width, width, normal->outputs);
+  normal->xty = sr_part(all, 0, width, width, normal->outputs);
   normal->response_variance = *sr_at(all, width, width);
   for (int j = 0; j < width; j++)
     normal->variance[j] = *sr_at(all, j, j);
 }
 
 /* Some features' products with `values`, which are overwritten. */
-static void products_with(sr_worker *worker, const sr_regressors *x, sr_choice features,
+static void products_with(sr_worker *worker, const sr_regressors *x, sr_columns features,
                           double *values, double *out) {
   const double mean = x->centred ? sr_dot(values, x->weight, (size_t)x->rows) : 0;
   for (int i = 0; i < x->rows; i++)
@@ -34,7 +34,7 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
   normal.x = x;
   if (with_cross) {
     const sr_matrix all = sr_matrix_new(worker, size, size);
-    sr_regressors_cross(worker, x, (sr_choice){NULL, size}, x->weight, all,
+    sr_regressors_cross(worker, x, (sr_columns){NULL, size}, x->weight, all,
                         SR_NEW(worker, double, size));
     view_products(&normal, all);
     return normal;
@@ -46,11 +46,11 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
     if (j % 64 == 0) sr_poll(worker);
   }
   normal.response_variance = sr_regressor_squares(x->column + x->width, x->weight);
-  normal.toward = sr_matrix_new(worker, x->width, x->outputs);
+  normal.xty = sr_matrix_new(worker, x->width, x->outputs);
   const sr_matrix response = sr_matrix_copy(worker, x->response);
   for (int o = 0; o < x->outputs; o++)
-    products_with(worker, x, (sr_choice){NULL, x->width}, sr_at(response, 0, o),
-                  sr_at(normal.toward, 0, o));
+    products_with(worker, x, (sr_columns){NULL, x->width}, sr_at(response, 0, o),
+                  sr_at(normal.xty, 0, o));
   return normal;
 }
 
@@ -81,12 +81,12 @@ void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *s
   }
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix scores = sr_matrix_zeros(worker, normal->x->rows, 1);
-  sr_regressors_times(worker, normal->x, (sr_choice){NULL, normal->width}, slopes, scores);
-  products_with(worker, normal->x, (sr_choice){NULL, normal->width}, scores.values, out);
+  sr_regressors_times(worker, normal->x, (sr_columns){NULL, normal->width}, slopes, scores);
+  products_with(worker, normal->x, (sr_columns){NULL, normal->width}, scores.values, out);
   sr_arena_release(&worker->scratch, mark);
 }
 
-void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows,
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_columns rows,
                       double *out) {
   if (normal->cross.values) {
     for (int i = 0; i < rows.count; i++)
@@ -95,7 +95,7 @@ void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choi
   }
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_matrix values = sr_matrix_zeros(worker, normal->x->rows, 1);
-  sr_regressors_times(worker, normal->x, (sr_choice){&j, 1}, &(double){1}, values);
+  sr_regressors_times(worker, normal->x, (sr_columns){&j, 1}, &(double){1}, values);
   products_with(worker, normal->x, rows, values.values, out);
   sr_arena_release(&worker->scratch, mark);
 }

@@ -10,7 +10,7 @@ typedef struct {
   int width, outputs;
   int most_rank;            /* rows, less one for an intercept; at most the width */
   sr_matrix cross;          /* both triangles; values are NULL without it */
-  sr_matrix toward;         /* features x responses */
+  sr_matrix xty;            /* features x responses */
   double *variance;         /* the diagonal of cross */
   double response_variance; /* of the first response */
   const sr_regressors *x;   /* NULL when made from moments */
@@ -25,7 +25,7 @@ sr_normal sr_normal_of_moments(sr_worker *worker, const sr_data *data, sr_moment
 void sr_normal_times(sr_worker *worker, const sr_normal *normal, const double *slopes, double *out);
 
 /* Writes the chosen rows of column j of cross. */
-void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_choice rows,
+void sr_normal_column(sr_worker *worker, const sr_normal *normal, int j, sr_columns rows,
                       double *out);
 
 #endif

@@ -66,7 +66,7 @@ static size_t tile_size(const sr_regressors *x, int first) {
 }
 
 /* Fills a strip with the dense columns from place `next` on. False when there are no more. */
-static bool take_strip(const sr_regressors *x, sr_choice choice, int *next, strip *s) {
+static bool take_strip(const sr_regressors *x, sr_columns choice, int *next, strip *s) {
   for (s->count = 0; x->dense.columns > 0 && *next < choice.count && s->count < STRIP; ++*next) {
     const sr_regressor *own = x->column + sr_chosen(choice, *next);
     s->place[s->count] = *next;
@@ -93,7 +93,7 @@ static void add_strip(const sr_regressors *x, const strip *all, const double *sl
     }
 }
 
-void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_columns choice,
                          const double *slopes, sr_matrix scores) {
   strip dense;
   for (int next = 0; take_strip(x, choice, &next, &dense); sr_poll(worker))
@@ -124,7 +124,7 @@ static void dot_strip(const sr_regressors *x, strip *s, sr_matrix by, double *pr
   }
 }
 
-void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_choice choice, sr_matrix by,
+void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_columns choice, sr_matrix by,
                        double *products) {
   memset(products, 0, sizeof(double) * (size_t)choice.count * (size_t)by.columns);
   strip dense;

@@ -3,8 +3,8 @@
 #ifndef SR_REGRESSORS_H
 #define SR_REGRESSORS_H
 
+#include "features/design.h"
 #include "linalg/blas.h"
-#include "linalg/design.h"
 
 typedef struct {
   const double *value;
@@ -32,9 +32,9 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
 typedef struct {
   const int *index;
   int count;
-} sr_choice;
+} sr_columns;
 
-static inline int sr_chosen(sr_choice choice, int k) {
+static inline int sr_chosen(sr_columns choice, int k) {
   return choice.index ? choice.index[k] : k;
 }
 
@@ -46,7 +46,7 @@ double sr_regressor_squares(const sr_regressor *x, const double *by);
 void sr_regressor_add(const sr_regressor *x, double times, const double *by, double *out);
 
 /* For loops over chosen columns. Sparse ones are too short for the processor to see them coming. */
-static inline void sr_fetch_ahead(const sr_regressors *x, sr_choice choice, int k) {
+static inline void sr_fetch_ahead(const sr_regressors *x, sr_columns choice, int k) {
   enum { AHEAD = 4 };
   if (k + 2 * AHEAD >= choice.count) return;
   __builtin_prefetch(x->column + sr_chosen(choice, k + 2 * AHEAD));
@@ -61,14 +61,14 @@ static inline void sr_fetch_ahead(const sr_regressors *x, sr_choice choice, int 
 
 /* Both take `slopes` or `products` with the values for one chosen column side by side, as many as
  * the matrix has columns. Only features may be chosen: scores += x slopes, and products = x' by. */
-void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+void sr_regressors_times(sr_worker *worker, const sr_regressors *x, sr_columns choice,
                          const double *slopes, sr_matrix scores);
-void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_choice choice, sr_matrix by,
+void sr_regressors_dot(sr_worker *worker, const sr_regressors *x, sr_columns choice, sr_matrix by,
                        double *products);
 
 /* Writes both triangles of the chosen columns' cross-products under `weight`, about the weighted
  * means, which go to `mean`. Unless the regressors are centred, the means are zero. */
-void sr_regressors_cross(sr_worker *worker, const sr_regressors *x, sr_choice choice,
+void sr_regressors_cross(sr_worker *worker, const sr_regressors *x, sr_columns choice,
                          const double *weight, sr_matrix cross, double *mean);
 
 #endif

@@ -17,7 +17,7 @@ static const double LANCZOS_TOLERANCE = 1e-10; /* relative to the right-hand sid
 static sr_matrix by_reflections(sr_worker *worker, const sr_normal *normal, const double *penalty,
                                 int count) {
   const sr_tridiagonal t = sr_sytrd(worker, sr_matrix_copy(worker, normal->cross));
-  const sr_matrix right = sr_matrix_copy(worker, normal->toward);
+  const sr_matrix right = sr_matrix_copy(worker, normal->xty);
   sr_ormtr(worker, &t, SR_TRANSPOSED, right);
   const sr_matrix slopes =
       sr_solve_shifted(worker, &t, normal->width, right.values, penalty, count);
@@ -64,10 +64,10 @@ static bool by_lanczos(sr_worker *worker, const sr_normal *normal, const double 
                .right = SR_ZEROS(worker, double, most_steps),
                .overlap = SR_NEW(worker, double, most_steps)};
   for (size_t j = 0; j < width; j++)
-    l.right[0] = hypot(l.right[0], normal->toward.values[j]);
+    l.right[0] = hypot(l.right[0], normal->xty.values[j]);
   if (l.right[0] == 0) return true;
   for (size_t j = 0; j < width; j++)
-    l.basis.values[j] = normal->toward.values[j] / l.right[0];
+    l.basis.values[j] = normal->xty.values[j] / l.right[0];
   double smallest = INFINITY;
   for (int k = 0; k < slopes.columns; k++)
     smallest = fmin(smallest, penalty[k]);

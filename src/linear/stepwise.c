@@ -36,19 +36,19 @@ typedef struct {
   int *feature;
   int *priority;    /* per feature, its place in the list given */
   sr_matrix factor; /* a column for each feature taken */
-  sr_matrix toward; /* for open features, the products with the residuals */
+  sr_matrix xty;    /* for open features, the products with the residuals */
   double *own;      /* for open features, the variance not yet explained */
   double *room;
 } selection;
 
-static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
                                int most) {
   const selection s = {.normal = normal,
                        .open_end = allowed.count,
                        .feature = SR_NEW(worker, int, allowed.count),
                        .priority = SR_NEW(worker, int, normal->width),
                        .factor = sr_matrix_new(worker, allowed.count, most),
-                       .toward = sr_matrix_new(worker, allowed.count, normal->outputs),
+                       .xty = sr_matrix_new(worker, allowed.count, normal->outputs),
                        .own = SR_NEW(worker, double, allowed.count),
                        .room = SR_NEW(worker, double, most)};
   for (int i = 0; i < allowed.count; i++) {
@@ -56,7 +56,7 @@ static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_ch
     s.priority[j] = i;
     s.own[i] = normal->variance[j];
     for (int o = 0; o < normal->outputs; o++)
-      *sr_at(s.toward, i, o) = *sr_at(normal->toward, j, o);
+      *sr_at(s.xty, i, o) = *sr_at(normal->xty, j, o);
   }
   return s;
 }
@@ -72,8 +72,8 @@ static int next_row(const selection *s, bool greedy) {
   for (int i = s->taken; i < s->open_end; i++) {
     if (!is_new(s, i, s->own[i])) continue;
     double gain = 0;
-    for (int o = 0; greedy && o < s->toward.columns; o++)
-      gain += *sr_at(s->toward, i, o) / s->own[i] * *sr_at(s->toward, i, o);
+    for (int o = 0; greedy && o < s->xty.columns; o++)
+      gain += *sr_at(s->xty, i, o) / s->own[i] * *sr_at(s->xty, i, o);
     const bool is_earlier = best < 0 || s->priority[s->feature[i]] < s->priority[s->feature[best]];
     if (is_earlier ? gain >= best_gain * (1 - TIE) : gain > best_gain * (1 + TIE)) {
       best = i;
@@ -88,27 +88,27 @@ static void take(sr_worker *worker, selection *s, int row) {
   if (row != k) {
     swap_features(s->feature, k, row);
     swap(s->own + k, s->own + row);
-    swap_rows(s->toward, k, row);
+    swap_rows(s->xty, k, row);
     swap_rows(sr_part(s->factor, 0, 0, s->open_end, k), k, row);
   }
   const double root = sqrt(s->own[k]), inverse = 1 / root;
   *sr_at(s->factor, k, k) = root;
   double *column = sr_at(s->factor, k + 1, k);
-  sr_normal_column(worker, s->normal, s->feature[k], (sr_choice){s->feature + k + 1, below},
+  sr_normal_column(worker, s->normal, s->feature[k], (sr_columns){s->feature + k + 1, below},
                    column);
   for (int i = 0; i < k; i++)
     s->room[i] = *sr_at(s->factor, k, i);
   sr_gemv(-inverse, sr_part(s->factor, k + 1, 0, below, k), SR_PLAIN, s->room, inverse, column);
   for (int i = 0; i < below; i++)
     s->own[k + 1 + i] -= column[i] * column[i];
-  for (int o = 0; o < s->toward.columns; o++) {
-    double *toward = sr_at(s->toward, k, o);
-    toward[0] *= inverse;
-    sr_axpy(-toward[0], column, toward + 1, (size_t)below);
+  for (int o = 0; o < s->xty.columns; o++) {
+    double *xty = sr_at(s->xty, k, o);
+    xty[0] *= inverse;
+    sr_axpy(-xty[0], column, xty + 1, (size_t)below);
   }
 }
 
-static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most,
+static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_columns allowed, int most,
                       bool greedy) {
   if (most > normal->most_rank) most = normal->most_rank;
   if (most > allowed.count) most = allowed.count;
@@ -118,28 +118,28 @@ static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_choice allo
     if (s.taken % 16 == 0) sr_poll(worker);
   }
   return (sr_nested){s.taken, s.feature, sr_part(s.factor, 0, 0, s.taken, s.taken),
-                     sr_part(s.toward, 0, 0, s.taken, normal->outputs)};
+                     sr_part(s.xty, 0, 0, s.taken, normal->outputs)};
 }
 
 /* LAPACK's blocked factorisation, which serves unless a feature must be passed over. */
-static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+static bool nest_all(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
                      sr_nested *out) {
   const selection s = new_selection(worker, normal, allowed, allowed.count);
   for (int k = 0; k < allowed.count; k++)
-    sr_normal_column(worker, normal, s.feature[k], (sr_choice){s.feature + k, allowed.count - k},
+    sr_normal_column(worker, normal, s.feature[k], (sr_columns){s.feature + k, allowed.count - k},
                      sr_at(s.factor, k, k));
   if (!sr_potrf(worker, s.factor)) return false;
   for (int k = 0; k < allowed.count; k++)
     if (!is_new(&s, k, *sr_at(s.factor, k, k) * *sr_at(s.factor, k, k))) return false;
-  sr_trsm_left(worker, s.factor, SR_PLAIN, s.toward);
-  *out = (sr_nested){allowed.count, s.feature, s.factor, s.toward};
+  sr_trsm_left(worker, s.factor, SR_PLAIN, s.xty);
+  *out = (sr_nested){allowed.count, s.feature, s.factor, s.xty};
   return true;
 }
 
 /* Once the rank is reached, later features cannot matter. */
-sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice allowed) {
-  const sr_choice first = {allowed.index,
-                           allowed.count < normal->most_rank ? allowed.count : normal->most_rank};
+sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_columns allowed) {
+  const sr_columns first = {allowed.index,
+                            allowed.count < normal->most_rank ? allowed.count : normal->most_rank};
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   sr_nested nested;
   if (nest_all(worker, normal, first, &nested)) return nested;
@@ -147,7 +147,8 @@ sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice
   return nest(worker, normal, allowed, allowed.count, false);
 }
 
-sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most) {
+sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
+                          int most) {
   return nest(worker, normal, allowed, most, true);
 }
 
@@ -195,7 +196,7 @@ static void sweep_out(int *feature, sr_matrix inverse, sr_matrix slopes, int row
 
 /* The sweeps only find the order. Factoring afresh in that order keeps their rounding errors, which
  * are large when the full model is nearly singular, out of the smaller models. */
-sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice allowed,
+sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
                            int most) {
   const sr_nested full = sr_nest_in_order(worker, normal, allowed);
   sr_trsm_left(worker, full.factor, SR_TRANSPOSED, full.projection);
@@ -207,7 +208,7 @@ sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice
     if (count % 16 == 0) sr_poll(worker);
   }
   return sr_nest_in_order(worker, normal,
-                          (sr_choice){full.feature, most < full.count ? most : full.count});
+                          (sr_columns){full.feature, most < full.count ? most : full.count});
 }
 
 sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const double *sizes,

@@ -14,13 +14,14 @@ typedef struct {
 } sr_nested;
 
 /* Takes the allowed features as they come. */
-sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_choice allowed);
+sr_nested sr_nest_in_order(sr_worker *worker, const sr_normal *normal, sr_columns allowed);
 
 /* Adds the feature that lowers the residual sum of squares most, up to `most` times. */
-sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most);
+sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_columns allowed, int most);
 
 /* Starts from all, and deletes the feature that raises it least. Sizes past `most` are omitted. */
-sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_choice allowed, int most);
+sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
+                           int most);
 
 /* The first response's slopes, in the order of `feature`, with a column for each size. */
 sr_matrix sr_nested_slopes(sr_worker *worker, const sr_nested *nested, const double *sizes,

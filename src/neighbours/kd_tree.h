@@ -1,5 +1,7 @@
 /* Exact nearest neighbours in a balanced k-d tree. Its shape follows from the number of points:
- * node i has the children 2i + 1 and 2i + 2, and gives the left half its leaves, rounded down. */
+ * node i has the children 2i + 1 and 2i + 2, and gives the left half its leaves, rounded down.
+ *
+ * Source: Friedman, Bentley and Finkel (1977). */
 #ifndef SR_KD_TREE_H
 #define SR_KD_TREE_H
 

@@ -22,9 +22,9 @@ sr_batch sr_batch_new(sr_worker *worker, sr_net net, int rows) {
 }
 
 /* Mixes `count` vectors of the hidden layer's length into `results` of them. Vector t enters result
- * r with the share at r * result_stride + t * stride. */
+ * r with the weight at r * result_stride + t * stride. */
 typedef struct {
-  const float *vectors, *shares;
+  const float *vectors, *weights;
   size_t count, results, stride, result_stride;
 } mixture;
 
@@ -41,8 +41,8 @@ SR_KERNEL_FMA(mix, (mixture m, size_t hidden, float *out), (m, hidden, out)) {
         const sr_floats *v = (const sr_floats *)(m.vectors + t * hidden + h);
 #pragma GCC unroll 4
         for (size_t k = 0; k < 4; k++) {
-          const float share = m.shares[result[k] * m.result_stride + t * m.stride];
-          low[k] += share * v[0], high[k] += share * v[1];
+          const float weight = m.weights[result[k] * m.result_stride + t * m.stride];
+          low[k] += weight * v[0], high[k] += weight * v[1];
         }
       }
 #pragma GCC unroll 4

@@ -1,6 +1,8 @@
 /* Lawson and Hanson's active-set method, on an updated triangular factor of the member columns.
  * An engine supplies the algebra: from cross-products (quadratic.c) or from the columns themselves
- * (orthogonal.c). */
+ * (orthogonal.c).
+ *
+ * Source: Lawson and Hanson (1974), Solving Least Squares Problems, chapter 23. */
 #ifndef SR_ACTIVE_SET_H
 #define SR_ACTIVE_SET_H
 

@@ -19,10 +19,10 @@ typedef struct {
   sr_matrix values;
   double *mean;
   sr_matrix precision;
-  sr_matrix doubt; /* the weighted sum of the gaps' covariances */
-  int *gap;        /* one row's missing columns */
-  sr_matrix local; /* their covariance given the rest of the row */
-  double *deviation, *pull;
+  sr_matrix gap_covariance; /* the weighted sum of the gaps' covariances */
+  int *gap;                 /* one row's missing columns */
+  sr_matrix local;          /* their covariance given the rest of the row */
+  double *deviation, *score;
 } model;
 
 /* The matrix is positive definite, and mostly too small to be worth a call of LAPACK. */
@@ -48,25 +48,26 @@ static int expect_row(model *m, int row) {
   m->local = sr_view(m->local.values, count, count);
   for (int k = 0; k < count; k++) {
     const double *precision = sr_at(m->precision, 0, m->gap[k]);
-    m->pull[k] = sr_dot(precision, m->deviation, (size_t)gaps->columns);
+    m->score[k] = sr_dot(precision, m->deviation, (size_t)gaps->columns);
     for (int i = 0; i < count; i++)
       *sr_at(m->local, i, k) = precision[m->gap[i]];
   }
   invert(m->local, m->deviation);
   for (int k = 0; k < count; k++)
     *sr_at(m->values, row, m->gap[k]) =
-        m->mean[m->gap[k]] - sr_dot(sr_at(m->local, 0, k), m->pull, (size_t)count);
+        m->mean[m->gap[k]] - sr_dot(sr_at(m->local, 0, k), m->score, (size_t)count);
   return count;
 }
 
 static void expect(model *m) {
   const size_t columns = (size_t)m->gaps->columns;
-  memset(m->doubt.values, 0, columns * columns * sizeof(double));
+  memset(m->gap_covariance.values, 0, columns * columns * sizeof(double));
   for (int row = 0; row < m->gaps->known; row++) {
     const int count = expect_row(m, row);
     for (int k = 0; k < count; k++) {
       for (int i = k; i < count; i++)
-        *sr_at(m->doubt, m->gap[i], m->gap[k]) += m->gaps->weights[row] * *sr_at(m->local, i, k);
+        *sr_at(m->gap_covariance, m->gap[i], m->gap[k]) +=
+            m->gaps->weights[row] * *sr_at(m->local, i, k);
     }
   }
 }
@@ -76,7 +77,7 @@ static double maximise(model *m, const double *roots) {
   const sr_gaps *gaps = m->gaps;
   const sr_mark mark = sr_arena_mark(&m->worker->scratch);
   const sr_matrix centred = sr_matrix_new(m->worker, gaps->known, gaps->columns);
-  const sr_matrix next = m->doubt;
+  const sr_matrix next = m->gap_covariance;
   for (int j = 0; j < gaps->columns; j++) {
     const double *values = sr_at(m->values, 0, j);
     m->mean[j] = sr_dot(values, gaps->weights, (size_t)gaps->known);
@@ -91,7 +92,7 @@ static double maximise(model *m, const double *roots) {
   double change = 0;
   for (int j = 0; j < gaps->columns; j++)
     change = fmax(change, fabs(*sr_at(m->precision, j, j) / *sr_at(next, j, j) - 1));
-  m->doubt = m->precision;
+  m->gap_covariance = m->precision;
   m->precision = next;
   sr_arena_release(&m->worker->scratch, mark);
   return change;
@@ -116,18 +117,18 @@ void sr_fill_gaps(sr_worker *worker, const sr_gaps *gaps, double *values, double
              .values = sr_view(values, gaps->rows, columns),
              .mean = SR_NEW(worker, double, columns),
              .precision = sr_matrix_zeros(worker, columns, columns),
-             .doubt = sr_matrix_zeros(worker, columns, columns),
+             .gap_covariance = sr_matrix_zeros(worker, columns, columns),
              .gap = SR_NEW(worker, int, columns),
              .local = sr_matrix_new(worker, columns, columns),
              .deviation = SR_NEW(worker, double, columns),
-             .pull = SR_NEW(worker, double, columns)};
+             .score = SR_NEW(worker, double, columns)};
   double *roots = SR_NEW(worker, double, gaps->known);
   for (int row = 0; row < gaps->known; row++)
     roots[row] = sqrt(gaps->weights[row]);
   for (int j = 0; j < columns; j++) {
     const int *missing = gaps->missing + (size_t)gaps->rows * (size_t)j;
     for (int row = 0; row < gaps->known; row++)
-      *sr_at(m.doubt, j, j) += missing[row] ? gaps->weights[row] * gaps->spread[j] : 0;
+      *sr_at(m.gap_covariance, j, j) += missing[row] ? gaps->weights[row] * gaps->spread[j] : 0;
   }
   for (int round = 1; maximise(&m, roots) > settled_change && round < MOST_ROUNDS; round++)
     expect(&m);

@@ -1,4 +1,6 @@
-/* Filling gaps under a multivariate normal model, fitted by expectation-maximisation. */
+/* Filling gaps under a multivariate normal model, fitted by expectation-maximisation.
+ *
+ * Source: Dempster, Laird and Rubin (1977). */
 #ifndef SR_GAPS_H
 #define SR_GAPS_H
 

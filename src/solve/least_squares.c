@@ -61,9 +61,9 @@ static void relate_slopes(solver *s, const bool *skipped) {
   s->found = (findings){.is_close_fit = loss < SR_CLOSE_FIT * reach * reach};
   for (int j = 0; j < system->columns; j++) {
     if (skipped && skipped[j]) continue;
-    const double pull = -system->level[j] * s->solution.excess;
-    const double size = s->size[j] * reach + fabs(pull);
-    const double slope = size == 0 ? 0 : (s->slope[j] + pull) / size;
+    const double level_slope = -system->level[j] * s->solution.excess;
+    const double size = s->size[j] * reach + fabs(level_slope);
+    const double slope = size == 0 ? 0 : (s->slope[j] + level_slope) / size;
     const double violation = s->x[j] != 0 ? fabs(slope) : s->any_sign ? 0 : slope;
     const double excused = rounding_of(system, j) * reach + s->size[j] * rounding;
     if (violation > s->found.violation || isnan(violation)) s->found.violation = violation;

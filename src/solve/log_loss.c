@@ -60,7 +60,7 @@ static double surplus(const solver *s) {
 static double penalty(const solver *s) {
   const sr_classes *problem = s->problem;
   const double square = sr_dot(s->x, s->x, (size_t)problem->candidates), over = surplus(s);
-  return (problem->ridge * square + problem->anchor * over * over) / 2;
+  return (problem->ridge * square + problem->sum_penalty * over * over) / 2;
 }
 
 static void evaluate(solver *s) {
@@ -105,12 +105,12 @@ static bool can_move(const solver *s, int column) {
 /* Finds the slopes of the chosen columns, or of the others, and returns their worst violation. */
 static double find_slopes(solver *s, bool chosen) {
   const sr_classes *problem = s->problem;
-  const double pull = problem->anchor * surplus(s);
+  const double sum_slope = problem->sum_penalty * surplus(s);
   double violation = 0;
   for (int j = 0; j < s->set.columns; j++) {
     if (s->set.is_chosen[j] != chosen) continue;
     s->slope[j] = -loss_derivative(s, j);
-    if (j < problem->candidates) s->slope[j] -= problem->ridge * s->x[j] + pull;
+    if (j < problem->candidates) s->slope[j] -= problem->ridge * s->x[j] + sum_slope;
     if (!isfinite(s->slope[j])) sr_fail(s->worker, "A probability is not finite.");
     if (can_move(s, j)) violation = fmax(violation, fabs(s->slope[j]));
   }
@@ -166,7 +166,7 @@ static sr_matrix hessian_of(const solver *s, const int *columns, int count) {
   for (int k = 0; k < count; k++) {
     for (int i = k; i < count; i++) {
       if (columns[i] < problem->candidates && columns[k] < problem->candidates)
-        *sr_at(hessian, i, k) += problem->anchor + (i == k ? problem->ridge : 0);
+        *sr_at(hessian, i, k) += problem->sum_penalty + (i == k ? problem->ridge : 0);
     }
   }
   sr_mirror(hessian);

@@ -5,7 +5,7 @@
 #include "core/worker.h"
 
 /* The objective is the weighted mean loss plus half of
- *   ridge * sum(x^2) + anchor * (sum(x) - 1)^2,
+ *   ridge * sum(x^2) + sum_penalty * (sum(x) - 1)^2,
  * both over the candidates alone. */
 typedef struct {
   int rows, outputs, candidates;
@@ -13,7 +13,7 @@ typedef struct {
   const double *y;       /* rows x outputs */
   const double *weights; /* per row, summing to one */
   double least;          /* smaller probabilities count as this */
-  double ridge, anchor;
+  double ridge, sum_penalty;
   bool any_sign; /* free weights, followed by an intercept for each output; else non-negative */
 } sr_classes;
 

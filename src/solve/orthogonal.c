@@ -103,9 +103,9 @@ static double score(sr_active_set *set, double *scores) {
     scores[j] = 0;
     if (exact || set->is_member[j]) continue;
     sr_poll(set->worker);
-    const double pull = system->level[j] * shortfall;
-    const double slope = sr_system_product(system, j, s->weighted) + pull;
-    const double size = system->norm[j] * left + fabs(pull);
+    const double level_slope = system->level[j] * shortfall;
+    const double slope = sr_system_product(system, j, s->weighted) + level_slope;
+    const double size = system->norm[j] * left + fabs(level_slope);
     if (slope > noise * size) scores[j] = slope / size;
   }
   return left;

@@ -1,4 +1,6 @@
-/* Projected gradient with Nesterov's momentum, restarted whenever the momentum points uphill. */
+/* Projected gradient with Nesterov's momentum, restarted whenever the momentum points uphill.
+ *
+ * Source: Beck and Teboulle (2009). */
 #include <math.h>
 
 #include "solve/quadratic.h"

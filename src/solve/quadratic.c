@@ -1,6 +1,6 @@
-/* The active-set engine on cross-products. A share of the level row, small enough to do no harm,
- * joins the Cholesky factor so that constant columns do not look dependent; the Sherman-Morrison
- * formula supplies the rest. */
+/* The active-set engine on cross-products. A fraction of the level row, small enough to do no
+ * harm, joins the Cholesky factor so that constant columns do not look dependent; the
+ * Sherman-Morrison formula supplies the rest. */
 #include "solve/quadratic.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ static const double noise_slope = 1e-14, trusted_slope = 1e-12;
 
 typedef struct {
   const sr_quadratic *problem;
-  double share, excess, loss;
+  double level_weight, excess, loss;
   double *norm, *slope, *spread_level;
   double reach; /* the response's norm plus those of the weighted columns */
 } state;
@@ -26,7 +26,7 @@ static double level_of(const sr_quadratic *problem, int j) {
 static double entry(const state *s, int i, int j) {
   const sr_quadratic *problem = s->problem;
   return problem->gram[(size_t)i + problem->stride * (size_t)j] +
-         s->share * level_of(problem, i) * level_of(problem, j);
+         s->level_weight * level_of(problem, i) * level_of(problem, j);
 }
 
 /* A wanted column that looks dependent gets a tiny pivot. The solution then runs far along the
@@ -51,7 +51,8 @@ static void project(sr_active_set *set, double *side) {
   for (int k = 0; k < set->count; k++) {
     const int j = set->member[k];
     s->spread_level[k] = level_of(problem, j);
-    side[k] = problem->cross[j] + s->share * level_of(problem, problem->size) * s->spread_level[k];
+    side[k] =
+        problem->cross[j] + s->level_weight * level_of(problem, problem->size) * s->spread_level[k];
   }
   sr_active_set_forward(set, side);
   if (!problem->level) return;
@@ -61,7 +62,7 @@ static void project(sr_active_set *set, double *side) {
     overlap += s->spread_level[k] * side[k];
     square += s->spread_level[k] * s->spread_level[k];
   }
-  const double rest = 1 - s->share;
+  const double rest = 1 - s->level_weight;
   s->excess = (overlap - level_of(problem, problem->size)) / (1 + rest * square);
   for (int k = 0; k < set->count; k++)
     side[k] -= rest * s->excess * s->spread_level[k];
@@ -104,17 +105,17 @@ static double score(sr_active_set *set, double *scores) {
 static const sr_engine engine = {.append = append, .project = project, .score = score};
 
 double sr_include_levels(int size, const double *level, double *norm) {
-  double spread = 0, height = 0, share = 1;
+  double spread = 0, height = 0, level_weight = 1;
   for (int j = 0; j < size; j++) {
     spread += norm[j] * norm[j];
     height += level[j] * level[j];
   }
   const double total = norm[size] * norm[size], target = level[size] * level[size];
-  if (spread > 0 && spread < height) share = spread / height;
-  if (total > 0 && total < share * target) share = total / target;
+  if (spread > 0 && spread < height) level_weight = spread / height;
+  if (total > 0 && total < level_weight * target) level_weight = total / target;
   for (int j = 0; j <= size; j++)
-    norm[j] = sqrt(norm[j] * norm[j] + share * level[j] * level[j]);
-  return share;
+    norm[j] = sqrt(norm[j] * norm[j] + level_weight * level[j] * level[j]);
+  return level_weight;
 }
 
 /* The excess is found without x, and the two must agree. */
@@ -152,7 +153,7 @@ static sr_solution solve(sr_worker *worker, const sr_quadratic *problem, bool an
   for (int j = 0; j < size; j++)
     s.norm[j] = sqrt(problem->gram[(problem->stride + 1) * (size_t)j]);
   s.norm[size] = sqrt(problem->total);
-  if (problem->level) s.share = sr_include_levels(size, problem->level, s.norm);
+  if (problem->level) s.level_weight = sr_include_levels(size, problem->level, s.norm);
   sr_active_set set = {
       .worker = worker, .engine = &engine, .context = &s, .columns = size, .capacity = size};
   set.x = x;

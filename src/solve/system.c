@@ -44,15 +44,15 @@ static int set_weights(sr_worker *worker, sr_system *system, const double *given
       if (given[i] > most) most = given[heaviest = i];
     for (int i = 0; i < n; i++)
       total += weight[i] = given[i] / most;
-    const double share = 1 / total;
+    const double unit = 1 / total;
     for (int i = 0; i < n; i++)
-      root[i] = sqrt(weight[i] *= share);
+      root[i] = sqrt(weight[i] *= unit);
   } else {
-    const double share = 1.0 / n, root_share = sqrt(share);
+    const double unit = 1.0 / n, root_unit = sqrt(unit);
     for (int i = 0; i < n; i++)
-      weight[i] = share;
+      weight[i] = unit;
     for (int i = 0; i < n; i++)
-      root[i] = root_share;
+      root[i] = root_unit;
   }
   return heaviest;
 }
@@ -121,7 +121,7 @@ static bool are_well_placed(const sr_system *system, const column_sums *sums) {
 }
 
 /* Moves the offsets to the means, and the scales to the sizes. On the simplex any offset will do
- * that all columns share. */
+ * that all columns unit. */
 static void settle(sr_worker *worker, sr_system *system, const column_sums *sums) {
   const int response = system->columns;
   double *shift = SR_ZEROS(worker, double, response + 1),

@@ -31,10 +31,11 @@ double *sr_basis_values(sr_worker *worker, const sr_basis *basis, const sr_predi
   return values;
 }
 
-double *sr_mars_add_size(sr_matrix whitened, sr_matrix shares, double unit, double *coefficients) {
-  for (int o = 0; o < shares.rows; o++, coefficients += whitened.rows)
-    for (int j = 0; j < shares.columns; j++)
-      sr_axpy(unit * *sr_at(shares, o, j), sr_at(whitened, 0, j), coefficients,
+double *sr_mars_add_size(sr_matrix whitened, sr_matrix projections, double unit,
+                         double *coefficients) {
+  for (int o = 0; o < projections.rows; o++, coefficients += whitened.rows)
+    for (int j = 0; j < projections.columns; j++)
+      sr_axpy(unit * *sr_at(projections, o, j), sr_at(whitened, 0, j), coefficients,
               (size_t)whitened.rows);
   return coefficients;
 }

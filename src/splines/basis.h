@@ -3,9 +3,9 @@
 #ifndef SR_BASIS_H
 #define SR_BASIS_H
 
+#include "core/sample.h"
+#include "features/design.h"
 #include "linalg/blas.h"
-#include "linalg/design.h"
-#include "linalg/sample.h"
 
 /* Term 0 is the constant. Any other is an earlier term times max(0, slope * (x - knot)), where x is
  * a feature of the design. A linear factor has its knot at the feature's lower bound. */
@@ -38,8 +38,9 @@ void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr
 void sr_mars_logistic(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
                       sr_random *random, double *coefficients);
 
-/* Adds the first of those functions, with `unit` times the shares (outputs x size), to one
+/* Adds the first of those functions, with `unit` times the projections (outputs x size), to one
  * candidate's coefficients. Returns the next candidate's. */
-double *sr_mars_add_size(sr_matrix whitened, sr_matrix shares, double unit, double *coefficients);
+double *sr_mars_add_size(sr_matrix whitened, sr_matrix projections, double unit,
+                         double *coefficients);
 
 #endif

@@ -18,20 +18,20 @@ typedef struct {
   const sr_design *design;
   sr_grid grid;
   int outputs, degree, most_terms;
-  double *residuals; /* rows x outputs, times the roots of the weights */
-  double *columns;   /* rows x terms: an orthonormal basis of the terms */
-  double *shares;    /* outputs x terms: the responses along each column */
+  double *residuals;   /* rows x outputs, times the roots of the weights */
+  double *columns;     /* rows x terms: an orthonormal basis of the terms */
+  double *projections; /* outputs x terms: the responses along each column */
   sr_hinge *term;
   const double **values; /* per term, times the roots of the weights */
   int count;
   sr_parent *parent;
   int *parent_term;
   int parents;
-  double *promise; /* per feature: minus the best score that it has had alone */
+  double *priority; /* per feature: minus the best score that it has had alone */
 } forward;
 
 typedef struct {
-  sr_proposal proposal;
+  sr_best_hinge proposal;
   int parent, place;
 } choice;
 
@@ -56,9 +56,9 @@ static void add_term(forward *f, sr_hinge hinge, const double *values) {
   if (!(norm > LEAST_NOVELTY * whole)) return;
   sr_scale(1 / sqrt(norm), column, n);
   for (size_t o = 0; o < outputs; o++) {
-    const double share = sr_dot(column, f->residuals + n * o, n);
-    sr_axpy(-share, column, f->residuals + n * o, n);
-    f->shares[outputs * (size_t)f->count + o] = share;
+    const double projection = sr_dot(column, f->residuals + n * o, n);
+    sr_axpy(-projection, column, f->residuals + n * o, n);
+    f->projections[outputs * (size_t)f->count + o] = projection;
   }
   f->values[f->count] = values;
   f->term[f->count++] = hinge;
@@ -96,12 +96,12 @@ static int choose_partners(const forward *f, int term, int *feature) {
   if (term > 0 && width > MOST_PARTNERS) {
     for (int j = 0; j < width; j++)
       feature[j] = j;
-    sr_select(f->promise, feature, width, MOST_PARTNERS);
-    cut = f->promise[feature[MOST_PARTNERS]] * (1 + 1e-8);
+    sr_select(f->priority, feature, width, MOST_PARTNERS);
+    cut = f->priority[feature[MOST_PARTNERS]] * (1 + 1e-8);
   }
   int count = 0;
   for (int j = 0; j < width; j++)
-    if (f->promise[j] < cut && !uses_column(f, term, j)) feature[count++] = j;
+    if (f->priority[j] < cut && !uses_column(f, term, j)) feature[count++] = j;
   return count;
 }
 
@@ -122,13 +122,13 @@ static choice best_choice(const forward *f, double variance) {
   choice best = {.proposal.knot = -1};
   for (int p = 0; p < f->parents; p++)
     for (int place = 0; place < f->parent[p].features; place++) {
-      sr_proposal proposal =
+      sr_best_hinge proposal =
           sr_parent_propose(&f->parent[p], place, variance, KNOT_PRICE * variance);
       if (proposal.knot < 0) continue;
       if (p > 0)
         proposal.score -= INTERACTION_PRICE * variance;
-      else if (-proposal.score < f->promise[place])
-        f->promise[place] = -proposal.score;
+      else if (-proposal.score < f->priority[place])
+        f->priority[place] = -proposal.score;
       if (best.proposal.knot < 0 || sr_is_better(proposal.score, best.proposal.score))
         best = (choice){proposal, p, place};
     }
@@ -145,7 +145,7 @@ static void take(forward *f, choice best) {
   if (f->count >= f->most_terms) return;
   for (int p = 0; p < f->parents; p++)
     sr_parent_absorb(f->worker, &f->parent[p], f->columns + row_count(f) * (size_t)before,
-                     f->count - before, f->shares + (size_t)f->outputs * (size_t)before);
+                     f->count - before, f->projections + (size_t)f->outputs * (size_t)before);
   /* Late terms matter little, and each parent costs as much as the first. */
   for (int added = before; added < f->count && f->parents < 4 + f->most_terms / 4; added++)
     if (degree_of(f, added) < f->degree) add_parent(f, added);
@@ -164,12 +164,12 @@ sr_basis sr_mars_forward(sr_task *task, const sr_design *design, const sr_sample
                .most_terms = most_terms,
                .residuals = sr_weighted_deviations(worker, sample),
                .columns = SR_NEW(worker, double, n *room),
-               .shares = SR_NEW(worker, double, room *(size_t)sample->outputs),
+               .projections = SR_NEW(worker, double, room *(size_t)sample->outputs),
                .term = SR_ZEROS(worker, sr_hinge, room),
                .values = SR_NEW(worker, const double *, room),
                .parent = SR_NEW(worker, sr_parent, room),
                .parent_term = SR_NEW(worker, int, room),
-               .promise = SR_ZEROS(worker, double, design->width)};
+               .priority = SR_ZEROS(worker, double, design->width)};
   double *constant = SR_NEW(worker, double, n);
   for (size_t i = 0; i < n; i++)
     constant[i] = sqrt(sample->w[i]);

@@ -1,8 +1,8 @@
 /* Knots at quantiles of a sample's features. */
 #include <string.h>
 
+#include "features/order.h"
 #include "splines/search.h"
-#include "tree/order.h"
 
 enum { LEAST_BIN_ROWS = 3, GROUP = 8 };
 

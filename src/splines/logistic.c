@@ -12,7 +12,7 @@ enum { BLOCK_ROWS = 512, LOGISTIC_CELLS = 200000, LEAST_LOGISTIC_ROWS = 20000 };
  * term. It keeps separable classes finite. */
 #define LOGISTIC_PRIOR 0.5
 
-/* The shares are in these units, which give the loss a curvature near one. */
+/* The projections are in these units, which give the loss a curvature near one. */
 #define UNIT 2.5
 
 typedef struct {
@@ -49,18 +49,19 @@ static logistic logistic_of(sr_task *task, const sr_basis *basis, sr_matrix whit
                     SR_NEW(worker, double, n *(size_t)outputs)};
 }
 
-static double logistic_loss(void *context, const double *shares, double *gradient) {
+static double logistic_loss(void *context, const double *projections, double *gradient) {
   const logistic *l = context;
   const size_t n = (size_t)l->sample.rows.count, outputs = (size_t)l->sample.outputs;
   const size_t length = outputs * (size_t)l->size;
   memset(l->work, 0, n * outputs * sizeof *l->work);
   for (size_t s = 0; s < length; s++)
-    sr_axpy(shares[s], l->x + n * (s / outputs), l->work + n * (s % outputs), n);
+    sr_axpy(projections[s], l->x + n * (s / outputs), l->work + n * (s % outputs), n);
   double loss = sr_softmax_loss(l->work, l->y, l->sample.w, n, (int)n, (int)outputs);
   for (size_t s = 0; s < length; s++) {
-    const double pull = s < outputs ? 0 : LOGISTIC_PRIOR * UNIT * UNIT * shares[s];
-    loss += 0.5 * pull * shares[s];
-    gradient[s] = (sr_dot(l->x + n * (s / outputs), l->work + n * (s % outputs), n) + pull) / n;
+    const double prior_slope = s < outputs ? 0 : LOGISTIC_PRIOR * UNIT * UNIT * projections[s];
+    loss += 0.5 * prior_slope * projections[s];
+    gradient[s] =
+        (sr_dot(l->x + n * (s / outputs), l->work + n * (s % outputs), n) + prior_slope) / n;
   }
   return loss / (double)n;
 }
@@ -70,16 +71,16 @@ void sr_mars_logistic(sr_task *task, const sr_basis *basis, sr_matrix whitened, 
   const int outputs = task->data->outputs;
   logistic l = logistic_of(task, basis, whitened, random);
   /* Each fit starts from the one before it. */
-  const sr_matrix shares = sr_matrix_zeros(task->worker, outputs, whitened.columns);
+  const sr_matrix projections = sr_matrix_zeros(task->worker, outputs, whitened.columns);
   for (int k = 0; k < task->model.candidates; k++) {
     const int size = (int)fmin(sizes[k], whitened.columns);
     if (size != l.size) {
       l.size = size;
       sr_minimise(task->worker,
                   &(sr_objective){logistic_loss, &l, (size_t)outputs * (size_t)size, 40, 1e-5},
-                  shares.values);
+                  projections.values);
     }
     coefficients =
-        sr_mars_add_size(whitened, sr_part(shares, 0, 0, outputs, size), UNIT, coefficients);
+        sr_mars_add_size(whitened, sr_part(projections, 0, 0, outputs, size), UNIT, coefficients);
   }
 }

@@ -69,8 +69,8 @@ static int deletion_order(sr_worker *worker, sr_matrix products, int terms, int 
 /* Each column combines the terms up to its place in the order into a function that has mean square
  * one and is orthogonal to those before it. The sizes are then nested sets of leading columns. */
 typedef struct {
-  sr_matrix terms;  /* terms x count */
-  sr_matrix shares; /* outputs x count: the least-squares coefficients of those functions */
+  sr_matrix terms;       /* terms x count */
+  sr_matrix projections; /* outputs x count: the least-squares coefficients of those functions */
 } whitening;
 
 static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
@@ -87,7 +87,7 @@ static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
     for (int earlier = 0; earlier < place; earlier++)
       *sr_at(w.terms, order[earlier], place) = -scale * *sr_lower(a, order[earlier], k);
     for (int o = 0; o < outputs; o++)
-      *sr_at(w.shares, o, place) = scale * *sr_at(a, terms + o, k) / rows;
+      *sr_at(w.projections, o, place) = scale * *sr_at(a, terms + o, k) / rows;
     sr_sweep(a, k, room);
   }
   return w;
@@ -106,6 +106,7 @@ void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr
   for (int k = 0; k < task->model.candidates; k++) {
     const int size = (int)fmin(sizes[k], w.terms.columns);
     coefficients[0] = *train.mean;
-    coefficients = sr_mars_add_size(w.terms, sr_part(w.shares, 0, 0, 1, size), 1, coefficients);
+    coefficients =
+        sr_mars_add_size(w.terms, sr_part(w.projections, 0, 0, 1, size), 1, coefficients);
   }
 }

@@ -3,7 +3,7 @@
 #include "core/lanes.h"
 #include "core/simd.h"
 
-/* The share of a hinge's squared norm that must lie outside the span. */
+/* The projection of a hinge's squared norm that must lie outside the span. */
 #define LEAST_NOVELTY 1e-9
 
 typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
@@ -140,7 +140,7 @@ void sr_parent_set_residuals(sr_worker *worker, sr_parent *parent, const double 
 }
 
 void sr_parent_absorb(sr_worker *worker, sr_parent *parent, const double *columns, int count,
-                      const double *shares) {
+                      const double *projections) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const size_t n = (size_t)parent->grid->rows, outputs = (size_t)parent->outputs;
   for (size_t c = 0; c < (size_t)count; c += 2) {
@@ -157,18 +157,19 @@ void sr_parent_absorb(sr_worker *worker, sr_parent *parent, const double *column
         parent->with_linear[cell] -= cross[0] + cross[1];
       }
     }
-    for (size_t o = 0; shares && o < outputs; o++) {
-      const pair share = (pair){shares[c * outputs + o], shares[next * outputs + o]} * counted;
+    for (size_t o = 0; projections && o < outputs; o++) {
+      const pair projection =
+          (pair){projections[c * outputs + o], projections[next * outputs + o]} * counted;
       for (size_t cell = 0; cell < cell_count(parent); cell++)
         parent->with_residual[cell * outputs + o] -=
-            share[0] * products[cell][0] + share[1] * products[cell][1];
+            projection[0] * products[cell][0] + projection[1] * products[cell][1];
     }
     sr_arena_release(&worker->scratch, mark);
   }
 }
 
-sr_proposal sr_parent_propose(const sr_parent *parent, int place, double column_price,
-                              double knot_price) {
+sr_best_hinge sr_parent_propose(const sr_parent *parent, int place, double column_price,
+                                double knot_price) {
   const size_t outputs = (size_t)parent->outputs, first = (size_t)parent->first_cell[place];
   const double least = parent->least_norm[place];
   const double *linear = parent->with_residual + first * outputs;
@@ -193,6 +194,6 @@ sr_proposal sr_parent_propose(const sr_parent *parent, int place, double column_
   }
   const double hinge_score = best_gain - column_price - knot_price;
   if (best_knot > 0 && (hinge_score > 0 || !is_new))
-    return (sr_proposal){linear_score + hinge_score, best_knot, is_new};
-  return (sr_proposal){linear_score, is_new ? 0 : -1, is_new};
+    return (sr_best_hinge){linear_score + hinge_score, best_knot, is_new};
+  return (sr_best_hinge){linear_score, is_new ? 0 : -1, is_new};
 }

@@ -46,20 +46,20 @@ sr_parent sr_parent_new(sr_worker *worker, const sr_grid *grid, int outputs, con
 /* Sets the products with the residuals, rows x outputs. */
 void sr_parent_set_residuals(sr_worker *worker, sr_parent *parent, const double *residuals);
 
-/* Takes account of `count` orthonormal columns that joined the span. `shares`, outputs x count, is
- * how much of each left the residuals, or NULL if that is accounted for. */
+/* Takes account of `count` orthonormal columns that joined the span. `projections`, outputs x
+ * count, is how much of each left the residuals, or NULL if that is accounted for. */
 void sr_parent_absorb(sr_worker *worker, sr_parent *parent, const double *columns, int count,
-                      const double *shares);
+                      const double *projections);
 
 typedef struct {
   double score; /* the fall in the residual sum of squares, less the price */
   int knot;     /* 0 for a linear factor; -1 if there is nothing to add */
   bool linear_is_new;
-} sr_proposal;
+} sr_best_hinge;
 
 /* The best use of the parent's feature number `place`, at the prices of a column and of a knot. */
-sr_proposal sr_parent_propose(const sr_parent *parent, int place, double column_price,
-                              double knot_price);
+sr_best_hinge sr_parent_propose(const sr_parent *parent, int place, double column_price,
+                                double knot_price);
 
 /* Scores this close are tied, and the earlier wins, so that rounding does not choose. */
 static inline bool sr_is_better(double score, double best) {

@@ -1,5 +1,7 @@
 /* All nodes of a tree share its bins, so only the smaller side of a split is summed: the other's
- * histogram is what remains of their parent's. */
+ * histogram is what remains of their parent's.
+ *
+ * Source: Ke et al. (2017), LightGBM. */
 #include "tree/boost_grow.h"
 
 #include <math.h>
@@ -152,8 +154,8 @@ static sr_sum *sum_rows(sr_booster *self, int begin, int count) {
   sr_sum *const histogram = memset(self->spare, 0, self->cells * sizeof *histogram);
   self->spare += self->cells;
   summing work = {self, {self->list + begin, count}, parts_of(count), 0};
-  sr_share(self->worker,
-           (sr_loop){sum_part, &work, work.parts, 5e-10 * count * self->options.features});
+  sr_parallel_for(self->worker,
+                  (sr_loop){sum_part, &work, work.parts, 5e-10 * count * self->options.features});
   for (int i = 0; i < work.lent; i++)
     add_cells(histogram, self->spare + self->cells * i, false, self->cells);
   return histogram;
@@ -167,13 +169,13 @@ typedef struct {
   sr_sum *histogram; /* NULL if the node is to stay a leaf */
 } node;
 
-static sr_choice find_split(const sr_booster *self, const node *at) {
+static sr_best_split find_split(const sr_booster *self, const node *at) {
   const float penalty = (float)fmin(self->options.penalty * self->per_curvature, 1e30);
   const float gradient = (float)sr_gradient(at->total), mass = (float)sr_mass(at->total);
   const sr_search search = {1, &at->total,
                             sr_least_mass(sr_mass(at->total), at->count, self->options.min_leaf),
                             penalty, NULL};
-  sr_choice choice = {.score = gradient * gradient / (mass + penalty) * (1 + LEAST_GAIN)};
+  sr_best_split choice = {.score = gradient * gradient / (mass + penalty) * (1 + LEAST_GAIN)};
   const sr_sum *histogram = at->histogram;
   for (int g = 0; g < self->group_count; g++) {
     sr_choose(&self->group[g], histogram, &search, &choice);
@@ -191,7 +193,7 @@ static double leaf_value(const sr_booster *self, sr_sum total) {
 }
 
 /* Gives the children their rows, and histograms to those that may be split in turn. */
-static void share_out(sr_booster *self, const node *parent, int rule, node *left, node *right) {
+static void split_rows(sr_booster *self, const node *parent, int rule, node *left, node *right) {
   const sr_codes codes = self->bins->codes;
   const sr_rows drawn = self->drawn;
   const bool is_first_rows = drawn.index[drawn.count - 1] == drawn.count - 1;
@@ -211,7 +213,7 @@ static void share_out(sr_booster *self, const node *parent, int rule, node *left
 }
 
 static void grow(sr_booster *self, const node *at) {
-  const sr_choice choice = at->histogram ? find_split(self, at) : (sr_choice){0};
+  const sr_best_split choice = at->histogram ? find_split(self, at) : (sr_best_split){0};
   if (!choice.found) {
     *sr_draft_leaf(&self->draft) = leaf_value(self, at->total);
     return;
@@ -219,7 +221,7 @@ static void grow(sr_booster *self, const node *at) {
   sr_sum *const spare = self->spare;
   node left = {.depth = at->depth + 1, .total = choice.left};
   node right = {.depth = at->depth + 1, .total = at->total - choice.left};
-  if (left.depth < self->options.depth) share_out(self, at, choice.rule, &left, &right);
+  if (left.depth < self->options.depth) split_rows(self, at, choice.rule, &left, &right);
   const int split = sr_draft_split(&self->draft, choice.rule);
   grow(self, &left);
   sr_draft_turn(&self->draft, split);
@@ -277,14 +279,14 @@ static sr_sum set_sums(sr_booster *self) {
   const int spans = sr_span_count(self->drawn.count);
   const double cost = 1e-9 * self->drawn.count;
   span_totals all = {0};
-  sr_share(self->worker, (sr_loop){differentiate_span, self, spans, cost});
+  sr_parallel_for(self->worker, (sr_loop){differentiate_span, self, spans, cost});
   for (int s = 0; s < spans; s++) {
     all.size += self->span[s].size;
     all.curvature += self->span[s].curvature;
   }
   self->per_gradient = SR_SUM_SCALE / fmax(all.size, 1e-290);
   self->per_curvature = SR_SUM_SCALE / fmax(all.curvature, 1e-290);
-  sr_share(self->worker, (sr_loop){quantise_span, self, spans, cost});
+  sr_parallel_for(self->worker, (sr_loop){quantise_span, self, spans, cost});
   for (int s = 0; s < spans; s++)
     all.sum += self->span[s].sum;
   return all.sum;

@@ -1,6 +1,8 @@
 /* Exact CART: the rows (cart_sample.c), the search for a split (cart_ceiling.c, cart_split.c),
  * growth (cart_grow.c) and cost-complexity pruning (cart_prune.c). Risk is the weighted sum of
- * squares over all outputs, which for classes is proportional to the Gini index. */
+ * squares over all outputs, which for classes is proportional to the Gini index.
+ *
+ * Source: Breiman, Friedman, Olshen and Stone (1984), chapters 3 and 8. */
 #ifndef SR_CART_H
 #define SR_CART_H
 
@@ -33,7 +35,7 @@ typedef struct {
   int left;   /* 0 for a leaf; the right child follows the left, and both follow their parent */
   int enters; /* the leaves of the smallest pruned subtree that splits it, or SR_NEVER */
   double weight, risk, gain;
-  double hope; /* the most that splits from here on can gain beyond their cost */
+  double gain_bound; /* the most that splits from here on can gain beyond their cost */
   int below,
       complete; /* in the order of a number that it splits: rows below the cut, and not missing */
   sr_cart_rule rule;

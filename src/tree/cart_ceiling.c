@@ -119,8 +119,8 @@ double sr_cart_set_ceilings(const sr_cart_sample *sample, const sr_cart_node *no
     sample->column[number].complete = count_complete(sample, node, number);
   if (count > 0) set_factors(sample, node->count);
   bounding work = {sample, node};
-  sr_share(sample->worker,
-           (sr_loop){scan, &work, (count + LANES - 1) / LANES, 5e-10 * count * node->count});
+  sr_parallel_for(sample->worker,
+                  (sr_loop){scan, &work, (count + LANES - 1) / LANES, 5e-10 * count * node->count});
   double highest = 0;
   for (int at = 0; at < count; at++)
     highest = sample->bounded[at]->ceiling > highest ? sample->bounded[at]->ceiling : highest;

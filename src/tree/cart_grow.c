@@ -104,22 +104,23 @@ static inline double positive(double value) {
   return value > 0 ? value : 0;
 }
 
-static inline void update_hope(grower *growth, int at) {
+static inline void update_gain_bound(grower *growth, int at) {
   sr_cart_node *node = growth->tree.node;
   const int left = node[at].left;
-  if (node[at].hope == 0) return;
-  const double most = left ? node[at].gain + node[left].hope + node[left + 1].hope : node[at].risk;
-  node[at].hope = positive(most - growth->cost);
+  if (node[at].gain_bound == 0) return;
+  const double most =
+      left ? node[at].gain + node[left].gain_bound + node[left + 1].gain_bound : node[at].risk;
+  node[at].gain_bound = positive(most - growth->cost);
 }
 
-/* Updates a node and those above it, and returns whether they all still have hope. */
-static bool has_hope(grower *growth, int at) {
-  bool hopeful = true;
+/* Updates a node and those above it, and returns whether they can all still gain. */
+static bool can_gain(grower *growth, int at) {
+  bool all_can = true;
   for (; at >= 0; at = growth->tree.node[at].parent) {
-    update_hope(growth, at);
-    hopeful &= growth->tree.node[at].hope > 0;
+    update_gain_bound(growth, at);
+    all_can &= growth->tree.node[at].gain_bound > 0;
   }
-  return hopeful;
+  return all_can;
 }
 
 /* The new leaf waits its turn if it is worth a search. */
@@ -136,7 +137,7 @@ static void add_leaf(grower *growth, int begin, int count, int parent) {
                     node->risk > growth->cost && limits.max_leaves > 1 &&
                     (depth < limits.max_leaves || depth < LEAST_DEPTH_LIMIT);
   if (!open) return;
-  node->hope = node->risk - growth->cost;
+  node->gain_bound = node->risk - growth->cost;
   push_waiting(growth, at);
 }
 
@@ -172,14 +173,14 @@ sr_cart sr_cart_grow(sr_task *task, sr_cart_limits limits) {
     if (leaves >= next_pruning) {
       growth.cost = sr_cart_prune(worker, tree, limits.max_leaves);
       for (int node = tree->count - 1; node >= 0; node--)
-        update_hope(&growth, node);
+        update_gain_bound(&growth, node);
       next_pruning = leaves + leaves / 4 + 1;
     }
     if (tree->node[at].risk <= growth.cost) break;
-    if (has_hope(&growth, at) && find_split(&growth, at))
+    if (can_gain(&growth, at) && find_split(&growth, at))
       divide(&growth, at);
     else
-      tree->node[at].hope = 0;
+      tree->node[at].gain_bound = 0;
     sr_poll(worker);
   }
   sr_cart_prune(worker, tree, limits.max_leaves);

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/pool.h"
+#include "features/order.h"
 #include "tree/cart.h"
-#include "tree/order.h"
 #include "tree/partition.h"
 
 typedef struct {
@@ -77,7 +77,8 @@ sr_cart_sample sr_cart_sample_new(sr_task *task, int min_leaf) {
     place_of[train.index[place]] = place;
   }
   listing work = {task, &sample, place_of};
-  sr_share(worker, (sr_loop){list_column, &work, columns, 2e-9 * data->predictors.rows * columns});
+  sr_parallel_for(worker,
+                  (sr_loop){list_column, &work, columns, 2e-9 * data->predictors.rows * columns});
   return sample;
 }
 
@@ -149,5 +150,6 @@ static void divide_column(sr_worker *worker, void *context, int item) {
 void sr_cart_divide_columns(const sr_cart_sample *sample, const sr_cart_node *node, int left) {
   const int columns = sample->data->predictors.columns;
   division work = {sample, node->begin, node->count, node->begin + left};
-  sr_share(sample->worker, (sr_loop){divide_column, &work, columns, 7e-10 * columns * node->count});
+  sr_parallel_for(sample->worker,
+                  (sr_loop){divide_column, &work, columns, 7e-10 * columns * node->count});
 }

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/simd.h"
+#include "features/order.h"
 #include "tree/cart.h"
-#include "tree/order.h"
 
 /* Past two classes no single order of the levels need hold the best subset. */
 enum { MOST_LEVELS_SEARCHED_FULLY = 12 };

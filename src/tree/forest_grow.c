@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "core/pool.h"
+#include "features/order.h"
 #include "tree/histogram.h"
-#include "tree/order.h"
 
 enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024, ATTEMPTS = 3 };
 enum { RECORD = 2 }; /* a sum, and the bins of one group */
@@ -45,7 +45,7 @@ typedef struct {
   sr_sum *total, *histogram;
   sr_lanes *lanes;
   int32_t *room;
-} forester;
+} forest_state;
 
 /* A deep node reads a few scattered rows, so each row's codes are put side by side. */
 static uint8_t *codes_by_row(sr_worker *worker, const sr_bins *bins, int rows) {
@@ -69,7 +69,7 @@ static double *responses(sr_task *task, sr_rows train, double centre) {
   return y;
 }
 
-static void take_room(forester *self) {
+static void take_room(forest_state *self) {
   sr_worker *worker = self->worker;
   const size_t outputs = (size_t)self->outputs, draws = (size_t)self->options.draws;
   self->draft = sr_draft_new(worker, self->options.draws, self->width);
@@ -90,7 +90,7 @@ static void take_room(forester *self) {
 }
 
 /* Fills the first list in row order, and returns its length. */
-static int draw_rows(forester *self) {
+static int draw_rows(forest_state *self) {
   const int rows = self->rows, draws = self->options.draws;
   for (int i = 0; i < draws; i++) {
     if (self->options.replace) {
@@ -108,11 +108,11 @@ static int draw_rows(forester *self) {
   return count;
 }
 
-static inline double weight_of(const forester *self, const draw *one) {
+static inline double weight_of(const forest_state *self, const draw *one) {
   return self->weight ? one->copies * self->weight[one->row] : one->copies;
 }
 
-static void describe_numbers(const forester *self, node *at, const draw *rows, double *mean) {
+static void describe_numbers(const forest_state *self, node *at, const draw *rows, double *mean) {
   double weight = 0, sum = 0, spread = 0;
   int copies = 0;
   for (int i = 0; i < at->count; i++) {
@@ -126,7 +126,7 @@ static void describe_numbers(const forester *self, node *at, const draw *rows, d
   *at = (node){at->count, copies, 1, weight, spread + 2 * fabs(sum)};
 }
 
-static void describe_classes(const forester *self, node *at, const draw *rows, double *share) {
+static void describe_classes(const forest_state *self, node *at, const draw *rows, double *share) {
   memset(share, 0, (size_t)self->outputs * sizeof *share);
   for (int i = 0; i < at->count; i++) {
     const double w = weight_of(self, &rows[i]);
@@ -143,7 +143,7 @@ static void describe_classes(const forester *self, node *at, const draw *rows, d
 }
 
 /* Each node has its own scale, so that small differences deep in the tree keep their digits. */
-static void quantise(forester *self, const node *at, const draw *rows, double mean) {
+static void quantise(forest_state *self, const node *at, const draw *rows, double mean) {
   const double per_weight = SR_SUM_SCALE / at->weight, per_error = SR_SUM_SCALE / at->spread;
   if (self->outputs == 1) {
     sr_sum total = 0;
@@ -165,7 +165,7 @@ static void quantise(forester *self, const node *at, const draw *rows, double me
   }
 }
 
-static void fill_histogram(forester *self, const node *at, sr_group *group) {
+static void fill_histogram(forest_state *self, const node *at, sr_group *group) {
   sr_gather(group, self->code, (size_t)self->features, 1, (sr_rows){self->row, at->count},
             self->lanes);
   if (self->options.random_cuts) {
@@ -185,14 +185,14 @@ static void fill_histogram(forester *self, const node *at, sr_group *group) {
 }
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */
-static sr_choice find_split(forester *self, const node *at) {
+static sr_best_split find_split(forest_state *self, const node *at) {
   int32_t mass = 0;
   for (int plane = 0; plane < at->planes; plane++)
     mass += sr_mass(self->total[plane]);
   const sr_search search = {at->planes, self->total,
                             sr_least_mass(mass, at->copies, self->options.min_leaf), 0, self->room};
   const int mtry = self->options.mtry < self->features ? self->options.mtry : self->features;
-  sr_choice choice = {0};
+  sr_best_split choice = {0};
   for (int attempt = 0; attempt < ATTEMPTS && !choice.found; attempt++)
     for (int first = 0; first < mtry; first += SR_LANES) {
       sr_group group = sr_group_of(self->feature, self->features, first, mtry, &self->random);
@@ -204,7 +204,7 @@ static sr_choice find_split(forester *self, const node *at) {
 }
 
 /* Rows that go left fill `to` from the front, the others from the back. Returns the former. */
-static int divide(const forester *self, const draw *restrict from, draw *restrict to, int count,
+static int divide(const forest_state *self, const draw *restrict from, draw *restrict to, int count,
                   int rule) {
   const uint8_t *code = self->code + sr_rule_feature(rule);
   const size_t step = (size_t)self->features, far = count > ROWS_AT_ONCE ? (size_t)count : 0;
@@ -221,7 +221,8 @@ static int divide(const forester *self, const draw *restrict from, draw *restric
 
 /* Hierarchical shrinkage: the step from a parent's mean to its child's is damped the more, the
  * fewer rows the parent has. */
-static void set_values(const forester *self, const double *mean, int parent_copies, double *value) {
+static void set_values(const forest_state *self, const double *mean, int parent_copies,
+                       double *value) {
   const int outputs = self->outputs;
   for (int k = 0, at = 0; at < self->width; k++) {
     const double kept = parent_copies / (parent_copies + self->options.shrinkage[k]);
@@ -232,7 +233,7 @@ static void set_values(const forester *self, const double *mean, int parent_copi
   }
 }
 
-static void grow(forester *self, int begin, int count, int depth, int parent_copies) {
+static void grow(forest_state *self, int begin, int count, int depth, int parent_copies) {
   const draw *rows = self->list[depth % 2] + begin;
   double *mean = self->mean + (size_t)depth * self->outputs;
   double *value = self->value + (size_t)depth * self->width;
@@ -243,7 +244,7 @@ static void grow(forester *self, int begin, int count, int depth, int parent_cop
     describe_classes(self, &at, rows, mean);
   set_values(self, mean, parent_copies, value);
 
-  sr_choice choice = {0};
+  sr_best_split choice = {0};
   if (at.copies / 2 >= self->options.min_leaf && at.spread > 1e-290 && depth < MOST_DEPTH) {
     quantise(self, &at, rows, *mean);
     choice = find_split(self, &at);
@@ -263,7 +264,7 @@ static void grow(forester *self, int begin, int count, int depth, int parent_cop
 }
 
 static void grow_tree(sr_worker *worker, void *context, int tree) {
-  forester self = *(const forester *)context;
+  forest_state self = *(const forest_state *)context;
   self.worker = worker;
   self.random = sr_stream(self.task->seed, (uint64_t)tree);
   take_room(&self);
@@ -277,16 +278,17 @@ const sr_tree *sr_forest_grow(sr_task *task, const sr_bins *bins, sr_forest_opti
                               double centre) {
   sr_worker *worker = task->worker;
   const sr_rows train = sr_training_rows(task);
-  forester self = {.task = task,
-                   .options = options,
-                   .rows = train.count,
-                   .features = bins->count,
-                   .outputs = task->data->outputs,
-                   .width = task->data->outputs * task->model.candidates,
-                   .code = codes_by_row(worker, bins, train.count),
-                   .y = responses(task, train, centre),
-                   .weight = sr_relative_weights(task, &worker->scratch),
-                   .trees = SR_NEW(worker, sr_tree, options.trees)};
-  sr_share(worker, (sr_loop){grow_tree, &self, options.trees, 1e-7 * train.count * options.trees});
+  forest_state self = {.task = task,
+                       .options = options,
+                       .rows = train.count,
+                       .features = bins->count,
+                       .outputs = task->data->outputs,
+                       .width = task->data->outputs * task->model.candidates,
+                       .code = codes_by_row(worker, bins, train.count),
+                       .y = responses(task, train, centre),
+                       .weight = sr_relative_weights(task, &worker->scratch),
+                       .trees = SR_NEW(worker, sr_tree, options.trees)};
+  sr_parallel_for(worker,
+                  (sr_loop){grow_tree, &self, options.trees, 1e-7 * train.count * options.trees});
   return self.trees;
 }

@@ -2,7 +2,7 @@
 #ifndef SR_GROVE_H
 #define SR_GROVE_H
 
-#include "tree/bins.h"
+#include "features/bins.h"
 
 /* A rule holds a feature, a flag for missing values going right, and a limit. Taking the flag from
  * a code turns missing into 255, and a row goes right if what is left exceeds the limit. */

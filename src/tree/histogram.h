@@ -111,7 +111,7 @@ typedef struct {
   bool found;
   int rule;
   sr_sum left; /* in the first plane, but with the weight of all */
-} sr_choice;
+} sr_best_split;
 
 /* The weight of `min_leaf` average rows of a node, less half a row for rounding. */
 static inline int32_t sr_least_mass(int32_t mass, int rows, int min_leaf) {
@@ -120,6 +120,6 @@ static inline int32_t sr_least_mass(int32_t mass, int rows, int min_leaf) {
 
 /* Replaces the choice if the group has a better split. */
 void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *search,
-               sr_choice *choice);
+               sr_best_split *choice);
 
 #endif

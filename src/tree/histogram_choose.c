@@ -76,7 +76,7 @@ static inline int last_code(const sr_group *group, int lane, int bin) {
 /* Puts the cut in the middle of the empty bins after `bin`. If the node has no missing values, they
  * are to go to the heavier side. */
 static void take(const sr_group *group, const sr_sum *histogram, const sr_search *search, int lane,
-                 int first, int bin, sr_choice *choice) {
+                 int first, int bin, sr_best_split *choice) {
   const size_t cells = (size_t)group->bins * SR_LANES;
   const sr_sum *cell = histogram + lane;
   const int planes = search->planes;
@@ -95,7 +95,7 @@ static void take(const sr_group *group, const sr_sum *histogram, const sr_search
 }
 
 void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *search,
-               sr_choice *choice) {
+               sr_best_split *choice) {
   /* Missing values go left when the scan starts with their bin, and right when it leaves it out. */
   for (int first = !group->has_missing; first <= 1; first++) {
     lane_bests best;

@@ -1,4 +1,4 @@
-#include "linalg/summary.h"
+#include "features/summary.h"
 
 #include "core/simd.h"
 #include "linalg/vector.h"

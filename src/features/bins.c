@@ -1,11 +1,11 @@
-#include "tree/bins.h"
+#include "features/bins.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/pool.h"
-#include "tree/categories.h"
-#include "tree/order.h"
+#include "features/categories.h"
+#include "features/order.h"
 
 enum { ROWS_AT_ONCE = 256, MOST_FEATURES = 1 << 22 };
 
@@ -57,18 +57,18 @@ typedef struct {
   uint8_t *by_row;  /* their codes, by row of the data */
 } binner;
 
-/* Each distinct value has a bin if they are few enough. Otherwise a bin takes about its share of
+/* Each distinct value has a bin if they are few enough. Otherwise a bin takes about its quota of
  * the rows still to place, and a value shared by more than that starts a bin. */
 static int place_cuts(const binner *work, int complete, int distinct, double *cut) {
   const double *value = work->in_order;
-  int cuts = 0, filled = 0, share = complete / (SR_MOST_CUTS + 1);
+  int cuts = 0, filled = 0, quota = complete / (SR_MOST_CUTS + 1);
   for (int begin = 0, end = 1; begin < complete; begin = end++, distinct--) {
     while (end < complete && value[end] == value[begin])
       end++;
     const int free = SR_MOST_CUTS - cuts;
-    if (filled > 0 && free > 0 && (distinct <= free || filled + (end - begin + 1) / 2 > share)) {
+    if (filled > 0 && free > 0 && (distinct <= free || filled + (end - begin + 1) / 2 > quota)) {
       cut[cuts++] = sr_cut_between(value[begin - 1], value[begin]);
-      share = (complete - begin) / free;
+      quota = (complete - begin) / free;
       filled = 0;
     }
     filled += end - begin;
@@ -171,7 +171,7 @@ sr_bins sr_bins_learn(sr_task *task, sr_rows extra) {
                  .first = first,
                  .bins = {SR_ZEROS_IN(worker, task->kept, sr_feature, most), most,
                           sr_codes_new(worker, task->kept, train.count + extra.count, most)}};
-  sr_share(worker,
-           (sr_loop){add_column, &work, predictors->columns, 1e-8 * predictors->rows * most});
+  sr_parallel_for(
+      worker, (sr_loop){add_column, &work, predictors->columns, 1e-8 * predictors->rows * most});
   return without_unused(work.bins);
 }

@@ -1,10 +1,10 @@
-#include "tree/categories.h"
+#include "features/categories.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "core/random.h"
-#include "tree/order.h"
+#include "features/order.h"
 
 enum { MOST_VIEWS = 8, PARTS = 10, PRIOR_ROWS = 8 };
 

@@ -1,4 +1,4 @@
-#include "tree/sort.h"
+#include "features/sort.h"
 
 #include <math.h>
 #include <stdint.h>

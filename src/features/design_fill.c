@@ -1,5 +1,5 @@
 /* Turns rows into the features of a design. */
-#include "linalg/design.h"
+#include "features/design.h"
 
 #include <math.h>
 

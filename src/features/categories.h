@@ -1,6 +1,8 @@
 /* Categories as numbers. An ordered one is ranked by its order, and another by its levels' mean
  * responses. Where that ranking would mostly fit noise, a level scores its shrunken
- * mean, and each training row is scored from the other rows of its level. */
+ * mean, and each training row is scored from the other rows of its level.
+ *
+ * Source: Fisher (1958), On grouping for maximum homogeneity; Micci-Barreca (2001). */
 #ifndef SR_CATEGORIES_H
 #define SR_CATEGORIES_H
 

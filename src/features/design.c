@@ -1,4 +1,4 @@
-#include "linalg/design.h"
+#include "features/design.h"
 
 #include <math.h>
 #include <stdlib.h>

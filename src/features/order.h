@@ -3,7 +3,7 @@
 #define SR_ORDER_H
 
 #include "core/learner.h"
-#include "tree/sort.h"
+#include "features/sort.h"
 
 /* The preparation of all tree learners. */
 extern const sr_preparation sr_sorted_columns;

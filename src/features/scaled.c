@@ -1,8 +1,8 @@
-#include "linalg/features.h"
+#include "features/scaled.h"
 
 #include <math.h>
 
-#include "linalg/sample.h"
+#include "core/sample.h"
 #include "linalg/vector.h"
 
 enum { TRANSFORM = SR_DESIGN_FIELD_COUNT, MOST_LEVELS = 64, SAMPLE_ROWS = 4096 };

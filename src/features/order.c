@@ -1,4 +1,4 @@
-#include "tree/order.h"
+#include "features/order.h"
 
 typedef struct {
   const sr_predictors *predictors;

@@ -1,4 +1,4 @@
-#include "linalg/sample.h"
+#include "core/sample.h"
 
 #include <math.h>
 

@@ -8,7 +8,7 @@
 #define SR_DESIGN_H
 
 #include "core/learner.h"
-#include "linalg/summary.h"
+#include "features/summary.h"
 
 /* A learner that uses a design lists these fields first, and numbers its own from
  * SR_DESIGN_FIELD_COUNT. */

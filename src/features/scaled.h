@@ -1,11 +1,11 @@
 /* A design's features on one scale, for learners that measure distances or descend gradients.
  * Numbers get unit variance, after long tails are drawn in by asinh. Indicators and two-valued
  * numbers keep a fixed size, since standardising would make a rare level outweigh all else. */
-#ifndef SR_FEATURES_H
-#define SR_FEATURES_H
+#ifndef SR_SCALED_H
+#define SR_SCALED_H
 
 #include "core/random.h"
-#include "linalg/design.h"
+#include "features/design.h"
 
 /* A learner lists these fields first, and numbers its own from SR_FEATURE_FIELD_COUNT. */
 #define SR_FEATURE_FIELDS                                                                          \
