@@ -19,8 +19,8 @@
 #' @param folds The inner folds, as in [stackreg()].
 #' @param outer The outer folds, in any of the same forms. A number, 5 if left out, follows the
 #'   groups or the time of `folds`.
-#' @return A `list` of class `stackreg_assessment`. `table` is a data frame with each method's
-#'   `loss` (mean squared error or log loss), its `se`, its `difference` from the stack's and that
+#' @return A `list` of class `stackreg_assessment`. `table` is a data frame with the
+#'   `loss` of each method, its `se`, its `difference` from the stack's and that
 #'   difference's `difference_se`. `chosen` names the best candidate of each outer fold. See
 #'   [print.stackreg_assessment()] for printing, plotting and the outer predictions.
 #' @examples

@@ -42,11 +42,6 @@ check_memory <- function(bytes, what, remedy, share = 1) {
   }
 }
 
-check_threads <- function(threads) {
-  if (is.null(threads)) threads <- getOption("stackreg.threads", 2L)
-  if (identical(threads, 1) || identical(threads, 2L)) as.integer(threads) else check_count(threads)
-}
-
 check_gram_size <- function(columns, what, instead) {
   if (columns > 10000L) {
     abort("limit", what, " takes at most 10000 columns, not ", columns, "; use `", instead, "`.")

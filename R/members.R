@@ -27,12 +27,12 @@ only_fit <- function(member) {
 fit_members <- function(learners, problem, target, main, splits, threads, taken = character()) {
   shape <- data_shape(main$encoded, target, splits)
   learners <- as_library(learners, shape, taken)
-  terms <- unique(c(list(NULL), lapply(learners, `[[`, "terms")))
-  inputs <- c(list(main), lapply(terms[-1L], own_input, problem, splits$pool))
+  read <- learner_inputs(learners, problem, target, main, splits)
+  inputs <- read$inputs
   seeds <- draw_seeds(length(learners))
   plans <- lapply(seq_along(learners), function(i) {
     learner <- learners[[i]]
-    input <- which(vapply(terms, identical, NA, learner$terms))
+    input <- read$index[i]
     if (input > 1L || !is.null(learner$screen)) {
       shape <- data_shape(inputs[[input]]$encoded, target, splits, learner$screen)
     }
@@ -50,11 +50,6 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
   )
   fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
   c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
-}
-
-own_input <- function(terms, problem, pool) {
-  spec <- parse_problem_terms(problem, terms[[2L]])
-  learn_input(spec, problem$table, problem[["rows"]], formula_env(terms), pool)
 }
 
 check_level_one_size <- function(plans, target, splits) {

@@ -76,7 +76,6 @@ worker_count <- function() {
 
 #' The workers already share the cores among themselves
 #' @noRd
-usable_threads <- function(threads) if (isTRUE(process$is_worker)) 1L else threads
 
 #' One chunk for each worker, so that the shared arguments travel once. Items are dealt back and
 #' forth, which spreads each learner's folds and evens out the first item, its long refit.

@@ -41,6 +41,11 @@ Name \code{"SL.stackreg"} in the library of \code{SuperLearner()}, \code{tmle()}
 family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
 outcome, is regression with predictions kept from 0 to 1.
 }
+\details{
+Those packages ask for predictions on the very rows that were fitted, which a flexible stack has
+partly memorised. So a row with the same predictors as some training rows gets the mean of their
+held-out values, as in \code{\link[=fitted.stackreg]{fitted.stackreg()}}.
+}
 \examples{
 wrapped <- SL.stackreg(mtcars$am, mtcars[c("wt", "hp")], mtcars[1:3, ], binomial(),
   learners = list(learn_mean(), learn_ridge())

@@ -69,8 +69,8 @@ groups or the time of \code{folds}.}
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }
 \value{
-A \code{list} of class \code{stackreg_assessment}. \code{table} is a data frame with each method's
-\code{loss} (mean squared error or log loss), its \code{se}, its \code{difference} from the stack's and that
+A \code{list} of class \code{stackreg_assessment}. \code{table} is a data frame with the
+\code{loss} of each method, its \code{se}, its \code{difference} from the stack's and that
 difference's \code{difference_se}. \code{chosen} names the best candidate of each outer fold. See
 \code{\link[=print.stackreg_assessment]{print.stackreg_assessment()}} for printing, plotting and the outer predictions.
 }

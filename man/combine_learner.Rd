@@ -26,6 +26,16 @@ predictions. Every candidate is evaluated at prediction. A flexible meta-model o
 than plain weights, so compare them with \code{\link[=assess]{assess()}}, and consider giving it a few candidates
 only, through \code{\link[=recombine]{recombine()}} or \code{\link[=with_screen]{with_screen()}}.
 }
+\section{Small folds}{
+
+Held-out predictions move against the responses of their own fold: under leave-one-out, the
+mean's gives the response away. A meta-model can learn this, as can \code{\link[=combine_ols]{combine_ols()}} and
+\code{\link[=combine_logistic]{combine_logistic()}}, and it is of no use on new rows. On folds of \eqn{m} rows or groups it can
+explain about \eqn{5 / m} of the loss. If the cross-validated gain over the default combiner is
+above 5\% but within that share, the stack takes the default combiner instead, with a warning.
+Repeated folds count as smaller ones. A single holdout and folds in time are not affected.
+}
+
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(), learn_linear()))
 recombine(fit, combine_learner(learn_ridge()))

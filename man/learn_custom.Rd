@@ -33,8 +33,8 @@ missing number takes the mean, and its column gains a \verb{_missing} indicator.
 indicator for each level but the first (at most the 100 commonest), missing being a level; a
 level that training never saw counts as missing, or as the commonest level if none was missing.
 
-The fit saves your model and \code{predict}, with the objects that they name and nothing else of your
-environment. What the model itself holds is up to you.
+The fit saves your model and \code{predict}, with the objects that they name, your S3 methods for the
+model's classes, and nothing else of your environment. What the model itself holds is up to you.
 }
 \examples{
 smooth <- learn_custom(

@@ -15,8 +15,9 @@ A learner for \code{\link[=stackreg]{stackreg()}}.
 \description{
 A model is given complete columns with factors, as by \code{learn_custom(factors = TRUE)}. A workflow
 is given the data's own columns that the stack's formula uses, untouched, so its recipe is
-prepared inside each fold; its outcome must be the stack's. A model that cannot use case weights
-is dropped from a weighted stack.
+prepared inside each fold; its outcome must be the stack's. If that is \code{log(y)}, say, the
+workflow may take the log itself, or name \code{y} and be given the log. One that predicts on another
+scale is dropped, as is a model that cannot use case weights from a weighted stack.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

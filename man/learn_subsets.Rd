@@ -53,11 +53,9 @@ these learners, and a fit adds up those of its training folds. Sparse predictors
 
 \section{Leave-one-out}{
 
-Under \code{\link[=folds_loo]{folds_loo()}} each row gets the values of its own fold's fit, which is reached by updates.
-For regression, \code{learn_linear()} needs only the rows' leverages, and the other learners add up
-shared cross-products. For classes, a fold takes the row out of the derivatives of the fit on all
-rows, and goes on by Newton steps to its own optimum, in a few passes over the rows.
-Where features outnumber rows, one row changes too much, and most folds are fitted afresh.
+Under \code{\link[=folds_loo]{folds_loo()}} each row gets the values of its own fold's fit. For squared error,
+\code{learn_linear()} needs only the rows' leverages, and the other learners add up shared
+cross-products. For the other families each fold is fitted afresh.
 }
 
 \section{Limits}{

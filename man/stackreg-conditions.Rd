@@ -5,7 +5,8 @@
 \title{Errors and warnings}
 \description{
 Every error that stackreg raises has the class \code{stackreg_error} and a class
-\verb{stackreg_error_<kind>}; warnings have \code{stackreg_warning} and \verb{stackreg_warning_<kind>}.
+\verb{stackreg_error_<kind>}; warnings have \code{stackreg_warning} and \verb{stackreg_warning_<kind>}. Their
+\code{\link[=conditionCall]{conditionCall()}} is the call that you made, with any data in it replaced by its class.
 }
 \details{
 \tabular{ll}{

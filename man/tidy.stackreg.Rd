@@ -10,16 +10,28 @@
 
 \method{glance}{stackreg}(x, ...)
 
-\method{augment}{stackreg}(x, data = NULL, newdata = NULL, ...)
+\method{augment}{stackreg}(
+  x,
+  data = NULL,
+  newdata = NULL,
+  interval = c("none", "prediction"),
+  conf.level = 0.95,
+  ...
+)
 }
 \arguments{
 \item{x}{A \code{stackreg} fit.}
 
-\item{...}{Unused.}
+\item{...}{Must be empty for \code{augment()}; otherwise unused.}
 
 \item{data}{The data that was fitted: its rows get the held-out values of \code{\link[=fitted.stackreg]{fitted.stackreg()}}.}
 
 \item{newdata}{A data frame to predict instead.}
+
+\item{interval}{\code{character(1)}: \code{"prediction"} adds the interval of \code{\link[=predict.stackreg]{predict.stackreg()}}, as
+\code{.lower} and \code{.upper}.}
+
+\item{conf.level}{\code{numeric(1)}, the interval's coverage.}
 }
 \value{
 A tibble if that package is installed, and otherwise a data frame. \code{tidy()}: a row for

@@ -70,7 +70,6 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_predict_members, 6),
     ENTRY(C_least_squares, 7),
     ENTRY(C_log_loss, 7),
-    {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {

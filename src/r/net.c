@@ -3,7 +3,7 @@
 
 #include "linalg/single.h"
 #include "network/passes.h"
-#include "r_bridge.h"
+#include "r/bridge.h"
 
 typedef struct {
   sr_net net;

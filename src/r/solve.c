@@ -1,4 +1,4 @@
-#include "r_solve.h"
+#include "r/solve.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The entry point that fits learners on all splits. */
 #include "core/level_one.h"
-#include "r_data.h"
+#include "r/data.h"
 
 static sr_rows training_rows(SEXP numbers, const sr_data *data) {
   const sr_rows rows = r_rows(numbers, data->predictors.rows, "train");

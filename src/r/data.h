@@ -2,7 +2,7 @@
 #ifndef SR_R_DATA_H
 #define SR_R_DATA_H
 
-#include "r_bridge.h"
+#include "r/bridge.h"
 
 /* From a list of `x`, `levels` and `ordered`, where `x` is a matrix or a dgCMatrix. */
 sr_predictors r_predictors(SEXP encoded);

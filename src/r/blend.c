@@ -3,7 +3,7 @@
 
 #include "linalg/softmax.h"
 #include "linalg/vector.h"
-#include "r_bridge.h"
+#include "r/bridge.h"
 #include "solve/logits.h"
 #include "solve/vectors.h"
 

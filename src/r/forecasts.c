@@ -1,6 +1,6 @@
 /* Entry points for forecasts that already exist. */
 
-#include "r_solve.h"
+#include "r/solve.h"
 #include "solve/gaps.h"
 #include "solve/rolling.h"
 

@@ -3,7 +3,7 @@
 
 #include "core/folds.h"
 #include "core/screen.h"
-#include "r_data.h"
+#include "r/data.h"
 
 typedef struct {
   sr_data data;

@@ -1,4 +1,4 @@
-#include "r_bridge.h"
+#include "r/bridge.h"
 
 #include <R_ext/Utils.h>
 #include <stdio.h>

@@ -4,7 +4,7 @@
 
 #include "core/simd.h"
 #include "linalg/vector.h"
-#include "r_bridge.h"
+#include "r/bridge.h"
 
 /* Squares and their sums must neither overflow nor vanish. */
 #define LARGEST 1e100

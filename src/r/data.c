@@ -1,4 +1,4 @@
-#include "r_data.h"
+#include "r/data.h"
 
 #include <string.h>
 

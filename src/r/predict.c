@@ -1,6 +1,6 @@
 /* The entry point that predicts from fitted members. */
 #include "core/predict.h"
-#include "r_data.h"
+#include "r/data.h"
 
 typedef struct {
   sr_prediction *predictions;

@@ -2,7 +2,7 @@
 #ifndef SR_R_SOLVE_H
 #define SR_R_SOLVE_H
 
-#include "r_bridge.h"
+#include "r/bridge.h"
 #include "solve/system.h"
 
 /* Reads `z` as columns as long as `y`, so that a row's outputs count as so many rows. `weights` is

@@ -1,6 +1,6 @@
 /* The entry point that scores predictions. */
 #include "core/loss.h"
-#include "r_data.h"
+#include "r/data.h"
 
 typedef struct {
   sr_data data;
