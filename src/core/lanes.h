@@ -1,13 +1,66 @@
-/* Vector types, for the loops whose sums must stay in registers. They may be read from and written
- * to any address of their element type. */
+/* Vector types, for the loops whose sums must stay in registers. gcc keeps a vector in memory if it
+ * is wider than a register, so the types take their width from the kernel that uses them: 32 bytes
+ * for AVX2, and 16 for SSE2 and NEON. */
 #ifndef SR_LANES_H
 #define SR_LANES_H
 
-typedef double sr_doubles __attribute__((vector_size(32), aligned(8), may_alias));
-typedef float sr_floats __attribute__((vector_size(32), aligned(4), may_alias));
+#include <stdint.h>
 
-/* Macros, because passing these types to a function would depend on the processor. */
-#define SR_WIDENED(floats) ((sr_doubles){(floats)[0], (floats)[1], (floats)[2], (floats)[3]})
-#define SR_TOTAL(doubles) (((doubles)[0] + (doubles)[1]) + ((doubles)[2] + (doubles)[3]))
+#include "core/simd.h"
+
+/* Data padded to a multiple of these suits either width. */
+enum { SR_MOST_DOUBLES = 4, SR_MOST_FLOATS = 8 };
+
+/* It may be read from and written to any address of its element type. */
+#define SR_VECTOR(element, bytes)                                                                  \
+  __attribute__((vector_size(bytes), aligned(sizeof(element)), may_alias, unused))
+
+#define SR_LANE_TYPES(bytes)                                                                       \
+  typedef double sr_doubles SR_VECTOR(double, bytes);                                              \
+  typedef float sr_floats SR_VECTOR(float, bytes);                                                 \
+  typedef int64_t sr_integers SR_VECTOR(int64_t, bytes);
+
+SR_LANE_TYPES(32)
+
+/* How many a vector holds. */
+#define SR_DOUBLES (sizeof(sr_doubles) / sizeof(double))
+#define SR_FLOATS (sizeof(sr_floats) / sizeof(float))
+
+/* Like SR_KERNEL_FMA, for a body that uses sr_doubles, sr_floats or sr_integers:
+ *   SR_LANE_KERNEL(twice, (double *x, size_t n), (x, n), {
+ *     for (size_t i = 0; i < n; i += SR_DOUBLES)
+ *       *(sr_doubles *)(x + i) *= 2;
+ *   })
+ * The body is a macro's argument, so it takes SR_UNROLL and SR_SIMD but no line with a #. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): parameter lists cannot be parenthesised again. */
+#define SR_LANE_KERNEL(name, parameters, arguments, ...)                                           \
+  SR_TARGET("avx2,fma") static void name##_wide parameters {                                       \
+    SR_LANE_TYPES(SR_HAS_WIDE ? 32 : 16)                                                           \
+    __VA_ARGS__                                                                                    \
+  }                                                                                                \
+  static void name##_baseline parameters{SR_LANE_TYPES(16)                                         \
+                                             __VA_ARGS__} SR_INLINE void name parameters {         \
+    if (SR_HAS_WIDE && sr_wide)                                                                    \
+      name##_wide arguments;                                                                       \
+    else                                                                                           \
+      name##_baseline arguments;                                                                   \
+  }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef double sr_two_doubles SR_VECTOR(double, 16);
+typedef double sr_four_doubles SR_VECTOR(double, 32);
+
+/* sr_doubles from the floats at an address. */
+#define SR_WIDENED(floats)                                                                         \
+  __builtin_choose_expr(SR_DOUBLES == 2, ((sr_two_doubles){(floats)[0], (floats)[1]}),             \
+                        ((sr_four_doubles){(floats)[0], (floats)[1], (floats)[2], (floats)[3]}))
+
+/* The sum of the lanes of sr_doubles or sr_floats. */
+#define SR_TOTAL(v)                                                                                \
+  (SR_COUNT(v) == 2   ? SR_TWO(v, 0)                                                               \
+   : SR_COUNT(v) == 4 ? SR_TWO(v, 0) + SR_TWO(v, 2)                                                \
+                      : (SR_TWO(v, 0) + SR_TWO(v, 2)) + (SR_TWO(v, 4) + SR_TWO(v, 6)))
+#define SR_COUNT(v) (sizeof(v) / sizeof((v)[0]))
+#define SR_TWO(v, lane) ((v)[(lane) % SR_COUNT(v)] + (v)[(lane) % SR_COUNT(v) + 1])
 
 #endif

@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-/* gcc on Windows misaligns AVX spills on the stack. */
-#if defined(__x86_64__) && !defined(_WIN32)
+#ifdef __x86_64__
 #define SR_HAS_WIDE 1
 #define SR_TARGET(features) __attribute__((target(features)))
 #else
@@ -13,14 +12,34 @@
 #define SR_TARGET(features)
 #endif
 
-#define SR_INLINE static inline __attribute__((always_inline))
+/* gcc on Windows spills AVX registers with moves that need 32-byte alignment, to a stack that has
+ * 16 (gcc bug 54412). So the assembler writes each such move as its unaligned twin, which is as
+ * fast. Its option -muse-unaligned-vector-move does the same, but CRAN takes no such flag. */
+#if SR_HAS_WIDE && defined(_WIN32) && !defined(__clang__)
+#define SR_ASSEMBLE_AS(from, to) ".macro " from " operands:vararg\n" to " \\operands\n.endm\n"
+__asm__(".ifndef .Lsr_unaligned\n.set .Lsr_unaligned, 1\n" SR_ASSEMBLE_AS("vmovaps", "vmovups")
+            SR_ASSEMBLE_AS("vmovapd", "vmovupd") SR_ASSEMBLE_AS("vmovdqa", "vmovdqu") ".endif");
+#endif
 
-/* SR_SIMD() or SR_SIMD(reduction(+ : sum)) before a loop vectorises it. */
-#ifdef _OPENMP
+#define SR_INLINE static inline __attribute__((always_inline))
 #define SR_PRAGMA(text) _Pragma(#text)
+
+/* SR_SIMD() or SR_SIMD(reduction(+ : sum)) before a loop vectorises it. This is all that OpenMP is
+ * used for. Without it, gcc keeps the order of a sum, and so leaves such loops scalar. */
+#if defined(_OPENMP)
 #define SR_SIMD(...) SR_PRAGMA(omp simd __VA_ARGS__)
+#elif defined(__clang__)
+#define SR_SIMD(...) SR_PRAGMA(clang loop vectorize(assume_safety))
 #else
-#define SR_SIMD(...)
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
+#define SR_SIMD(...) SR_PRAGMA(GCC ivdep)
+#endif
+
+/* Before a loop of up to 16 turns, so that the arrays that it indexes can live in registers. */
+#ifdef __clang__
+#define SR_UNROLL SR_PRAGMA(clang loop unroll(full))
+#else
+#define SR_UNROLL SR_PRAGMA(GCC unroll 16)
 #endif
 
 extern bool sr_wide;
