@@ -24,7 +24,8 @@ resolve_folds.stackreg_folds_rsample <- function(scheme, table) {
   column_of <- function(name) table_columns(source$table, name, order(place))[[1L]]
   group <- intersect(source$group, source$table$names)
   if (length(group)) {
-    scheme$variables$group <- list(value = column_of(group), columns = intersect(group, table$names))
+    columns <- intersect(group, table$names)
+    scheme$variables$group <- list(value = column_of(group), columns = columns)
   }
   sets <- scheme$settings[c("train", "test")]
   scheme$settings[names(sets)] <- lapply(sets, lapply, function(rows) place[rows])

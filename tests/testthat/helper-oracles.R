@@ -51,6 +51,10 @@ lm_oracle <- function() {
     subset = one_of(NULL, quote(n > 1), sample(300, 250), -(1:20))
   )
   fit <- do.call(stackreg, c(shared, list(learners = learn_linear(), folds = 3)))
+  # lm() lets rows that it does not fit place the knots and centres, which here would be a leak.
+  frame <- model.frame(do.call(lm, shared))
+  fitted_rows <- setdiff(rownames(frame), rownames(frame)[model.weights(frame) == 0])
+  shared[[1]] <- terms(model.frame(formula, data[fitted_rows, ]))
   expected <- do.call(lm, shared)
   same_numbers(
     c(predict(fit, new, type = "candidates"), nobs(fit), weights(fit)),
@@ -140,7 +144,7 @@ mutation_oracle <- function() {
   fits <- list(
     random_job()(data),
     suppressWarnings(stackreg(data, data$y, learn_ridge(), folds_time(data$b), NULL, data$w)),
-    stack_predictions(as.data.frame(data)[c("a", "b")], data$y, weights = data$w, time = data$b, window = 20),
+    stack_predictions(data[, c("a", "b")], data$y, weights = data$w, time = data$b, window = 20),
     stack_predictions(data$a, data$y, combine_gated(~b), data = data)
   )
   before <- serialize(fits, NULL)
@@ -166,7 +170,14 @@ noise_oracle <- function() {
     combine_learner(learn_ridge()), combine_learner(learn_tree(1:4))
   )
   learners <- list(learn_mean(), learn_knn(1), learn_tree(c(2, 30)))
-  errors <- stats::na.omit(residuals(stackreg(y ~ ., data, learners, folds, combiner)))
+  fit <- withCallingHandlers(
+    stackreg(y ~ ., data, learners, folds, combiner),
+    warning = function(w) {
+      if (!startsWith(conditionMessage(w), "On folds this small")) stop(conditionMessage(w))
+      invokeRestart("muffleWarning")
+    }
+  )
+  errors <- stats::na.omit(residuals(fit))
   ratio <- mean(errors^2) / var(data$y[!seq_along(copies) %in% attr(errors, "na.action")])
   if (ratio > 0.7) TRUE else paste("the loss is", signif(ratio, 2), "of the mean's")
 }

@@ -63,7 +63,8 @@ test_that("running out of memory is an R error", {
     folds <- folds_cv(2, repeats = 20)
     writeLines(
       tryCatch(
-        stackreg(x, x[, 1], learn_tree(), folds), stackreg_error_memory = function(e) "refused"
+        stackreg(x, rowSums(x), learn_tree(), folds),
+        stackreg_error_memory = function(e) "refused"
       )
     )
     writeLines(class(stackreg(mpg ~ ., mtcars, learn_tree())))

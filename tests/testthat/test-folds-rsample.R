@@ -51,7 +51,9 @@ test_that("sets in time keep their time and their gap, also in an assessment's i
   sets <- list(
     "1" = rsample::rolling_origin(data, 80, 20, skip = 19),
     "1" = rsample::sliding_period(data, day, "month", lookback = 1),
-    "5" = rsample::sliding_index(data, day, 79, assess_start = 5, assess_stop = 20, step = 20)
+    "5" = rsample::sliding_index(
+      data, day, lookback = 79, assess_start = 5, assess_stop = 20, step = 20
+    )
   )
   for (i in seq_along(sets)) {
     leads <- NULL

@@ -39,6 +39,8 @@ test_that("a spreadsheet's CSV gives the clean result or names the cause", {
     stack_from(lines(data = transform(clean[1:4], b = sub(".", ",", b, fixed = TRUE)))),
     "`b`.*`dec`"
   )
-  expect_error(stack_from(lines()), "`day` seems to hold dates")
+  expect_equal(coef(stack_from(lines())), coef(seeded_stack(y ~ ., clean, quick_learners())))
+  local_dates <- transform(clean, day = format(day, "%d/%m/%Y"))
+  expect_error(stack_from(lines(data = local_dates)), "`day` seems to hold dates")
   expect_error(stack_from(c(undated, undated[1])), "seems to hold numbers")
 })
