@@ -23,10 +23,7 @@ add_learners <- function(fit, learners, data, threads = NULL) {
   table <- new_table(fit, data, "data")
   main <- own_predictors(fit, table)
   check_same(has_same_response(fit, table, parent.frame()))
-  target <- list(
-    y = cases$y, weights = cases$weights, classification = fit$held$classification,
-    response = fit$response
-  )
+  target <- fit_target(fit)
   problem <- list(
     table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column,
     lhs = if (all(cases$lhs$inputs %in% table$names)) cases$lhs

@@ -3,7 +3,7 @@
 #' A weighted sum of linear models is linear, with the weighted sum of their coefficients. Only
 #' candidates of [learn_linear()], [learn_subsets()], [learn_ridge()], [learn_lasso()] and
 #' [learn_mean()] may have weight, and the weights may not depend on the row. A mixture of logistic
-#' models is not logistic, so for classes one candidate must have all the weight, as under
+#' or log-linear models is neither, so under a link one candidate must have all the weight, as under
 #' [combine_best()].
 #'
 #' The coefficients are in the units of the data, and are named as [lm()] names them under treatment
@@ -51,15 +51,16 @@ check_linear <- function(fit) {
   members <- weighted_members(fit)
   engines <- vapply(members, `[[`, "", "engine")
   others <- members[!engines %in% c("linear", "subsets", "ridge", "lasso", "mean")]
-  is_single <- fit$blend$kind == "shares" && identical(fit$blend$weights[fit$blend$used], 1)
+  is_single <- fit$blend$kind %in% c("sum", "shares") &&
+    identical(fit$blend$weights[fit$blend$used], 1)
   problem <- if (length(others)) {
     paste0(
       "it gives weight to ", quoted(vapply(others, `[[`, "", "label")), ". Stack only ",
       "`learn_linear()`, `learn_subsets()`, `learn_ridge()`, `learn_lasso()` and `learn_mean()`."
     )
-  } else if (!is.null(fit$response$levels) && !is_single) {
-    "it mixes probabilities. `recombine(fit, combine_best())` keeps one logistic model."
-  } else if (is.null(fit$response$levels) && !fit$blend$linear) {
+  } else if (!traits(fit$response$family)$is_quadratic && !is_single) {
+    "it mixes models that have a link. `recombine(fit, combine_best())` keeps one of them."
+  } else if (traits(fit$response$family)$is_quadratic && !fit$blend$linear) {
     "its combiner is not a weighted sum. `recombine(fit, combine_nnls())` makes it one."
   }
   if (!is.null(problem)) abort("argument", "This stack is not one linear model: ", problem)
@@ -107,7 +108,7 @@ linear_terms <- function(member, weights, fit) {
   model <- refit$model
   outputs <- count_outputs(fit$response)
   if (member$engine == "mean") {
-    link <- if (is.null(fit$response$levels)) identity else if (outputs > 1L) log else stats::qlogis
+    link <- traits(fit$response$family)$link
     return(intercept_term(weights * link(model$mean)))
   }
   width <- length(model$feature_column)
@@ -181,7 +182,8 @@ print.stackreg_linear_model <- function(x, digits = 4L, ...) {
   values <- as.matrix(x$coefficients)
   shown <- c(TRUE, rowSums(values != 0)[-1L] > 0)
   cat(
-    if (is.null(stack$response$levels)) "Linear" else "Logistic", " model of ", stack$response$name,
+    traits(stack$response$family)$linear_name, " model of ",
+    stack$response$name,
     ", from ", counted(length(stack$blend$used), "candidate"),
     if (!is.null(stack$offsets)) ", plus an offset", "\n",
     sep = ""

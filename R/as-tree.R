@@ -129,7 +129,7 @@ node_values <- function(fit, at, walk) {
     means[cummax(seq_along(inside) * inside), , drop = FALSE]
   })
   z <- matrix(as.double(unlist(z)), nrow(means))
-  matrix(predict_blend(fit$blend, z, outputs, NULL), nrow(means))
+  within_range(matrix(predict_blend(fit$blend, z, outputs, NULL), nrow(means)), fit$response)
 }
 
 #' @return `list` of `name`, `missing_left` and `had_missing`. A number also has its `cut` and the
@@ -166,7 +166,7 @@ leaf_router <- function(fit, member, leaves, walk) {
   member$candidates <- 1L
   list(
     blueprints = fit$blueprints, cases = fit$cases[c("dot", "reserved")], members = list(member),
-    candidates = list(member = 1L)
+    candidates = list(member = 1L), response = list(family = new_family("gaussian"))
   )
 }
 
@@ -177,7 +177,7 @@ predict.stackreg_tree <- function(object, newdata, type = c("response", "class",
   object <- migrate(object)
   type <- check_choice(type, c("response", "class", "node"))
   if (missing(newdata)) abort("argument", "`newdata` is needed: a tree keeps no training rows.")
-  if (type == "class" && is.null(object$response$levels)) {
+  if (type == "class" && !has_classes(object$response)) {
     abort("argument", "`type = \"class\"` needs a tree with a factor, text or logical response.")
   }
   table <- new_table(object$router, newdata)

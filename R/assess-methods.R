@@ -19,7 +19,7 @@ print.stackreg_assessment <- function(x, digits = 3L, ...) {
   x <- migrate(x)
   table <- x$table
   writeLines(strwrap(exdent = 2L, c(
-    paste0("Honest ", loss_name(!is.null(x$response$levels)), " for ", x$response$name),
+    paste0("Honest ", traits(x$response$family)$loss_name, " for ", x$response$name),
     paste("Outer folds:", x$folds$words)
   )))
   against <- function(values) c("", format(values[-1L], digits = digits))
@@ -43,7 +43,7 @@ method_labels <- function(table) {
 plot.stackreg_assessment <- function(x, ...) {
   x <- migrate(x)
   rivals <- x$table[-1L, ]
-  title <- paste("Outer", loss_name(!is.null(x$response$levels)), "minus the stack's")
+  title <- paste("Outer", traits(x$response$family)$loss_name, "minus the stack's")
   dot_plot(rivals$difference, method_labels(x$table)[-1L], 2 * rivals$difference_se, title, ...)
   invisible(x)
 }

@@ -39,7 +39,7 @@ assess <- function(x, ...) {
 assess.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
                            combiner = NULL, weights = NULL, subset = NULL,
                            na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                           threads = NULL, ..., outer = NULL) {
+                           threads = NULL, ..., outer = NULL, family = NULL) {
   check_dots_empty(...)
   assess_call(formula_problem(check_formula(formula), data), environment(), parent.frame())
 }
@@ -49,7 +49,7 @@ assess.formula <- function(formula, data = NULL, learners = default_learners(), 
 assess.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
                            weights = NULL, subset = NULL,
                            na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                           threads = NULL, ..., outer = NULL) {
+                           threads = NULL, ..., outer = NULL, family = NULL) {
   check_xy(x, y)
   check_dots_empty(...)
   assess_call(xy_problem(x, y, substitute(y)), environment(), parent.frame())
@@ -60,10 +60,10 @@ assess_call <- function(problem, arguments, caller) {
   problem <- read_arguments(problem, arguments, caller, unname(schemes))
   threads <- check_threads(arguments$threads)
   each_warning_once({
+    problem <- with_response(problem)
     target <- problem_target(problem)
     main <- learn_input(problem$spec, problem$table, problem[["rows"]], problem$env, target$usable)
     splits <- make_splits(schemes$outer, problem, target, main$encoded)
-    problem$response <- target$response
     recipe <- list(learners = arguments$learners, combiner = arguments$combiner)
     if (worker_count() > 0L) {
       recipe <- self_contained(recipe, problem$table$names)
@@ -74,7 +74,7 @@ assess_call <- function(problem, arguments, caller) {
       recipe$combiner, threads
     )
   })
-  new_assessment(outcomes, splits, problem, with_indicators(target, problem))
+  new_assessment(outcomes, splits, problem, target)
 }
 
 #' Fit a stack on one outer split and predict its test rows
@@ -96,8 +96,9 @@ assess_split <- function(s, splits, problem, learners, inner, combiner, threads)
   losses <- ifelse(working, candidate_losses(fit$held), Inf)
   bests <- stats::setNames(best_of_members(fit, losses), member_labels(fit))
   frame <- table_frame(problem$table, combiner_columns(fit$combiner), rows)
+  stack <- predict_blend(fit$blend, columns_of(fit$blend$used), outputs, frame)
   predictions <- list(
-    stack = predict_blend(fit$blend, columns_of(fit$blend$used), outputs, frame),
+    stack = possible_at_zero(stack, problem[["offset"]][splits$test[[s]]], fit$response),
     best = columns_of(which.min(losses)),
     average = matrix(.rowMeans(outer$z, length(rows) * outputs, sum(working)), length(rows))
   )
@@ -140,9 +141,8 @@ new_assessment <- function(outcomes, splits, problem, target) {
   stacked <- lapply(methods, function(method) {
     do.call(rbind, lapply(outcomes, function(outcome) outcome$predictions[[method]]))
   })
-  y <- target$y[rows, , drop = FALSE]
-  losses <- mean_by_row(do.call(cbind, lapply(stacked, row_losses, y, target$classification)))
-  predictions <- matrix(NA_real_, splits$count, length(methods) * ncol(y))
+  losses <- mean_by_row(do.call(cbind, lapply(stacked, row_losses, held_rows(target, rows))))
+  predictions <- matrix(NA_real_, splits$count, length(methods) * ncol(target$y))
   predictions[held, ] <- mean_by_row(do.call(cbind, stacked))
   design <- lapply(list(
     weights = target$weights, group = splits$group, time = splits$time, label_end = splits$label_end
@@ -151,7 +151,7 @@ new_assessment <- function(outcomes, splits, problem, target) {
     table = compare_losses(losses, methods, design),
     chosen = vapply(outcomes, `[[`, "", "best"),
     folds = structure(splits, class = "stackreg_splits"), response = target$response,
-    predictions = if (is.null(problem$offset)) predictions else predictions + problem$offset,
+    predictions = with_offset(predictions, problem[["offset"]], target$family),
     cases = list(
       names = take_rows(problem$table$row_names, problem[["rows"]]), na_action = problem$na_action
     )

@@ -15,7 +15,7 @@ new_blend <- function(weights, words, kind = "sum", used = which(weights != 0), 
 #' A blend of any weights, which for classes need not give probabilities as they are
 #' @noRd
 weighted_blend <- function(weights, words, held) {
-  new_blend(weights, words, if (held$classification) "shares" else "sum")
+  new_blend(weights, words, traits(held$family)$sum_kind)
 }
 
 #' @param z Matrix of the predictions of the candidates in `blend$used`, output fastest.
@@ -35,18 +35,6 @@ predict_blend <- function(blend, z, outputs, data) {
 #' A row's value does not depend on the rows that come with it, as it could through BLAS
 #' @noRd
 weighted_sum <- function(z, weights, outputs) .Call(C_weighted_sum, z, weights, as.integer(outputs))
-
-#' The nearest thing to probabilities: clipped for two classes, and rescaled for more
-#' @noRd
-as_probabilities <- function(values) {
-  values[values < 0] <- 0
-  if (ncol(values) == 1L) {
-    values[values > 1] <- 1
-    return(values)
-  }
-  values[rowSums(values) == 0, ] <- 1
-  values / rowSums(values)
-}
 
 #' Refuse a saved blend that `predict_blend()` could not follow
 #'

@@ -4,7 +4,7 @@
 #' trusted where it does well: one in the cold and another in the heat, say.
 #'
 #' A numeric column gets knots at its quantiles, closer together in the tails. At each knot the
-#' default combiner ([combine_nnls()], or [combine_logloss()] for classes) is fitted to the nearby
+#' default combiner of the family (see [stackreg-families]) is fitted to the nearby
 #' rows, and weights between knots are interpolated linearly; beyond the outer knots they stay
 #' level. A category gets weights for each of its 50 most frequent levels. Missing values, and the
 #' other levels, share one more set of weights. Two or three columns also get a joint grid, if it
@@ -58,7 +58,7 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
   axes <- learn_axes(encoded, combiner$knots)
   grids <- choose_grids(axes)
   cells <- lapply(grids, locate_rows, axes, encoded$x)
-  least <- if (held$classification) least_probability(held)
+  least <- if (traits(held$family)$is_probability) least_probability(held)
   mixture <- mix_gates(cross_validate_gates(held, cells, least), held)
   tables <- mixed_tables(fit_gates(held, cells, least), mixture$shares)
   used <- which(colSums(do.call(rbind, tables)) > 0)
@@ -76,7 +76,7 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
     used = used, blueprint = blueprint, axes = axes, grids = grids,
     tables = lapply(tables, function(table) table[, used, drop = FALSE]),
     least = least,
-    calibration = if (!held$classification) tabulate_margins(mixture$predicted, held)
+    calibration = if (is.null(least)) tabulate_margins(mixture$predicted, held)
   )
 }
 
@@ -86,7 +86,7 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
 #' @return `list` of the `constant` weights and, for each grid, its `local` fits.
 #' @noRd
 fit_gates <- function(held, cells, least, train = NULL) {
-  combiner <- if (held$classification) combine_logloss(least = least) else combine_nnls()
+  combiner <- if (is.null(least)) default_combiner(held$family) else combine_logloss(least = least)
   constant <- fit_on_rows(combiner, held, train)$weights
   shares <- row_shares(held)
   if (!is.null(train)) shares[-train] <- 0
@@ -98,7 +98,7 @@ fit_gates <- function(held, cells, least, train = NULL) {
     for (at in which(lengths(by_cell) > 0L)) {
       entries <- by_cell[[at]]
       rows <- (entries - 1L) %% length(shares) + 1L
-      nearby <- held_rows(held[c("z", "y", "classification", "outputs", "names")], rows)
+      nearby <- held_rows(held, rows)
       nearby$weights <- shares[rows] * cell$nearness[entries]
       local$weights[at, ] <- fit_combiner(combiner, nearby, NULL)$weights
       local$rows[at] <- sum(nearby$weights)^2 / sum(nearby$weights * shares[rows])
@@ -151,20 +151,25 @@ mix_gates <- function(honest, held) {
     return(constant)
   }
   held <- held_rows(replace(held, c("z", "names"), list(honest, seq_len(count))), rows)
-  summing_to_one <- if (held$classification) {
-    combine_logloss(100 * length(rows), least = 1e-12)
-  } else {
-    combine_simplex()
-  }
-  blend <- fit_combiner(summing_to_one, held, NULL)
+  blend <- fit_summing_to_one(held)
   mixed <- blend_values(blend, held)
-  gain <- row_losses(candidate_values(held, 1L), held$y, held$classification) -
-    row_losses(mixed, held$y, held$classification)
+  gain <- row_losses(candidate_values(held, 1L), held) - row_losses(mixed, held)
   if (!is_clear_gain(as.vector(gain), held)) {
     return(constant)
   }
   constant$predicted[rows, ] <- mixed
   list(shares = blend$weights / sum(blend$weights), predicted = constant$predicted)
+}
+
+#' Weights that sum to one, or nearly so where a penalty has to make them
+#' @noRd
+fit_summing_to_one <- function(held) {
+  combiner <- default_combiner(held$family)
+  if (is.null(combiner$anchor)) {
+    return(fit_combiner(combine_simplex(), held, NULL))
+  }
+  combiner[c("anchor", "least")] <- list(100 * nrow(held$y), 1e-12)
+  fit_combiner(combiner, held, NULL)
 }
 
 #' Whether a mean gain exceeds its standard error, with groups or blocks of time as the units

@@ -51,9 +51,10 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
     columns <- paste0(rep(columns, each = held$outputs), "_", seq_len(held$outputs))
   }
   folds <- folds_manual(lapply(splits, `[[`, "train"), lapply(splits, `[[`, "test"))
+  working <- working_data(held)
   model <- stackreg.default(
-    `colnames<-`(held$z, columns), held_response(held), learner, folds,
-    weights = held$weights, threads = combiner$threads
+    `colnames<-`(held$z, columns), held_outcome(working), learner, folds,
+    weights = working$weights, threads = combiner$threads, family = held$family
   )
   for (part in c("group", "time", "label_end")) {
     model$held[part] <- list(held[[part]][model$held$rows])
@@ -64,18 +65,14 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
   )
   blend$calibration <- blend$model$calibration
   blend$fitted <- meta_model_values(blend, held, model)
-  blend$weights <- least_squares(replace(held, "y", list(blend$fitted)), "nnls")
+  blend$weights <- least_squares(replace(working, "y", list(blend$fitted)), "nnls")
   blend
 }
 
-#' The response of `held` as a user would give it; classes are named by number
+#' The response of `held` as a user would give it; several classes are named by number
 #' @noRd
-held_response <- function(held) {
-  if (!held$classification) {
-    return(held$y[, 1L])
-  }
-  class <- if (held$outputs == 1L) 1L + (held$y[, 1L] > 0.5) else max.col(held$y, "first")
-  factor(class, seq_len(max(held$outputs, 2L)))
+held_outcome <- function(held) {
+  if (held$outputs == 1L) held$y[, 1L] else factor(max.col(held$y, "first"), seq_len(held$outputs))
 }
 
 #' Cross-validated predictions; rows that were never held out get the meta-model's own

@@ -14,7 +14,7 @@
 #'
 #' For classes they minimise the squared error of the probabilities (the Brier score). Sums that are
 #' not probabilities are clipped to lie from 0 to 1, and with more than two classes are rescaled to
-#' add up to one.
+#' add up to one. Under a link they see working data; see [stackreg-families].
 #'
 #' @param lambda `numeric(1)`, the ridge penalty: `lambda * sum(weights^2)` is added to the sum of
 #'   squared errors, in which case weights are scaled to average one.
@@ -59,6 +59,7 @@ fit_combiner.stackreg_combine_ols <- function(combiner, held, data) {
 #' @return `double`, the weights.
 #' @noRd
 least_squares <- function(held, kind, ridge = 0) {
+  held <- working_data(held)
   weights <- rep(held$weights, held$outputs)
   code <- constraint_code(kind)
   solution <- .Call(C_least_squares, held$z, held$y, weights, code, 0L, ridge, FALSE)

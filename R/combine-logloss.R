@@ -47,8 +47,9 @@ combine_logistic <- function(lambda = 1, least = NULL) {
 
 #' @export
 fit_combiner.stackreg_combine_logloss <- function(combiner, held, data) {
+  check_probabilities(combiner, held, default_combiner(held$family)$kind)
   new_blend(
-    minimise_log_loss(combiner, held, any_sign = FALSE), "non-negative weights under log loss",
+    minimise_loss(combiner, held, any_sign = FALSE), "non-negative weights under log loss",
     "logits",
     intercepts = numeric(held$outputs), least = least_probability(held, combiner$least)
   )
@@ -56,9 +57,10 @@ fit_combiner.stackreg_combine_logloss <- function(combiner, held, data) {
 
 #' @export
 fit_combiner.stackreg_combine_logistic <- function(combiner, held, data) {
+  check_probabilities(combiner, held, "ols")
   candidates <- seq_along(held$names)
   check_gram_size(length(candidates), "`combine_logistic()`", "combine_logloss()")
-  x <- minimise_log_loss(combiner, held, any_sign = TRUE)
+  x <- minimise_loss(combiner, held, any_sign = TRUE)
   new_blend(
     x[candidates], "logistic regression", "logits",
     intercepts = x[-candidates], least = least_probability(held, combiner$least)
@@ -71,15 +73,20 @@ least_probability <- function(held, given = NULL) {
   if (is.null(given)) min(max(0.1 / count_cases(held), 1e-6), 1e-3) else given
 }
 
-#' @return `double`: the weights, then with `any_sign` an intercept for each output.
-#' @noRd
-minimise_log_loss <- function(combiner, held, any_sign) {
-  if (!held$classification) {
+check_probabilities <- function(combiner, held, instead) {
+  if (!traits(held$family)$is_probability) {
     abort(
       "argument", "`combine_", combiner$kind, "()` needs classes. Make the response a factor, or ",
-      "use `combine_", if (any_sign) "ols" else "nnls", "()` for numbers."
+      "use `combine_", instead, "()` for numbers."
     )
   }
+}
+
+#' Minimise the family's loss by Newton's method
+#'
+#' @return `double`: the weights, then with `any_sign` an intercept for each output.
+#' @noRd
+minimise_loss <- function(combiner, held, any_sign) {
   shares <- row_shares(held)
   per_row <- if (is.null(held$cases)) sum(shares^2) else 1 / held$cases
   solution <- .Call(
@@ -87,7 +94,7 @@ minimise_log_loss <- function(combiner, held, any_sign) {
     combiner$lambda * per_row, combiner$anchor * per_row, any_sign
   )
   if (solution$violation > 1e-5) {
-    warn("solver", "`combine_", combiner$kind, "()` stopped short of the least log loss.")
+    warn("solver", "`combine_", combiner$kind, "()` stopped short of the least loss.")
   }
   solution$x
 }

@@ -44,7 +44,7 @@ effective_fold_size <- function(held, splits) {
 #' The default combiner, on the candidates that `combiner` may use
 #' @noRd
 non_negative <- function(combiner, held) {
-  plain <- default_combiner(held$classification)
+  plain <- default_combiner(held$family)
   plain$excluded <- combiner$excluded
   plain
 }

@@ -13,9 +13,9 @@ is_combiner <- function(x) inherits(x, "stackreg_combiner")
 
 #' @param combiner What the user gave; `NULL` means the default.
 #' @noRd
-check_combiner <- function(combiner, classification) {
+check_combiner <- function(combiner, family) {
   if (is.null(combiner)) {
-    return(default_combiner(classification))
+    return(default_combiner(family))
   }
   if (!is_combiner(combiner)) {
     abort(
@@ -26,9 +26,7 @@ check_combiner <- function(combiner, classification) {
   combiner
 }
 
-default_combiner <- function(classification) {
-  if (classification) combine_logloss() else combine_nnls()
-}
+default_combiner <- function(family) traits(family)$combiner()
 
 #' @export
 print.stackreg_combiner <- function(x, ...) {

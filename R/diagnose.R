@@ -36,7 +36,7 @@ NULL
 #' @return A `stackreg_theory`, or `NULL` unless the blend is a weighted sum of numbers.
 #' @noRd
 diagnose_stack <- function(held, blend) {
-  if (!blend$linear) {
+  if (!blend$linear || !traits(held$family)$is_quadratic) {
     return(NULL)
   }
   bounds <- bound_sum(sum(blend$weights), blend_values(blend, held), held$y, row_shares(held))

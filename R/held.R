@@ -1,6 +1,21 @@
-# Level-one data. `held`, what a combiner learns from, is a list of `z` (n x (outputs * K), output
-# fastest), `y` (n x outputs), `weights` (n or NULL), `classification`, `outputs`, `names` (K),
-# `rows`, `fold`, `group`, `time` and `label_end`.
+# Level-one data: `held` is what a combiner learns from.
+
+#' @param z `double` matrix of rows x (outputs * candidates), output fastest: means at offset zero.
+#' @param target The result of `new_target()`, on the same rows.
+#' @param names `character`, one for each candidate.
+#' @param rows,fold `integer`, each row's number in the fit and the first split that holds it out.
+#' @param group,time,label_end A value for each row, or `NULL`.
+#' @noRd
+new_held <- function(z, target, names, rows = seq_len(nrow(z)), fold = NULL, group = NULL,
+                     time = NULL, label_end = NULL) {
+  outputs <- ncol(target$y)
+  stopifnot(is.double(z), dim(z) == c(nrow(target$y), outputs * length(names)))
+  list(
+    z = z, y = target$y, weights = target$weights, offset = target[["offset"]],
+    family = target$family, classification = target$classification, outputs = outputs,
+    names = names, rows = rows, fold = fold, group = group, time = time, label_end = label_end
+  )
+}
 
 #' Store level-one data as `held`, the rows that a combiner learns from, and `weightless`, the rest
 #'
@@ -20,12 +35,10 @@ with_level_one <- function(fit, z, target) {
     abort("folds", "No row with a positive weight is held out, so no weights can be learned.")
   }
   rows <- if (!all(counts)) which(counts)
-  fit$held <- list(
-    z = z, y = take_rows(target$y, rows), weights = take_rows(target$weights, rows),
-    classification = target$classification, outputs = ncol(target$y), names = fit$candidates$name,
-    rows = if (is.null(rows)) seq_along(fold) else rows, fold = take_rows(fold, rows),
-    group = take_rows(splits$group, rows), time = take_rows(splits$time, rows),
-    label_end = take_rows(splits$label_end, rows)
+  fit$held <- new_held(
+    z, if (is.null(rows)) target else held_rows(target, rows), fit$candidates$name,
+    if (is.null(rows)) seq_along(fold) else rows, take_rows(fold, rows),
+    take_rows(splits$group, rows), take_rows(splits$time, rows), take_rows(splits$label_end, rows)
   )
   fit
 }
@@ -63,9 +76,11 @@ candidate_values <- function(held, candidates) {
   held$z[, candidate_columns(candidates, held$outputs), drop = FALSE]
 }
 
+#' @param held Level-one data, or a target.
+#' @noRd
 held_rows <- function(held, rows) {
   held$cases <- NULL
-  parts <- c("z", "y", "weights", "rows", "fold", "group", "time", "label_end")
+  parts <- c("z", "y", "weights", "offset", "rows", "fold", "group", "time", "label_end")
   parts <- parts[lengths(held[parts]) > 0L]
   held[parts] <- lapply(held[parts], take_rows, rows)
   held

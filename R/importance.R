@@ -24,20 +24,12 @@
 #' @export
 permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = NULL,
                                    threads = NULL) {
-  table <- new_table(check_fit(fit), data, "data")
+  fit <- check_fit(fit)
+  table <- new_table(fit, data, "data")
   repeats <- check_count(repeats)
   threads <- check_threads(threads)
-  if (is.null(y) && is.null(fit$formula)) {
-    abort("argument", "This fit has no formula, so give the response as `y`.")
-  }
-  shared_times(table$times, y, "y")
-  shared_times(table$times, weights, "weights")
-  y <- if (is.null(y)) observed_response(fit, table, parent.frame()) else as_response(y, "y")
-  check_row_count(y, "y", table$rows)
-  if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
-  rows <- which(!is.na(y))
-  if (length(rows) < 2L) abort("data", "`data` needs at least two rows with a response.")
-  y <- as_outputs(y[rows], fit$response)
+  target <- observed_target(fit, table, y, weights, parent.frame())
+  rows <- target$rows
   names <- unique(
     c(
       unlist(lapply(c(fit$blueprints, list(fit$offsets)), `[[`, "inputs")),
@@ -46,9 +38,7 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   )
   frame <- table_frame(table, names, rows)
   losses_on <- function(frame) {
-    row_losses(
-      predict_table(fit, as_table(frame, "data"), FALSE, threads), y, !is.null(fit$response$levels)
-    )
+    row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
   }
   rises <- each_warning_once({
     unshuffled <- losses_on(frame)
@@ -59,8 +49,7 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
       })) - unshuffled
     }, unshuffled)
   })
-  if (is.null(weights)) weights <- rep(1, table$rows)
-  weights <- check_weights(take_rows(without_times(weights), rows), rows)
+  weights <- if (is.null(target$weights)) rep(1, length(rows)) else target$weights
   rise <- mean_and_error(rises, list(weights = weights))
   ranking <- data.frame(column = names, importance = rise$mean, se = rise$se)[order(-rise$mean), ]
   structure(ranking, class = c("stackreg_importance", "data.frame"), row.names = seq_along(names))

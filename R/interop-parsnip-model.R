@@ -2,8 +2,8 @@
 #'
 #' A model specification for tidymodels, with the one engine `"stackreg"`. It works in workflows and
 #' in `tune::fit_resamples()`, with case weights, and needs neither dummy variables nor imputation.
-#' Regression also predicts with `type = "pred_int"`. Engine arguments, such as `threads`, go to
-#' [stackreg()].
+#' Regression also predicts with `type = "pred_int"`. Engine arguments, such as `family`, `effort`,
+#' `monotone` and `threads`, go to [stackreg()].
 #'
 #' @param mode `character(1)`: `"regression"`, `"classification"` or `"unknown"`.
 #' @param engine `character(1)`, `"stackreg"`.
@@ -56,6 +56,20 @@ update.stacked_model <- function(object, parameters = NULL, learners = NULL, fol
   )
 }
 
+# A whole number from 3 to 10, as tune builds it.
+fold_range <- list(pkg = "dials", fun = "num_breaks", range = c(3L, 10L))
+
+#' Only the folds have a range. The rest are tuned over a grid that the user gives.
+#' @noRd
+#' @exportS3Method generics::tunable
+tunable.stacked_model <- function(x, ...) { # nolint: object_name_linter. A method.
+  tibble::tibble(
+    name = c("folds", "learners", "combiner", "effort"),
+    call_info = list(fold_range, NULL, NULL, NULL), source = "model_spec",
+    component = "stacked_model", component_id = c("main", "main", "main", "engine")
+  )
+}
+
 register_parsnip_model <- function(...) {
   model <- "stacked_model"
   if (model %in% parsnip::get_from_env("models")) {
@@ -76,16 +90,14 @@ register_parsnip_model <- function(...) {
     ))
   }
   for (name in c("learners", "folds", "combiner")) {
-    parsnip::set_model_arg(
-      model, "stackreg", name, name, list(pkg = "stackreg", fun = "stackreg"), FALSE
-    )
+    parsnip::set_model_arg(model, "stackreg", name, name, fold_range, FALSE)
   }
   register_prediction("regression", "numeric")
   register_prediction(
     "regression", "pred_int", parsnip_interval, interval = "prediction", level = quote(level)
   )
   register_prediction("classification", "class", type = "class")
-  register_prediction("classification", "prob", parsnip_probabilities)
+  register_prediction("classification", "prob", parsnip_probabilities, type = "prob")
 }
 
 register_prediction <- function(mode, kind, post = NULL, ...) {
@@ -100,5 +112,5 @@ parsnip_interval <- function(bounds, object) {
 }
 
 parsnip_probabilities <- function(values, object) {
-  tibble::as_tibble(class_probabilities(values, check_fit(object$fit)$response))
+  tibble::as_tibble(values)
 }

@@ -62,7 +62,7 @@ train_model.stackreg_parsnip <- function(learner, data, keep) {
     fit_model_spec(spec, data, weights)
   }
   model <- new_model(
-    learner, fitted = fitted, classification = is.factor(data$y), packages = packages
+    learner, fitted = fitted, by_class = is.factor(data$y), packages = packages
   )
   list(predicted = apply_model(model, data$new_x), model = model)
 }
@@ -80,7 +80,7 @@ fit_model_spec <- function(spec, data, weights) {
 apply_model.stackreg_model_parsnip <- function(model, x) {
   owner <- if (inherits(model$fitted, "workflow")) "workflows" else "parsnip"
   for (package in c(owner, model$packages)) check_installed(package, "A member of this stack")
-  if (!model$classification) {
+  if (!model$by_class) {
     return(predict(model$fitted, x)$.pred)
   }
   probabilities <- predict(model$fitted, x, type = "prob")

@@ -1,8 +1,8 @@
 #' A SuperLearner wrapper as a learner
 #'
 #' Any function with SuperLearner's wrapper interface, its own or yours. It is given complete
-#' numeric columns as in [learn_custom()], under syntactic names, with case weights as `obsWeights`
-#' and groups as `id`. More than two classes are fitted one against the rest.
+#' numeric columns as in [learn_custom()], under syntactic names, with case weights as `obsWeights`,
+#' groups as `id`, and the stack's `family`. More than two classes are fitted one against the rest.
 #'
 #' @param wrapper `character(1)`, a wrapper's name, looked for in your environment and then in the
 #'   SuperLearner package; or the `function` itself.
@@ -57,7 +57,7 @@ train_model.stackreg_sl <- function(learner, data, keep) {
   count <- nrow(data$x)
   fits <- lapply(targets, function(y) {
     call_apart(learner$settings$wrapper, keep = keep, c(list(
-      Y = y, X = data$x, newX = data$new_x, family = sl_family(!is.null(levels)),
+      Y = y, X = data$x, newX = data$new_x, family = as_stats_family(data$family),
       obsWeights = if (is.null(data$weights)) rep(1, count) else data$weights,
       id = if (is.null(data$group)) seq_len(count) else data$group
     ), learner$settings$arguments))
@@ -68,13 +68,11 @@ train_model.stackreg_sl <- function(learner, data, keep) {
   )
 }
 
-sl_family <- function(classification) if (classification) stats::binomial() else stats::gaussian()
-
 #' Wrappers such as SL.lm may stray outside 0 to 1
 #' @noRd
-join_sl_predictions <- function(predictions, classification) {
+join_sl_predictions <- function(predictions, by_class) {
   values <- do.call(cbind, lapply(predictions, as.double))
-  if (classification && !anyNA(values)) as_probabilities(values) else values
+  if (by_class && !anyNA(values)) as_probabilities(values) else values
 }
 
 saved_sl_model <- function(learner, fits, data, targets) {
@@ -85,27 +83,27 @@ saved_sl_model <- function(learner, fits, data, targets) {
   new_model(
     learner,
     fits = fits, method = pack_function(method, classes = nested_classes(fits)),
-    classification = is.factor(data$y), x = if (needs_data) data$x, y = if (needs_data) targets
+    by_class = is.factor(data$y), family = data$family,
+    x = if (needs_data) data$x, y = if (needs_data) targets
   )
 }
 
 #' @export
 apply_model.stackreg_model_sl <- function(model, x) {
   method <- unpack_object(model$method)
-  family <- sl_family(model$classification)
+  family <- as_stats_family(model$family)
   predictions <- lapply(seq_along(model$fits), function(k) {
     method(model$fits[[k]], newdata = x, family = family, X = model$x, Y = model$y[[k]])
   })
-  join_sl_predictions(predictions, model$classification)
+  join_sl_predictions(predictions, model$by_class)
 }
 
 # nolint start: object_name_linter. These names are SuperLearner's.
 
 #' stackreg as a SuperLearner wrapper
 #'
-#' Name `"SL.stackreg"` in the library of `SuperLearner()`, `tmle()` or AIPW. Under the binomial
-#' family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
-#' outcome, is regression with predictions kept from 0 to 1.
+#' Name `"SL.stackreg"` in the library of `SuperLearner()`, `tmle()` or AIPW. The binomial
+#' family also takes a fractional response, such as tmle's rescaled outcome.
 #'
 #' Those packages ask for predictions on the very rows that were fitted, which a flexible stack has
 #' partly memorised. So a row with the same predictors as some training rows gets the mean of their
@@ -129,16 +127,12 @@ apply_model.stackreg_model_sl <- function(model, x) {
 #' @export
 SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights = NULL, id = NULL,
                         ...) {
-  if (is.function(family)) family <- family()
-  binomial <- (if (is.list(family)) family$family else family) %in% c("binomial", "quasibinomial")
-  y <- as.vector(Y)
-  if (binomial && all(y %in% c(0, 1, NA))) y <- factor(as.double(y), 0:1)
   options <- list(...)
-  options <- options[names(options) %in% c("learners", "folds", "combiner", "threads")]
+  options <- options[names(options) %in% c("learners", "folds", "combiner", "threads", "effort")]
   if (is.null(options$folds) && anyDuplicated(id)) options$folds <- folds_cv(group = as_ids(id))
   weights <- if (any(obsWeights != 1)) obsWeights
-  stack <- do.call(stackreg, c(list(x = X, y = y, weights = weights), options))
-  fit <- list(object = slim(stack), bounded = binomial, held_out = held_out_by_key(stack, X))
+  stack <- do.call(stackreg, c(list(X, as.vector(Y), weights = weights, family = family), options))
+  fit <- list(object = slim(stack), held_out = held_out_by_key(stack, X))
   class(fit) <- "SL.stackreg"
   list(pred = predict(fit, newX), fit = fit)
 }
@@ -153,7 +147,8 @@ predict.SL.stackreg <- function(object, newdata, ...) {
     at <- match(row_keys(x, object$held_out$multipliers), object$held_out$keys)
     predicted[!is.na(at)] <- object$held_out$values[at[!is.na(at)]]
   }
-  if (object$bounded) pmin(pmax(predicted, 0), 1) else predicted
+  # Format 1 fitted proportions by squared error.
+  if (isTRUE(object$bounded)) clamp(predicted, c(0, 1)) else predicted
 }
 
 # nolint end

@@ -51,7 +51,7 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none"
   check_dots_empty(...)
   x <- check_fit(x)
   has_interval <- check_choice(interval, c("none", "prediction")) == "prediction"
-  if (has_interval && !is.null(x$response$levels)) {
+  if (has_interval && has_classes(x$response)) {
     abort("argument", "`interval` needs a numeric response.")
   }
   if (is.null(data) && is.null(newdata)) {
@@ -59,19 +59,20 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none"
   }
   frame <- as.data.frame(if (is.null(newdata)) data else newdata)
   values <- if (is.null(newdata)) values_by_data_row(x, nrow(frame)) else predict(x, newdata)
-  if (is.null(x$response$levels)) {
+  if (!has_classes(x$response)) {
     frame$.fitted <- as.vector(values)
     if (has_interval) {
       margin <- prediction_margin(x, check_number(conf.level, 0, 1))
       frame[c(".lower", ".upper")] <- list(frame$.fitted - margin, frame$.fitted + margin)
     }
     if (has_response(x, names(frame))) {
-      frame$.resid <- observed_response(x, as_table(frame, "data"), parent.frame()) - frame$.fitted
+      outcome <- observed_response(x, as_table(frame, "data"), parent.frame())
+      frame$.resid <- traits(x$response$family)$read(outcome, x$response)$y[, 1L] - frame$.fitted
     }
   } else {
-    probabilities <- class_probabilities(values, x$response)
+    probabilities <- as.data.frame(unname(class_probabilities(values, x$response)))
     frame$.pred_class <- likeliest_class(values, x$response)
-    frame[paste0(".pred_", names(probabilities))] <- probabilities
+    frame[paste0(".pred_", x$response$declared)] <- probabilities
   }
   as_tidy(frame)
 }
@@ -86,17 +87,6 @@ values_by_data_row <- function(fit, count) {
   fit <- check_whole_fit(fit)
   cases <- fit$cases
   check_same_row_count(fit, count)
-  values <- held_out_values(fit) + if (is.null(cases$offset)) 0 else cases$offset
+  values <- held_out_values(fit)
   values[match(seq_len(count), row_numbers(cases)), , drop = FALSE]
-}
-
-#' A data frame with a column for every declared level
-#' @noRd
-class_probabilities <- function(values, response) {
-  values <- unname(as.matrix(values))
-  if (length(response$levels) == 2L) values <- cbind(1 - values, values)
-  all <- cbind(values, 0 * values[, 1L])[
-    , match(response$declared, response$levels, ncol(values) + 1L), drop = FALSE
-  ]
-  stats::setNames(as.data.frame(all), response$declared)
 }

@@ -13,7 +13,8 @@
 #' model's classes, and nothing else of your environment. What the model itself holds is up to you.
 #'
 #' @param fit A `function(x, y, weights)` that returns a model. `y` is numbers or a factor, and
-#'   `weights` are positive, all 1 if there are no case weights.
+#'   `weights` are positive, all 1 if there are no case weights. Both absorb any offset; see
+#'   [stackreg-families]. A further argument `family` is given the family, as for [glm()].
 #' @param predict A `function(model, x)` that returns a value for each row, or a matrix with a
 #'   column for each of several candidates. For two classes the values are the second level's
 #'   probability, or a matrix whose columns are named by the levels. For more they are rows x
@@ -57,7 +58,9 @@ check_function <- function(x, arguments, name = deparse(substitute(x))) {
 train_model.stackreg_custom <- function(learner, data, keep) {
   settings <- learner$settings
   weights <- if (is.null(data$weights)) rep(1, nrow(data$x)) else data$weights
-  model <- call_apart(settings$fit, list(data$x, data$y, weights), keep)
+  asks <- "family" %in% names(formals(settings$fit))[-(1:3)]
+  told <- if (asks) list(family = as_stats_family(data$family))
+  model <- call_apart(settings$fit, c(list(data$x, data$y, weights), told), keep)
   list(
     predicted = settings$predict(model, data$new_x),
     model = if (keep) {

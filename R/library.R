@@ -51,7 +51,8 @@ data_shape <- function(encoded, target, splits, screen = NULL) {
   }
   list(
     rows = length(splits$pool), columns = length(widths), width = sum(widths),
-    classification = target$classification, outputs = ncol(target$y), sparse = isS4(encoded$x)
+    family = target$family, classification = target$classification,
+    outputs = ncol(target$y), sparse = isS4(encoded$x)
   )
 }
 

@@ -1,6 +1,6 @@
-# The loss is squared error, or log loss for classes with probabilities kept above 1e-6.
+# The family's loss: squared error, log loss or deviance.
 
-#' @param held Level-one data: `z`, `y`, `weights` and `classification`.
+#' @param held Level-one data.
 #' @return `double`, each candidate's weighted mean loss.
 #' @noRd
 candidate_losses <- function(held) {
@@ -8,13 +8,11 @@ candidate_losses <- function(held) {
   .Call(C_losses, held$z, held, FALSE) / total
 }
 
-#' @param predicted,y `double` matrices, rows x outputs.
-#' @return `double`, each row's loss.
+#' @param predicted `double` matrix of means at offset zero, laid out as `held$z`.
+#' @param held Level-one data or a target, on the same rows.
+#' @return `double`, each row's unweighted loss, for each candidate.
 #' @noRd
-row_losses <- function(predicted, y, classification) {
-  .Call(
-    C_losses, as.matrix(predicted), list(y = as.matrix(y), classification = classification), TRUE
-  )
+row_losses <- function(predicted, held) {
+  held["weights"] <- list(NULL)
+  .Call(C_losses, as.matrix(predicted), held, TRUE)
 }
-
-loss_name <- function(classification) if (classification) "log loss" else "mean squared error"

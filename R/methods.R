@@ -23,8 +23,9 @@
 #' update(fit, . ~ . - wt, folds = 5)
 #' @export
 level_one <- function(object) {
-  z <- all_level_one(check_whole_fit(object))
-  if (!is.null(object$cases$offset)) z <- z + object$cases$offset
+  object <- check_whole_fit(object)
+  z <- all_level_one(object)
+  z <- with_offset(z, object$cases[["offset"]], object$response$family)
   z <- with_dropped_rows(z, object)
   as_candidates(z, object, rownames(z))
 }
@@ -37,11 +38,11 @@ with_dropped_rows <- function(values, fit) {
 #' @rdname level_one
 #' @export
 coef.stackreg <- function(object, ...) {
-  check_fit(object)
+  object <- check_fit(object)
   stats::setNames(as.vector(object$blend$weights), object$candidates$name)
 }
 
-#' The stack's held-out values on all rows, without offsets
+#' The stack's held-out values on all rows
 #' @noRd
 held_out_values <- function(fit) {
   values <- spread_rows(fit$fitted, fit)
@@ -51,7 +52,15 @@ held_out_values <- function(fit) {
     z <- fit$weightless$z[, candidate_columns(fit$blend$used, outputs), drop = FALSE]
     values[rows, ] <- predict_blend(fit$blend, z, outputs, list2DF(nrow = length(rows)))
   }
-  values
+  within_range(with_offset(values, fit$cases[["offset"]], fit$response$family), fit$response)
+}
+
+#' The response on all rows, with any offset that was taken from it
+#' @noRd
+observed_values <- function(fit) {
+  cases <- fit$cases
+  was_taken <- !is.null(cases[["offset"]]) && traits(fit$response$family)$is_quadratic
+  if (was_taken) cases$y + cases$offset else cases$y
 }
 
 as_row_values <- function(values, fit) {
@@ -62,15 +71,15 @@ as_row_values <- function(values, fit) {
 #' @rdname level_one
 #' @export
 fitted.stackreg <- function(object, ...) {
-  values <- held_out_values(check_whole_fit(object))
-  as_row_values(if (is.null(object$cases$offset)) values else values + object$cases$offset, object)
+  object <- check_whole_fit(object)
+  as_row_values(held_out_values(object), object)
 }
 
 #' @rdname level_one
 #' @export
 residuals.stackreg <- function(object, ...) {
-  values <- held_out_values(check_whole_fit(object))
-  as_row_values(object$cases$y - values, object)
+  object <- check_whole_fit(object)
+  as_row_values(observed_values(object) - held_out_values(object), object)
 }
 
 #' @rdname level_one

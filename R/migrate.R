@@ -23,15 +23,26 @@ migrate <- function(x) {
   x
 }
 
-#' A member had one `model` and its `columns`
+#' A member had one `model` and its `columns`, and a response was numbers or classes
 #' @noRd
 from_format_1 <- function(x) {
   with_fits <- function(member) {
     intact(is.list(member), "members")
     fit <- new_member_fit(member[["model"]], member[["columns"]])
+    outside <- if (is.list(fit$model)) fit$model[["fitted"]]
+    if (inherits(outside, c("stackreg_model_sl", "stackreg_model_parsnip"))) {
+      fit$model$fitted[c("by_class", "family")] <- list(!is.null(levels), x$response$family)
+    }
     member[c("model", "columns")] <- NULL
     c(member, list(fits = if (is.null(fit$model)) list() else list(fit)))
   }
+  intact(is.list(x[["response"]]), "response")
+  levels <- x$response[["levels"]]
+  x$response$family <- if (is.null(levels)) new_family("gaussian") else family_of_classes(levels)
+  for (part in intersect(c("held", "all"), names(x))) {
+    if (is.list(x[[part]])) x[[part]]$family <- x$response$family
+  }
+  if (inherits(x, "stackreg_tree")) x$router$response <- list(family = new_family("gaussian"))
   if (inherits(x, "stackreg")) x$members <- lapply(x$members, with_fits)
   if (inherits(x, "stackreg_tree")) x$router$members <- lapply(x$router$members, with_fits)
   x

@@ -2,10 +2,10 @@
 
 #' Check a model's predictions and lay them out as level-one columns
 #'
-#' @param levels `character`, the classes, or `NULL`.
 #' @return A `double` matrix, with the attribute `ids` if there are several candidates.
 #' @noRd
-as_block <- function(predicted, count, levels) {
+as_block <- function(predicted, count, response) {
+  levels <- response$levels
   if (is.data.frame(predicted) || isS4(predicted)) predicted <- as.matrix(predicted)
   if (!is.numeric(predicted) && !is.logical(predicted)) {
     stop(
@@ -29,7 +29,7 @@ as_block <- function(predicted, count, levels) {
     stop("it returned an array instead of a matrix")
   }
   structure(
-    matrix(as.double(predicted), count),
+    clamp(matrix(as.double(predicted), count), traits(response$family)$range),
     ids = if (candidates > 1L) if (is.null(ids) || anyDuplicated(ids)) seq_len(candidates) else ids
   )
 }

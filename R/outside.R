@@ -15,8 +15,8 @@ plan_learner.stackreg_outside <- function(learner, shape) {
   c(new_plan("outside"), list(learner = learner))
 }
 
-#' @param data `list` of `x`, `y` (numbers or a factor), `weights` and `group` (each perhaps
-#'   `NULL`), the `response`'s name, the columns that a response such as `log(y)` is made from as
+#' @param data `list` of `x`, `y` (numbers or a factor), its `family`, `weights` and
+#'   `group` (each perhaps `NULL`), the `response`'s name, the columns that a response such as `log(y)` is made from as
 #'   `response_inputs`, and the rows to predict as `new_x`.
 #' @param keep `logical(1)`, whether the model will be saved in the fit.
 #' @return `list` of the `predicted` values and the `model`.
@@ -41,14 +41,16 @@ fit_outside <- function(task, context) {
   # The refit predicts a few of its own rows, so that it cannot fail later in the user's hands.
   test <- if (s == 0L) utils::head(input$train, 3L) else input$test
   encoded <- in_form_for(input$encoded, FALSE, plan$label)
-  target <- context$target
+  target <- working_data(context$target)
   frame <- learn_frame(plan$learner$form, encoded, input, target$weights)
   table_rows <- function(rows) if (is.null(context$rows)) rows else context$rows[rows]
   frame_of <- function(rows) {
     make_frame(frame, encoded$x[rows, , drop = FALSE], context$table, table_rows(rows))
   }
   data <- list(
-    x = frame_of(input$train), y = decode_response(target, input$train),
+    x = frame_of(input$train),
+    y = as_outcome(target$y[input$train, , drop = FALSE], target$response),
+    family = target$family,
     weights = target$weights[input$train],
     group = context$splits$group[input$train], new_x = frame_of(test),
     response = c(context$response_column, target$response$name)[1L],
@@ -57,7 +59,7 @@ fit_outside <- function(task, context) {
   tryCatch(
     {
       trained <- with_seed(split_seed(plan, s), train_model(plan$learner, data, keep))
-      z <- as_block(trained$predicted, length(test), target$response$levels)
+      z <- as_block(trained$predicted, length(test), target$response)
       ids <- attr(z, "ids")
       list(
         plans = list(list(
@@ -70,14 +72,6 @@ fit_outside <- function(task, context) {
     },
     error = function(e) list(cause = cause_of(e))
   )
-}
-
-decode_response <- function(target, rows) {
-  y <- target$y[rows, , drop = FALSE]
-  if (!target$classification) {
-    return(as.vector(y))
-  }
-  factor(likeliest_class(y, target$response), target$response$levels, ordered = FALSE)
 }
 
 #' @return `character(1)`, why an outside learner is dropped, or `NULL`.
@@ -109,7 +103,7 @@ predict_outside <- function(member, encoded, table, rows, response) {
   # Many models drop a dimension when given one row.
   if (count == 1L) x <- x[c(1L, 1L), , drop = FALSE]
   z <- tryCatch(
-    as_block(apply_model(member$model$fitted, x), nrow(x), response$levels),
+    as_block(apply_model(member$model$fitted, x), nrow(x), response),
     error = function(e) {
       abort(
         "learner", quoted(member$label), " could not predict: ", cause_of(e),

@@ -6,14 +6,14 @@
 #' @noRd
 fit_stack <- function(problem, learners, scheme, combiner, threads) {
   threads <- check_threads(threads)
-  target <- problem_target(problem)
-  combiner <- check_combiner(combiner, target$classification)
+  problem <- with_response(problem)
+  combiner <- check_combiner(combiner, problem$response$family)
   check_combiner_columns(combiner, problem$table, problem$response_column)
   rows <- problem[["rows"]]
+  check_class_cost(learners, problem)
+  target <- problem_target(problem)
   main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
   splits <- make_splits(scheme, problem, target, main$encoded)
-  check_class_cost(learners, main$encoded, target, splits)
-  target <- with_indicators(target, problem)
   if (learns_from_rows(main$blueprint) && !identical(splits$pool, target$usable)) {
     main <- encode_for_fold(main$blueprint, problem$table, rows, splits$pool)
   }
@@ -31,50 +31,20 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   fit
 }
 
-#' @return `list` of `y` (one column: numbers less offsets, or the classes' codes), the `response`,
-#'   `weights`, `classification` and the `usable` rows.
-#' @noRd
-problem_target <- function(problem) {
-  weights <- problem$weights
-  usable <- if (is.null(weights)) seq_along(problem$outcome) else which(weights > 0)
-  if (length(usable) < 3L) {
-    abort(
-      "data", "Stacking needs at least 3 rows with a response and a positive weight, but ",
-      quoted(problem$name), " has ", length(usable), "."
-    )
-  }
-  outcome <- problem$outcome
-  response <- problem[["response"]]
-  if (is.null(response)) response <- describe_response(outcome, problem$name, weights)
-  y <- as.double(outcome)
-  dim(y) <- c(length(y), 1L)
-  check_sizes(y, problem$name, problem[["rows"]], TRUE)
-  list(
-    y = if (is.null(problem$offset)) y else y - problem$offset, response = response,
-    weights = weights, classification = is.factor(outcome), usable = usable
-  )
-}
-
-#' The target as learners read it
-#' @noRd
-with_indicators <- function(target, problem) {
-  if (target$classification) target$y <- class_indicators(problem$outcome, target$response$levels)
-  target
-}
-
 #' The indicators of many classes take gigabytes, so a job past the limit is refused before they are
 #' made
 #' @noRd
-check_class_cost <- function(learners, encoded, target, splits) {
-  outputs <- count_outputs(target$response)
-  if (outputs == 1L || as.double(outputs) * splits$count < 1e6) {
+check_class_cost <- function(learners, problem) {
+  outputs <- count_outputs(problem$response)
+  rows <- NROW(problem$outcome)
+  if (outputs == 1L || as.double(outputs) * rows < 1e6) {
     return(invisible())
   }
-  target$y <- matrix(0, 0L, outputs)
-  library <- as_library(learners, data_shape(encoded, target, splits), character())
-  plans <- lapply(Filter(function(learner) is.null(learner$terms), library), function(learner) {
-    plan_learner(learner, data_shape(encoded, target, splits, learner$screen))
-  })
+  target <- new_target(matrix(0, 0L, outputs), problem$response)
+  splits <- list(pool = seq_len(rows), test = list(seq_len(rows)))
+  encoded <- list(levels = integer(max(length(problem$spec$bare), 1L)))
+  shape <- data_shape(encoded, target, splits)
+  plans <- lapply(as_library(learners, shape), plan_learner, shape)
   check_level_one_size(plans, target, splits)
 }
 
@@ -84,7 +54,8 @@ describe_cases <- function(problem, target, encoded) {
   list(
     count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
-    y = target$y, weights = target$weights, offset = problem$offset, na_action = problem$na_action,
+    y = target$y, weights = target$weights, offset = problem[["offset"]],
+    na_action = problem$na_action,
     dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
     response_column = problem$response_column, lhs = problem$lhs, locals = problem$locals,
     fingerprint = fingerprint(encoded)

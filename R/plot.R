@@ -88,7 +88,7 @@ plot_paths <- function(fit, ...) {
   new_plot(list(
     x = 0:1, y = c(bottom, top + 0.3 * (top - bottom)), type = "n", xaxt = "n",
     xlab = "Along the path",
-    ylab = paste("Level-one", loss_name(!is.null(fit$response$levels)))
+    ylab = paste("Level-one", traits(fit$response$family)$loss_name)
   ), ...)
   graphics::axis(1L, 0:1, c("first", "last"))
   graphics::abline(h = scores$stack, lty = 2L)
@@ -148,7 +148,7 @@ plot_correlation <- function(fit, ...) {
 
 plot_observed <- function(fit, ...) {
   held <- fit$held
-  if (held$classification) {
+  if (traits(held$family)$is_probability) {
     return(plot_calibration(fit, ...))
   }
   shown <- unique(round(seq(1, nrow(held$y), length.out = 5000L)))

@@ -8,11 +8,14 @@
 #' @param newdata A data frame or matrix. If it is left out, the result is made from the level-one
 #'   predictions of the fitted rows, as in [fitted.stackreg()].
 #' @param type `character(1)`: `"response"` for values or probabilities, `"class"` for the likeliest
-#'   class, `"candidates"` for every candidate's own prediction.
+#'   class, `"prob"` for a matrix with a column for each class, `"candidates"` for every
+#'   candidate's own prediction.
 #' @param interval `character(1)`: `"prediction"` adds a conformal interval, for regression; see
 #'   [stackreg-intervals].
 #' @param level `numeric(1)`, the interval's coverage.
 #' @param threads `integer(1)`, as in [stackreg()].
+#' @param threshold `numeric(1)`: of two classes, the second is predicted above this probability.
+#'   `NULL` is 0.5.
 #' @param ... Must be empty.
 #' @return One value for each row of `newdata`, in order. Two classes give the second level's
 #'   probability, and more give a matrix with a column for each. `"class"` gives a factor.
@@ -23,33 +26,55 @@
 #' predict(fit, mtcars[1:3, ])
 #' predict(fit, mtcars[1:3, ], interval = "prediction", level = 0.8)
 #' @export
-predict.stackreg <- function(object, newdata = NULL, type = c("response", "class", "candidates"),
+predict.stackreg <- function(object, newdata = NULL,
+                             type = c("response", "class", "candidates", "prob"),
                              interval = c("none", "prediction"), level = 0.95, threads = NULL,
-                             ...) {
+                             ..., threshold = NULL) {
   check_dots_empty(...)
-  type <- check_choice(type, c("response", "class", "candidates"))
+  type <- check_choice(type, c("response", "class", "candidates", "prob"))
   interval <- check_choice(interval, c("none", "prediction"))
   object <- if (type == "candidates") check_whole_fit(object) else check_fit(object)
-  classification <- !is.null(object$response$levels)
-  if (type == "class" && !classification) {
-    abort("argument", "`type = \"class\"` needs a stack with a factor, text or logical response.")
-  }
-  if (interval != "none" && (classification || type != "response")) {
-    abort("argument", "`interval` needs a numeric response and `type = \"response\"`.")
-  }
+  check_prediction_type(type, interval, object$response)
+  threshold <- check_threshold(threshold, type, object$response)
   values <- if (is.null(newdata)) {
     if (type == "candidates") level_one(object) else fitted(object)
   } else {
     predict_table(object, new_table(object, newdata), type == "candidates", check_threads(threads))
   }
   if (type == "class") {
-    return(likeliest_class(values, object$response))
+    return(likeliest_class(values, object$response, threshold))
+  }
+  if (type == "prob") {
+    return(class_probabilities(values, object$response))
   }
   if (interval == "none") {
     return(values)
   }
   margin <- prediction_margin(object, check_number(level, 0, 1))
-  cbind(fit = values, lwr = values - margin, upr = values + margin)
+  within_range(cbind(fit = values, lwr = values - margin, upr = values + margin), object$response)
+}
+
+check_prediction_type <- function(type, interval, response) {
+  types <- prediction_types(response)
+  if (!type %in% types) {
+    abort(
+      "argument", "`type = \"", type, "\"` needs another kind of response than ",
+      quoted(response$name), ", which allows ", quoted(types, "\""), "."
+    )
+  }
+  if (interval != "none" && (!"quantile" %in% types || type != "response")) {
+    abort("argument", "`interval` needs a numeric response and `type = \"response\"`.")
+  }
+}
+
+check_threshold <- function(threshold, type, response) {
+  if (is.null(threshold)) {
+    return(0.5)
+  }
+  if (type != "class" || count_outputs(response) > 1L) {
+    abort("argument", "`threshold` needs two classes and `type = \"class\"`.")
+  }
+  check_number(as.vector(threshold), 0, 1, name = "threshold")
 }
 
 new_table <- function(fit, newdata, what = "newdata") {
@@ -77,11 +102,13 @@ predict_table <- function(fit, table, candidates, threads) {
   } else {
     predict_stack(fit, table, threads)
   }
-  if (!is.null(fit$offsets)) values <- values + evaluate_offsets(fit$offsets, table)
+  if (!is.null(fit$offsets)) {
+    values <- with_offset(values, evaluate_offsets(fit$offsets, table), fit$response$family)
+  }
   if (candidates) {
     as_candidates(values, fit, table$row_names)
   } else {
-    as_values(values, fit, table$row_names)
+    as_values(within_range(values, fit$response), fit, table$row_names)
   }
 }
 
@@ -90,7 +117,7 @@ predict_table <- function(fit, table, candidates, threads) {
 predict_stack <- function(fit, table, threads) {
   blend <- fit$blend
   outputs <- count_outputs(fit$response)
-  if (blend$linear && is.null(fit$response$levels)) {
+  if (blend$linear) {
     sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads)
     return(matrix(.rowSums(sums, nrow(sums), ncol(sums))))
   }

@@ -49,6 +49,10 @@ describe_fit <- function(fit) {
       if (classes) paste0(" (", counted(classes, "class", "classes"), ")"), ": ",
       counted(cases$used, "row"), ", ", counted(length(fit$blueprints[[1L]]$inputs), "predictor")
     ),
+    paste0(
+      "Family: ", format(fit$response$family),
+      if (isTRUE(fit$response$never_negative)) ", never negative"
+    ),
     if (dropped) paste(counted(dropped, "row"), "dropped for missing values"),
     if (cases$count > cases$used) paste(
       counted(cases$count - cases$used, "row"), "with weight zero"
@@ -82,7 +86,7 @@ describe_losses <- function(fit, scores, digits) {
   if (nchar(single[2L]) < 40L) single <- paste(single, collapse = " ")
   figures <- format(c(scores$stack, scores$candidates[best]), digits = digits)
   c(
-    paste0("Level-one ", loss_name(!is.null(fit$response$levels)), ":"),
+    paste0("Level-one ", traits(fit$response$family)$loss_name, ":"),
     paste0("  ", figures[1L], "  stack (optimistic: see assess() for an honest figure)"),
     paste0(
       c(paste0("  ", figures[2L], "  "), strrep(" ", nchar(figures[2L]) + 6L))[seq_along(single)],

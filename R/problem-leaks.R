@@ -7,6 +7,7 @@
 response_columns <- function(problem) {
   table <- problem$table
   outcome <- problem$outcome
+  if (is.matrix(outcome)) outcome <- outcome[, 1L]
   known <- if (anyNA(outcome)) which(!is.na(outcome)) else seq_along(outcome)
   if (length(known) == 0L) {
     return(NULL)

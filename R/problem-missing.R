@@ -14,8 +14,8 @@ with_omitted_rows <- function(problem, rows, na_action) {
     dropped <- tabulate(at, nrow(frame)) == 0L
     kind <- attr(kept, "na.action")
   }
-  unusable <- is.na(problem$outcome)
-  if (!is.null(problem$offset)) unusable <- unusable | is.na(problem$offset)
+  unusable <- is_unknown(problem$outcome)
+  if (!is.null(problem[["offset"]])) unusable <- unusable | is.na(problem$offset)
   unusable <- take_rows(unusable, rows)
   if (!is.null(dropped)) unusable <- unusable | dropped
   if (any(unusable)) {
@@ -46,10 +46,10 @@ model_frame <- function(problem, rows) {
   columns <- c(
     stats::setNames(list(problem$outcome), problem$name), table_columns(table, problem$spec$bare),
     do.call(c, terms),
-    Filter(length, list("(offset)" = problem$offset, "(weights)" = problem$weights))
+    Filter(length, list("(offset)" = problem[["offset"]], "(weights)" = problem$weights))
   )
   columns <- lapply(columns, take_rows, rows)
-  count <- length(columns[[1L]])
+  count <- NROW(columns[[1L]])
   names(columns) <- make.unique(names(columns))
   structure(columns, class = "data.frame", row.names = count + seq_len(count))
 }

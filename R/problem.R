@@ -2,12 +2,19 @@
 #   table, rows   the user's data, and the rows in use (NULL for all)
 #   rhs, env      the predictors' side of the formula, and its environment
 #   dot           the columns that `.` stands for; `reserved`, those kept out of it
-#   outcome       the response as numbers or a factor; `weights`, `offset`
+#   outcome       the result of `as_response()`; `weights`, `offset`
+#   family        the user's, or NULL; `response`, the result of `describe_response()`
 #   sources       the columns that the expression for `y` names
 #   na_action     as in lm()
 #   locals        the result of `describe_locals()`
 #   lhs           the result of `learn_lhs()`, unless the response is a plain name
 # Its `response_column` names the columns that give the response, which no term may read.
+
+new_problem <- function(table, outcome, name, rhs = quote(.), env = baseenv(), dot = table$names,
+                        ...) {
+  check_row_count(outcome, name, table$rows)
+  list(table = table, outcome = outcome, name = name, rhs = rhs, env = env, dot = dot, ...)
+}
 
 formula_problem <- function(formula, data) {
   if (length(formula) != 3L) {
@@ -25,12 +32,23 @@ formula_problem <- function(formula, data) {
   table <- with_workspace_columns(table, c(response_names, all.vars(formula[[3L]])), env)
   outcome <- as_response(check_not_shifted(evaluate_on_table(lhs, table, env), lhs), name)
   inputs <- response_names[response_names %in% table$names]
-  list(
-    table = table, rhs = formula[[3L]], env = env, dot = dot, name = name, outcome = outcome,
-    response_column = if (length(inputs) == 1L) inputs, formula = bare_call(formula),
+  new_problem(
+    table, outcome, name, formula[[3L]], env, dot,
+    response_column = telling_columns(lhs, inputs, outcome), formula = bare_call(formula),
     locals = describe_locals(table, table$names[seq_along(table$names) > width], env),
     lhs = if (is.call(formula[[2L]])) learn_lhs(formula, lhs, table_columns(table, inputs))
   )
+}
+
+#' The columns that give a response away: its only input, or one that is a column of it. In
+#' `I(a / b)` or `cbind(a, b - a)`, `b` may be a predictor.
+#' @noRd
+telling_columns <- function(lhs, inputs, outcome) {
+  if (length(inputs) == 1L) {
+    inputs
+  } else if (is.matrix(outcome) && is.call(lhs)) {
+    intersect(as.character(Filter(is.name, as.list(lhs)[-1L])), inputs)
+  }
 }
 
 #' @param written The expression that `y` was given as.
@@ -39,10 +57,8 @@ xy_problem <- function(x, y, written = NULL) {
   if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list(x = x)
   table <- as_table(x, "x")
   table$times <- shared_times(table$times, y, "y")
-  list(
-    table = table, rhs = quote(.), env = baseenv(), dot = table$names, name = "y",
-    outcome = as_response(y, "y"), sources = table$names[table$names %in% picked_names(written)]
-  )
+  sources <- table$names[table$names %in% picked_names(written)]
+  new_problem(table, as_response(y, "y"), "y", sources = sources)
 }
 
 #' Settle which rows and columns a problem uses
@@ -52,7 +68,6 @@ xy_problem <- function(x, y, written = NULL) {
 #' @noRd
 complete_problem <- function(problem, weights, subset, na_action, design) {
   table <- problem$table
-  check_row_count(problem$outcome, problem$name, table$rows)
   problem <- with_reserved_columns(problem, c(list(weights), design))
   problem$spec <- parse_problem_terms(problem, problem$rhs)
   if (!is.null(weights$value)) {
@@ -87,10 +102,7 @@ parse_problem_terms <- function(problem, rhs) {
 #' @param rows The result of `subset_rows()`.
 #' @noRd
 with_offsets <- function(problem, rows) {
-  if (is.factor(problem$outcome)) {
-    abort("formula", "offset() needs a numeric response. Use the variable as a predictor instead.")
-  }
-  known <- which(!is.na(problem$outcome))
+  known <- which(!is_unknown(problem$outcome))
   rows <- if (is.null(rows)) known else intersect(known, rows)
   if (length(rows) == 0L) {
     return(problem)

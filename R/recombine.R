@@ -21,7 +21,7 @@
 recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, learners = NULL) {
   fit <- check_whole_fit(fit)
   if (!is.null(combiner)) fit$call$combiner <- without_values(substitute(combiner))
-  combiner <- check_combiner(if (is.null(combiner)) fit$combiner else combiner, FALSE)
+  combiner <- if (is.null(combiner)) fit$combiner else check_combiner(combiner)
   allowed <- allowed_candidates(candidates, fit$candidates$name) & allowed_learners(learners, fit)
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
   table <- if (!is.null(data)) as_table(data, "data")

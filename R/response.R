@@ -1,8 +1,8 @@
-# The response: numbers for regression, a factor for classification.
+# The response as the user gave it, the *outcome*, and what a fit remembers of it.
 
 #' @param value The response as given.
 #' @param name `character(1)`, for messages.
-#' @return A `double` vector or a `factor`, with `NA` for missing and blank values.
+#' @return A `double` vector, a `factor` or a matrix of two counts, with `NA` for missing and blank values.
 #' @noRd
 as_response <- function(value, name) {
   if (is.numeric(value) && !is.object(value) && is.null(dim(value))) {
@@ -10,8 +10,14 @@ as_response <- function(value, name) {
   }
   if (is.data.frame(value) && length(value) == 1L) value <- value[[1L]]
   value <- read_instants(plain_column(value, name), name)
+  if (NCOL(value) == 2L && is.numeric(value)) {
+    return(matrix(own_numbers(value), ncol = 2L))
+  }
   if (NCOL(value) != 1L) {
-    abort("data", "The response ", quoted(name), " must be one column, not ", NCOL(value), ".")
+    abort(
+      "data", "The response ", quoted(name), " must be one column, or cbind(events, others), not ",
+      NCOL(value), "."
+    )
   }
   if (is.logical(value)) {
     return(factor(as.vector(value), c(FALSE, TRUE)))
@@ -35,54 +41,20 @@ as_classes <- function(value, name) {
   structure(codes, levels = levels, class = c(if (is.ordered(value)) "ordered", "factor"))
 }
 
-#' @param value The result of `as_response()`, without missing values.
-#' @return `list` of the response's `name`; for classes also the `levels` that are modelled, those
-#'   `declared`, and whether they are `ordered`.
-#' @noRd
-describe_response <- function(value, name, weights) {
-  if (!is.factor(value)) {
-    return(list(name = name))
-  }
-  declared <- levels(value)
-  used <- tabulate(if (is.null(weights)) value else value[weights > 0], length(declared)) > 0L
-  levels <- if (length(declared) == 2L) declared else declared[used]
-  if (length(levels) == 1L) {
-    abort(
-      "data", "The response ", quoted(name), " has only the class ", quoted(levels, "\""),
-      ". Give it as a factor with two levels, or as TRUE and FALSE."
-    )
-  }
-  if (length(levels) > 200L) {
-    abort(
-      "limit", "The response ", quoted(name), " has ", length(levels),
-      " classes, and the limit is 200. If it holds numbers, convert it; otherwise merge rare ",
-      "classes."
-    )
-  }
-  list(name = name, levels = levels, declared = declared, ordered = is.ordered(value))
+is_unknown <- function(outcome) {
+  if (is.matrix(outcome)) !stats::complete.cases(outcome) else is.na(outcome)
 }
 
-#' With two classes, one column for the second; with more, one column each
+#' @param problem As for `choose_family()`, with any `weights`.
+#' @return `list` of the response's `name` and `family`; whether the stack is `never_negative`; and
+#'   what `with_classes()` adds.
 #' @noRd
-class_indicators <- function(value, levels) {
-  codes <- match_text(levels(value), levels)
-  shown <- if (length(levels) > 2L) seq_along(levels) else length(levels)
-  by_level <- outer(replace(codes, is.na(codes), 0L), shown, `==`) + 0
-  by_level[as.integer(value), , drop = FALSE]
-}
-
-count_outputs <- function(response) {
-  if (length(response$levels) > 2L) length(response$levels) else 1L
-}
-
-#' The likeliest class of each row; a tie goes to the earlier level
-#' @noRd
-likeliest_class <- function(probabilities, response) {
-  levels <- response$levels
-  codes <- if (length(levels) > 2L) {
-    max.col(probabilities, "first")
-  } else {
-    pmin(1L + (as.vector(probabilities) > 0.5), length(levels))
+describe_response <- function(problem) {
+  outcome <- problem$outcome
+  response <- list(name = problem$name, family = choose_family(problem))
+  if (is.null(problem$family) && traits(response$family)$is_quadratic) {
+    counted <- if (is.null(problem$weights)) outcome else outcome[problem$weights > 0]
+    response$never_negative <- min(counted) >= 0
   }
-  factor(levels[codes], response$declared, ordered = response$ordered)
+  with_classes(response, outcome, problem$weights, problem$family)
 }

@@ -44,8 +44,11 @@ has_same_response <- function(fit, table, env) {
   if (is.null(fit$formula)) {
     return(TRUE)
   }
-  y <- take_rows(as_outputs(observed_response(fit, table, env), fit$response), fit$cases[["rows"]])
-  identical(if (is.null(fit$cases$offset)) y else y - fit$cases$offset, fit$cases$y)
+  outcome <- take_rows(observed_response(fit, table, env), fit$cases[["rows"]])
+  check_known_classes(outcome, fit$response)
+  !anyNA(outcome) && identical(
+    read_target(outcome, fit$response, fit$cases$weights, fit$cases[["offset"]])$y, fit$cases$y
+  )
 }
 
 #' Whether the fit has a formula whose response these columns give
@@ -64,17 +67,23 @@ observed_response <- function(fit, table, env) {
   as_response(evaluate_on_table(lhs, table, env), fit$response$name)
 }
 
-as_outputs <- function(value, response) {
-  if (is.factor(value) == is.null(response$levels)) {
-    abort("data", "The response ", quoted(response$name), " is of another type than in fitting.")
+#' The response and case weights of other data, on the rows that have a response
+#'
+#' @param y,weights As the user gave them, or `NULL`.
+#' @return A target, with its `rows` of the table. It has no offset, which predictions include.
+#' @noRd
+observed_target <- function(fit, table, y, weights, env) {
+  if (is.null(y) && is.null(fit$formula)) {
+    abort("argument", "This fit has no formula, so give the response as `y`.")
   }
-  used <- if (is.factor(value)) category_levels(value) else character()
-  unknown <- used[is.na(match_text(used, response$declared))]
-  if (length(unknown)) {
-    abort(
-      "data", "The response ", quoted(response$name), " has ", quoted(unknown, "\""),
-      ", but the fit's classes are ", quoted(response$declared, "\""), "."
-    )
-  }
-  if (is.factor(value)) class_indicators(value, response$levels) else matrix(value)
+  shared_times(table$times, y, "y")
+  shared_times(table$times, weights, "weights")
+  outcome <- if (is.null(y)) observed_response(fit, table, env) else as_response(y, "y")
+  check_row_count(outcome, "y", table$rows)
+  if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
+  rows <- which(!is_unknown(outcome))
+  if (length(rows) < 2L) abort("data", "The data needs at least two rows with a response.")
+  check_known_classes(outcome, fit$response)
+  weights <- check_weights(take_rows(without_times(weights), rows), rows)
+  c(read_target(take_rows(outcome, rows), fit$response, weights, NULL, rows), list(rows = rows))
 }

@@ -2,8 +2,8 @@
 #'
 #' Fits every candidate of every learner without each fold in turn, predicts the rows held out, and
 #' learns weights for the candidates from those level-one predictions. The learners are then
-#' refitted on all rows. A numeric response is regression; a factor, character or logical one is
-#' classification.
+#' refitted on all rows. The response may be numbers, classes, proportions, counts or amounts; see
+#' [stackreg-families].
 #'
 #' @section Data:
 #' Numbers, logicals, factors, text, dates, times, durations, matrices and labelled columns are used
@@ -32,8 +32,8 @@
 #' @param learners One learner or a `list` of them, whose names label the candidates.
 #' @param folds A number of folds; a vector of fold ids, one for each row; an rsample set; or the
 #'   result of [folds_cv()], [folds_loo()], [folds_holdout()], [folds_time()] or [folds_manual()].
-#' @param combiner How the weights are learned. `NULL` is [combine_nnls()] for regression and
-#'   [combine_logloss()] for classification.
+#' @param combiner How the weights are learned. `NULL` gives non-negative weights that minimise
+#'   the family's loss.
 #' @param weights `numeric` case weights, or the column that holds them. A row with weight zero has
 #'   no influence on the fit.
 #' @param subset `logical` or `integer`: the rows to use, as in [lm()].
@@ -41,6 +41,8 @@
 #'   given the response, terms and weights, as in [lm()], and may drop rows or fill in columns.
 #' @param threads `integer(1)`; `NULL` is `getOption("stackreg.threads", 2)`. Results are the same
 #'   for any number.
+#' @param family The kind of outcome: `gaussian()`, `binomial()`, `poisson()`, `Gamma("log")`,
+#'   [family_tweedie()] or a family's name. `NULL` reads it from the response.
 #' @param ... Passed from the generic to its methods, which take no further arguments.
 #' @return A fit of class `stackreg`. It is plain data, holds no predictors beyond those that a
 #'   member needs to predict, and can be saved with [saveRDS()].
@@ -64,7 +66,7 @@ stackreg <- function(x, ...) {
 stackreg.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
                              combiner = NULL, weights = NULL, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                             threads = NULL, ...) {
+                             threads = NULL, ..., family = NULL) {
   check_dots_empty(...)
   problem <- formula_problem(check_formula(formula), data)
   stack_call(problem, environment(), parent.frame(), match.call())
@@ -75,7 +77,7 @@ stackreg.formula <- function(formula, data = NULL, learners = default_learners()
 stackreg.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
                              weights = NULL, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                             threads = NULL, ...) {
+                             threads = NULL, ..., family = NULL) {
   check_xy(x, y)
   check_dots_empty(...)
   stack_call(xy_problem(x, y, substitute(y)), environment(), parent.frame(), match.call())
@@ -104,6 +106,7 @@ check_xy <- function(x, y) {
 #' @noRd
 read_arguments <- function(problem, arguments, caller, schemes) {
   by_formula <- !is.null(problem$formula)
+  problem$family <- check_family(arguments$family)
   table <- problem$table
   # Fold ids are arguments themselves, so only the call shows whether they name a column.
   ids <- lapply(which(vapply(schemes, `[[`, "", "kind") == "ids"), function(i) {

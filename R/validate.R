@@ -13,7 +13,8 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
   intact(is.list(fit$blueprints) && length(fit$blueprints) > 0L, "blueprints")
   intact(is.list(fit$members) && length(fit$members) > 0L, "members")
   intact(is.list(fit$candidates) && is.character(fit$candidates$name), "candidates")
-  intact(is.list(fit$response) && is.list(fit$cases), "response")
+  intact(is.list(fit$response) && is_sound_family(fit$response$family), "response")
+  intact(is.list(fit$cases), "cases")
   owners <- fit$candidates$member
   intact(is.integer(owners) && length(owners) == length(fit$candidates$name), "candidates")
   for (m in seq_along(fit$members)) {

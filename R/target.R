@@ -1,0 +1,78 @@
+# A target is the response as learners read it.
+
+#' @param y `double` matrix of rows x outputs.
+#' @param response The result of `describe_response()`.
+#' @param weights,offset `double`, one for each row, or `NULL`. The offset is on the link's scale.
+#' @noRd
+new_target <- function(y, response, weights = NULL, offset = NULL) {
+  stopifnot(is.double(y), is.matrix(y), lengths(list(weights, offset)) %in% c(0L, nrow(y)))
+  list(
+    y = y, response = response, family = response$family, weights = weights, offset = offset,
+    usable = if (is.null(weights)) seq_len(nrow(y)) else which(weights > 0),
+    classification = traits(response$family)$is_probability
+  )
+}
+
+#' @param response The result of `describe_response()`.
+#' @param rows `integer`, the outcome's rows in the user's data, or `NULL` for all.
+#' @noRd
+read_target <- function(outcome, response, weights = NULL, offset = NULL, rows = NULL) {
+  traits <- traits(response$family)
+  if (!is.factor(outcome)) check_sizes(as.matrix(outcome), response$name, rows, TRUE)
+  check_possible(outcome, response, weights, rows)
+  read <- traits$read(outcome, response)
+  if (!is.null(read$trials)) weights <- read$trials * if (is.null(weights)) 1 else weights
+  if (!is.null(offset)) check_offset(offset, response, rows)
+  if (traits$is_quadratic && !is.null(offset)) {
+    return(new_target(read$y - offset, response, weights))
+  }
+  new_target(read$y, response, weights, offset)
+}
+
+check_offset <- function(offset, response, rows) {
+  traits <- traits(response$family)
+  if (is.null(traits$with_offset)) {
+    abort("formula", "More than two classes cannot have an offset(). Make it a predictor instead.")
+  }
+  at <- if (!traits$is_quadratic) which(abs(offset) > 50)[1L] else NA
+  if (!is.na(at)) {
+    abort(
+      "data", "The offset is ", format(offset[at]), " in row ", if (is.null(rows)) at else rows[at],
+      ". It is on the scale of the link, so give an exposure as offset(log(exposure))."
+    )
+  }
+}
+
+#' @return The problem with its `response`, which parts of it then share.
+#' @noRd
+with_response <- function(problem) {
+  check_enough_rows(problem$weights, NROW(problem$outcome), problem$name)
+  if (is.null(problem[["response"]])) problem$response <- describe_response(problem)
+  problem
+}
+
+problem_target <- function(problem) {
+  target <- read_target(
+    problem$outcome, problem$response, problem$weights, problem[["offset"]], problem[["rows"]]
+  )
+  check_enough_rows(target$weights, nrow(target$y), problem$name)
+  target
+}
+
+check_enough_rows <- function(weights, count, name) {
+  usable <- if (is.null(weights)) count else sum(weights > 0)
+  if (usable < 3L) {
+    abort(
+      "data", "Stacking needs at least 3 rows with a response and a positive weight, but ",
+      quoted(name), " has ", usable, "."
+    )
+  }
+}
+
+#' The target that a whole fit was made from
+#' @noRd
+fit_target <- function(fit) {
+  cases <- fit$cases
+  offset <- if (!traits(fit$response$family)$is_quadratic) cases[["offset"]]
+  new_target(cases$y, fit$response, cases$weights, offset)
+}
