@@ -64,8 +64,12 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
     used = seq_along(held$names), model = slim(model), columns = columns
   )
   blend$calibration <- blend$model$calibration
-  blend$fitted <- meta_model_values(blend, held, model)
-  blend$weights <- least_squares(replace(working, "y", list(blend$fitted)), "nnls")
+  blend$honest <- with_all_classes(spread_rows(honest_values(model), model), model, held$outputs)
+  # Rows that were never held out get the meta-model's own values.
+  values <- blend$honest
+  rest <- which(is.na(values[, 1L]))
+  if (length(rest)) values[rest, ] <- blend_values(blend, held_rows(held, rest))
+  blend$weights <- least_squares(replace(working, "y", list(values)), "nnls")
   blend
 }
 
@@ -73,15 +77,6 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
 #' @noRd
 held_outcome <- function(held) {
   if (held$outputs == 1L) held$y[, 1L] else factor(max.col(held$y, "first"), seq_len(held$outputs))
-}
-
-#' Cross-validated predictions; rows that were never held out get the meta-model's own
-#' @noRd
-meta_model_values <- function(blend, held, model) {
-  values <- with_all_classes(spread_rows(model$fitted, model), model, held$outputs)
-  rest <- setdiff(seq_len(nrow(values)), model$held$rows)
-  if (length(rest)) values[rest, ] <- blend_values(blend, held_rows(held, rest))
-  values
 }
 
 predict_meta_model <- function(blend, z, outputs) {

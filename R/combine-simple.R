@@ -57,11 +57,15 @@ fit_combiner.stackreg_combine_best <- function(combiner, held, data) {
 
 #' @export
 fit_combiner.stackreg_combine_mean <- function(combiner, held, data) {
-  if (is.null(combiner$top) && is.null(combiner$within)) {
+  if (learns_nothing(combiner)) {
     return(equal_blend(seq_along(held$names), "the plain average", held))
   }
   chosen <- choose_by_loss(combiner, candidate_losses(held))
   equal_blend(chosen, paste("the average of the best", length(chosen)), held)
+}
+
+learns_nothing <- function(combiner) {
+  combiner$kind %in% c("fixed", "mean") && is.null(combiner$top) && is.null(combiner$within)
 }
 
 #' The candidates that `combine_best()` or `combine_mean()` averages

@@ -30,10 +30,21 @@ combiner_blocks <- function(held, most) {
 #' @return A matrix like `held$y`: each row's prediction from a blend that never saw it, or `NA`.
 #' @noRd
 cross_fitted_values <- function(combiner, held) {
+  if (learns_nothing(combiner)) {
+    return(blend_values(fit_combiner(combiner, held, NULL), held))
+  }
   values <- matrix(NA_real_, nrow(held$y), held$outputs)
   for (split in combiner_splits(held)) {
     blend <- fit_on_rows(combiner, held, split$train)
     values[split$test, ] <- blend_values(blend, held_rows(held, split$test))
   }
   values
+}
+
+#' A whole fit's held-out values, at offset zero, under weights that never saw the row either
+#'
+#' @return As `cross_fitted_values()`.
+#' @noRd
+honest_values <- function(fit) {
+  if (is.null(fit$honest)) cross_fitted_values(fit$combiner, fit$held) else fit$honest
 }

@@ -23,9 +23,9 @@ may_read_labels <- function(blend, combiner, held, splits) {
   if (readable <= harmless_gain) {
     return(FALSE)
   }
-  values <- if (is.null(blend$fitted)) cross_fitted_values(combiner, held) else blend$fitted
+  values <- if (is.null(blend$honest)) cross_fitted_values(combiner, held) else blend$honest
   plain <- blend_values(fit_combiner(non_negative(combiner, held), held, NULL), held)
-  losses <- candidate_losses(replace(held, "z", list(cbind(values, plain))))
+  losses <- stack_loss(cbind(values, plain), held)
   gain <- 1 - losses[1L] / losses[2L]
   isTRUE(gain > harmless_gain && gain <= readable)
 }

@@ -34,7 +34,7 @@ user_call <- function() {
     name <- Find(function(name) identical(package[[name]], call[[1L]]), exports)
   }
   if (!is.null(name)) call[[1L]] <- as.name(name)
-  without_values(`attr<-`(call, "srcref", NULL))
+  without_values(call)
 }
 
 #' The message of an error that was caught; a time limit is no fault, and is raised again
@@ -52,7 +52,12 @@ cause_of <- function(error) {
 #' @param most `integer(1)`, how many to show.
 #' @noRd
 quoted <- function(x, mark = "`", most = 5L) {
-  shown <- paste0(mark, encodeString(as.character(utils::head(x, most))), mark, collapse = ", ")
+  shown <- encodeString(as.character(utils::head(x, most)))
+  # Values may be private text, and messages end up in logs.
+  longest <- if (mark == "`") 60L else 24L
+  is_long <- nchar(shown) > longest
+  shown[is_long] <- paste0(substr(shown[is_long], 1L, longest - 3L), "...")
+  shown <- paste0(mark, shown, mark, collapse = ", ")
   if (length(x) > most) paste0(shown, " and ", length(x) - most, " more") else shown
 }
 

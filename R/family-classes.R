@@ -50,7 +50,7 @@ read_events <- function(outcome, response) {
 #'
 #' @param given The user's family, or `NULL`.
 #' @noRd
-with_classes <- function(response, outcome, weights, given) {
+describe_classes <- function(response, outcome, weights, given) {
   if (!traits(response$family)$is_probability || is.matrix(outcome)) {
     return(response)
   }

@@ -121,9 +121,11 @@ make_splits <- function(scheme, problem, target, encoded = NULL) {
   }
   if (!is.null(cases$group)) cases$group <- as_ids(cases$group)
   if (isTRUE(scheme$settings$join_copies) && is.null(cases$time) && !is.null(encoded)) {
+    # One column tells responses apart, also where the target has many.
+    if (ncol(target$y) > 1L) target$y <- matrix(as.double(problem$outcome)[seq_len(count)])
     cases$copies <- copied_rows(encoded, target)
   }
-  if (is.null(cases$strata) && isTRUE(target$classification)) cases$strata <- problem$outcome
+  if (is.null(cases$strata)) cases$strata <- default_strata(problem$outcome, target$response)
   cases[c("count", "usable", "rows", "total")] <- list(
     count, target$usable, problem[["rows"]], problem$table$rows
   )

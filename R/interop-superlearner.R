@@ -157,12 +157,14 @@ predict.SL.stackreg <- function(object, newdata, ...) {
 #'   `multipliers` that make keys.
 #' @noRd
 held_out_by_key <- function(stack, data) {
-  x <- take_rows(encoded_matrix(stack, data), row_numbers(stack$cases)[stack$held$rows])
+  values <- within_range(honest_values(stack), stack$response)[, 1L]
+  known <- which(!is.na(values))
+  x <- take_rows(encoded_matrix(stack, data), row_numbers(stack$cases)[stack$held$rows[known]])
   sizes <- apply(abs(x), 2L, max, 0, na.rm = TRUE)
   multipliers <- sin(seq_along(sizes)) / ifelse(sizes > 0, sizes, 1)
   keys <- row_keys(x, multipliers)
-  shares <- row_shares(stack$held)
-  sums <- rowsum(cbind(shares * stack$fitted, shares), match(keys, keys))
+  shares <- row_shares(stack$held)[known]
+  sums <- rowsum(cbind(shares * values[known], shares), match(keys, keys))
   list(keys = unique(keys), values = unname(sums[, 1L] / sums[, 2L]), multipliers = multipliers)
 }
 

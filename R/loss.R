@@ -16,3 +16,10 @@ row_losses <- function(predicted, held) {
   held["weights"] <- list(NULL)
   .Call(C_losses, as.matrix(predicted), held, TRUE)
 }
+
+#' The mean loss of a stack's values, on the rows that have one
+#' @noRd
+stack_loss <- function(values, held) {
+  held$z <- values
+  candidate_losses(if (anyNA(values)) held_rows(held, which(!is.na(values[, 1L]))) else held)
+}

@@ -45,7 +45,8 @@ coef.stackreg <- function(object, ...) {
 #' The stack's held-out values on all rows
 #' @noRd
 held_out_values <- function(fit) {
-  values <- spread_rows(fit$fitted, fit)
+  # Format 1 saved the values under the final weights.
+  values <- spread_rows(if (is.null(fit[["fitted"]])) honest_values(fit) else fit$fitted, fit)
   rows <- fit$weightless$rows
   if (length(rows) && length(combiner_columns(fit$combiner)) == 0L) {
     outputs <- fit$held$outputs

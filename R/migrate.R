@@ -43,6 +43,10 @@ from_format_1 <- function(x) {
     if (is.list(x[[part]])) x[[part]]$family <- x$response$family
   }
   if (inherits(x, "stackreg_tree")) x$router$response <- list(family = new_family("gaussian"))
+  if (inherits(x, "stackreg") && is.list(x[["held"]])) {
+    x$blend$loss <- stack_loss(x[["fitted"]], x$held)
+    if (isTRUE(x$blend[["kind"]] %in% c("gated", "learner"))) x$honest <- x$fitted
+  }
   if (inherits(x, "stackreg")) x$members <- lapply(x$members, with_fits)
   if (inherits(x, "stackreg_tree")) x$router$members <- lapply(x$router$members, with_fits)
   x

@@ -81,9 +81,12 @@ set_blend <- function(fit, combiner, table) {
   blend <- learned$blend
   if (is.null(blend)) abort("argument", "Every candidate with a fixed weight is left out.")
   fit$combiner <- learned$combiner
+  fit$fitted <- NULL
+  fit$honest <- blend$honest
+  blend$honest <- NULL
   # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.
-  fit$fitted <- if (is.null(blend$fitted)) blend_values(blend, held, frame) else blend$fitted
-  blend$fitted <- NULL
+  values <- if (blend$kind == "learner") fit$honest else blend_values(blend, held, frame)
+  blend$loss <- stack_loss(values, held)
   fit$blend <- blend
   fit
 }

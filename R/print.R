@@ -33,10 +33,7 @@ stack_scores <- function(fit) {
   if (is.null(fit$held)) {
     return(fit$scores)
   }
-  list(
-    candidates = candidate_losses(fit$held),
-    stack = candidate_losses(replace(fit$held, "z", list(fit$fitted)))
-  )
+  list(candidates = candidate_losses(fit$held), stack = fit$blend$loss)
 }
 
 describe_fit <- function(fit) {

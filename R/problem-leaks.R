@@ -56,12 +56,15 @@ is_recoded_as <- function(column, outcome) {
   is_text(column) || length(unique(sign(diff(rle(outcome[order(column)])$values)))) <= 1L
 }
 
-#' The columns that an expression picks by name: `y` for `log(data$y)` or `data[, "y"] > 0`
+#' The columns that an expression picks: `y` for `log(data$y)`, `data[, "y"] > 0` or `data[[3]]`
+#'
+#' @param names `character`, the names of the columns.
 #' @noRd
-picked_names <- function(expr) {
+picked_names <- function(expr, names) {
   if (is.call(expr)) {
     own <- if (is_call_to(expr, c("$", "[[")) || length(expr) == 4L) written_name(expr)
-    c(own, unlist(lapply(Filter(is.call, as.list(expr)), picked_names)))
+    if (anyNA(own) && is.numeric(expr[[length(expr)]])) own <- names[expr[[length(expr)]]]
+    c(own, unlist(lapply(Filter(is.call, as.list(expr)), picked_names, names)))
   }
 }
 

@@ -57,7 +57,7 @@ xy_problem <- function(x, y, written = NULL) {
   if (is.atomic(x) && is.null(dim(x)) && !is.null(x)) x <- list(x = x)
   table <- as_table(x, "x")
   table$times <- shared_times(table$times, y, "y")
-  sources <- table$names[table$names %in% picked_names(written)]
+  sources <- table$names[table$names %in% picked_names(written, table$names)]
   new_problem(table, as_response(y, "y"), "y", sources = sources)
 }
 

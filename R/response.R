@@ -47,7 +47,7 @@ is_unknown <- function(outcome) {
 
 #' @param problem As for `choose_family()`, with any `weights`.
 #' @return `list` of the response's `name` and `family`; whether the stack is `never_negative`; and
-#'   what `with_classes()` adds.
+#'   what `describe_classes()` adds.
 #' @noRd
 describe_response <- function(problem) {
   outcome <- problem$outcome
@@ -56,5 +56,5 @@ describe_response <- function(problem) {
     counted <- if (is.null(problem$weights)) outcome else outcome[problem$weights > 0]
     response$never_negative <- min(counted) >= 0
   }
-  with_classes(response, outcome, problem$weights, problem$family)
+  describe_classes(response, outcome, problem$weights, problem$family)
 }

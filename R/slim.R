@@ -20,7 +20,7 @@ slim <- function(fit) {
   for (m in setdiff(seq_along(fit$members), fit$candidates$member[fit$blend$used])) {
     fit$members[[m]]$fits <- list()
   }
-  fit[c("held", "fitted", "weightless")] <- NULL
+  fit[c("held", "fitted", "honest", "weightless")] <- NULL
   fit$folds <- unclass(fit$folds)["words"]
   fit$cases[c("rows", "names", "y", "weights", "offset", "na_action")] <- NULL
   fit

@@ -138,8 +138,9 @@ without_values <- function(expr) {
     is_small <- is.null(expr) || is.name(expr) || (is.atomic(expr) && length(expr) <= 1L)
     return(if (is_small) expr else as.name(paste0("<", class(expr)[1L], ">")))
   }
+  expr <- bare_call(expr)
   if (is_call_to(expr, c("~", "function"))) {
-    return(if (is_call_to(expr, "~")) bare_call(expr) else utils::removeSource(expr))
+    return(if (is_call_to(expr, "~")) expr else utils::removeSource(expr))
   }
   for (i in seq_along(expr)) {
     if (!is.name(expr[[i]])) expr[i] <- list(without_values(expr[[i]]))

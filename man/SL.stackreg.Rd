@@ -37,9 +37,8 @@ SL.stackreg(
 \code{numeric} vector.
 }
 \description{
-Name \code{"SL.stackreg"} in the library of \code{SuperLearner()}, \code{tmle()} or AIPW. Under the binomial
-family a response of zeros and ones is classification; a fractional one, such as tmle's rescaled
-outcome, is regression with predictions kept from 0 to 1.
+Name \code{"SL.stackreg"} in the library of \code{SuperLearner()}, \code{tmle()} or AIPW. The binomial
+family also takes a fractional response, such as tmle's rescaled outcome.
 }
 \details{
 Those packages ask for predictions on the very rows that were fitted, which a flexible stack has

@@ -38,7 +38,7 @@ second one's log odds, and for more a matrix with a column for each class.
 A weighted sum of linear models is linear, with the weighted sum of their coefficients. Only
 candidates of \code{\link[=learn_linear]{learn_linear()}}, \code{\link[=learn_subsets]{learn_subsets()}}, \code{\link[=learn_ridge]{learn_ridge()}}, \code{\link[=learn_lasso]{learn_lasso()}} and
 \code{\link[=learn_mean]{learn_mean()}} may have weight, and the weights may not depend on the row. A mixture of logistic
-models is not logistic, so for classes one candidate must have all the weight, as under
+or log-linear models is neither, so under a link one candidate must have all the weight, as under
 \code{\link[=combine_best]{combine_best()}}.
 }
 \details{

@@ -19,7 +19,8 @@ assess(x, ...)
   na.action = NULL,
   threads = NULL,
   ...,
-  outer = NULL
+  outer = NULL,
+  family = NULL
 )
 
 \method{assess}{default}(
@@ -33,7 +34,8 @@ assess(x, ...)
   na.action = NULL,
   threads = NULL,
   ...,
-  outer = NULL
+  outer = NULL,
+  family = NULL
 )
 }
 \arguments{
@@ -49,8 +51,8 @@ assess(x, ...)
 
 \item{folds}{The inner folds, as in \code{\link[=stackreg]{stackreg()}}.}
 
-\item{combiner}{How the weights are learned. \code{NULL} is \code{\link[=combine_nnls]{combine_nnls()}} for regression and
-\code{\link[=combine_logloss]{combine_logloss()}} for classification.}
+\item{combiner}{How the weights are learned. \code{NULL} gives non-negative weights that minimise
+the family's loss.}
 
 \item{weights}{\code{numeric} case weights, or the column that holds them. A row with weight zero has
 no influence on the fit.}
@@ -65,6 +67,9 @@ for any number.}
 
 \item{outer}{The outer folds, in any of the same forms. A number, 5 if left out, follows the
 groups or the time of \code{folds}.}
+
+\item{family}{The kind of outcome: \code{gaussian()}, \code{binomial()}, \code{poisson()}, \code{Gamma("log")},
+\code{\link[=family_tweedie]{family_tweedie()}} or a family's name. \code{NULL} reads it from the response.}
 
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }

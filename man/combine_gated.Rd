@@ -22,7 +22,7 @@ trusted where it does well: one in the cold and another in the heat, say.
 }
 \details{
 A numeric column gets knots at its quantiles, closer together in the tails. At each knot the
-default combiner (\code{\link[=combine_nnls]{combine_nnls()}}, or \code{\link[=combine_logloss]{combine_logloss()}} for classes) is fitted to the nearby
+default combiner of the family (see \link{stackreg-families}) is fitted to the nearby
 rows, and weights between knots are interpolated linearly; beyond the outer knots they stay
 level. A category gets weights for each of its 50 most frequent levels. Missing values, and the
 other levels, share one more set of weights. Two or three columns also get a joint grid, if it
@@ -48,6 +48,7 @@ plot_gate(fit)
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_logloss]{combine_logloss()}},
 \code{\link[=combine_nnls]{combine_nnls()}},

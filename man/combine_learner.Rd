@@ -43,6 +43,7 @@ recombine(fit, combine_learner(learn_ridge()))
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_logloss]{combine_logloss()}},
 \code{\link[=combine_nnls]{combine_nnls()}},

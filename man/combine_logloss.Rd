@@ -47,6 +47,7 @@ predict(recombine(fit, combine_logistic()), iris[c(1, 71), ])
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_nnls]{combine_nnls()}},

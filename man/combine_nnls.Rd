@@ -37,7 +37,7 @@ that is a combination of earlier ones gets zero. It takes at most 10,000 candida
 
 For classes they minimise the squared error of the probabilities (the Brier score). Sums that are
 not probabilities are clipped to lie from 0 to 1, and with more than two classes are rescaled to
-add up to one.
+add up to one. Under a link they see working data; see \link{stackreg-families}.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, list(learn_tree(), learn_ridge()), combiner = combine_nnls())
@@ -48,6 +48,7 @@ range(coef(recombine(fit, combine_ols())))
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_logloss]{combine_logloss()}},

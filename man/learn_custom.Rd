@@ -8,7 +8,8 @@ learn_custom(fit, predict, factors = FALSE, impute = TRUE)
 }
 \arguments{
 \item{fit}{A \verb{function(x, y, weights)} that returns a model. \code{y} is numbers or a factor, and
-\code{weights} are positive, all 1 if there are no case weights.}
+\code{weights} are positive, all 1 if there are no case weights. Both absorb any offset; see
+\link{stackreg-families}. A further argument \code{family} is given the family, as for \code{\link[=glm]{glm()}}.}
 
 \item{predict}{A \verb{function(model, x)} that returns a value for each row, or a matrix with a
 column for each of several candidates. For two classes the values are the second level's

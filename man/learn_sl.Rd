@@ -17,8 +17,8 @@ A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
 Any function with SuperLearner's wrapper interface, its own or yours. It is given complete
-numeric columns as in \code{\link[=learn_custom]{learn_custom()}}, under syntactic names, with case weights as \code{obsWeights}
-and groups as \code{id}. More than two classes are fitted one against the rest.
+numeric columns as in \code{\link[=learn_custom]{learn_custom()}}, under syntactic names, with case weights as \code{obsWeights},
+groups as \code{id}, and the stack's \code{family}. More than two classes are fitted one against the rest.
 }
 \examples{
 \dontshow{if (requireNamespace("SuperLearner", quietly = TRUE)) withAutoprint(\{ # examplesIf}

@@ -7,11 +7,12 @@
 \method{predict}{stackreg}(
   object,
   newdata = NULL,
-  type = c("response", "class", "candidates"),
+  type = c("response", "class", "candidates", "prob"),
   interval = c("none", "prediction"),
   level = 0.95,
   threads = NULL,
-  ...
+  ...,
+  threshold = NULL
 )
 }
 \arguments{
@@ -21,7 +22,8 @@
 predictions of the fitted rows, as in \code{\link[=fitted.stackreg]{fitted.stackreg()}}.}
 
 \item{type}{\code{character(1)}: \code{"response"} for values or probabilities, \code{"class"} for the likeliest
-class, \code{"candidates"} for every candidate's own prediction.}
+class, \code{"prob"} for a matrix with a column for each class, \code{"candidates"} for every
+candidate's own prediction.}
 
 \item{interval}{\code{character(1)}: \code{"prediction"} adds a conformal interval, for regression; see
 \link{stackreg-intervals}.}
@@ -31,6 +33,9 @@ class, \code{"candidates"} for every candidate's own prediction.}
 \item{threads}{\code{integer(1)}, as in \code{\link[=stackreg]{stackreg()}}.}
 
 \item{...}{Must be empty.}
+
+\item{threshold}{\code{numeric(1)}: of two classes, the second is predicted above this probability.
+\code{NULL} is 0.5.}
 }
 \value{
 One value for each row of \code{newdata}, in order. Two classes give the second level's

@@ -41,6 +41,7 @@ recombine(fit, learners = "tree")
 \seealso{
 Other combiners:
 \code{\link[=combine_best]{combine_best()}},
+\code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_logloss]{combine_logloss()}},

@@ -31,8 +31,8 @@ fit it: a \code{stackreg} fit.
 \description{
 A model specification for tidymodels, with the one engine \code{"stackreg"}. It works in workflows and
 in \code{tune::fit_resamples()}, with case weights, and needs neither dummy variables nor imputation.
-Regression also predicts with \code{type = "pred_int"}. Engine arguments, such as \code{threads}, go to
-\code{\link[=stackreg]{stackreg()}}.
+Regression also predicts with \code{type = "pred_int"}. Engine arguments, such as \code{family}, \code{effort},
+\code{monotone} and \code{threads}, go to \code{\link[=stackreg]{stackreg()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("parsnip", quietly = TRUE)) withAutoprint(\{ # examplesIf}

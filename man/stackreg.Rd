@@ -18,7 +18,8 @@ stackreg(x, ...)
   subset = NULL,
   na.action = NULL,
   threads = NULL,
-  ...
+  ...,
+  family = NULL
 )
 
 \method{stackreg}{default}(
@@ -31,7 +32,8 @@ stackreg(x, ...)
   subset = NULL,
   na.action = NULL,
   threads = NULL,
-  ...
+  ...,
+  family = NULL
 )
 }
 \arguments{
@@ -48,8 +50,8 @@ stackreg(x, ...)
 \item{folds}{A number of folds; a vector of fold ids, one for each row; an rsample set; or the
 result of \code{\link[=folds_cv]{folds_cv()}}, \code{\link[=folds_loo]{folds_loo()}}, \code{\link[=folds_holdout]{folds_holdout()}}, \code{\link[=folds_time]{folds_time()}} or \code{\link[=folds_manual]{folds_manual()}}.}
 
-\item{combiner}{How the weights are learned. \code{NULL} is \code{\link[=combine_nnls]{combine_nnls()}} for regression and
-\code{\link[=combine_logloss]{combine_logloss()}} for classification.}
+\item{combiner}{How the weights are learned. \code{NULL} gives non-negative weights that minimise
+the family's loss.}
 
 \item{weights}{\code{numeric} case weights, or the column that holds them. A row with weight zero has
 no influence on the fit.}
@@ -62,6 +64,9 @@ given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may dr
 \item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
 for any number.}
 
+\item{family}{The kind of outcome: \code{gaussian()}, \code{binomial()}, \code{poisson()}, \code{Gamma("log")},
+\code{\link[=family_tweedie]{family_tweedie()}} or a family's name. \code{NULL} reads it from the response.}
+
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }
 \value{
@@ -71,8 +76,8 @@ member needs to predict, and can be saved with \code{\link[=saveRDS]{saveRDS()}}
 \description{
 Fits every candidate of every learner without each fold in turn, predicts the rows held out, and
 learns weights for the candidates from those level-one predictions. The learners are then
-refitted on all rows. A numeric response is regression; a factor, character or logical one is
-classification.
+refitted on all rows. The response may be numbers, classes, proportions, counts or amounts; see
+\link{stackreg-families}.
 }
 \section{Data}{
 

@@ -30,12 +30,12 @@ forecast_problem <- function(rows, columns, own_error = 0.5) {
   list(z = y + rnorm(rows, sd = 0.5) + matrix(rnorm(rows * columns, sd = own_error), rows), y = y)
 }
 
-as_held <- function(z, y, weights = NULL, classification = FALSE, folds = 5L) {
+as_held <- function(z, y, weights = NULL, family = "gaussian", folds = 5L, offset = NULL) {
   y <- matrix(as.double(y), nrow(z))
-  list(
-    z = unname(z) + 0, y = y, weights = weights, classification = classification, outputs = ncol(y),
-    names = paste0("c", seq_len(ncol(z) / ncol(y))), rows = seq_len(nrow(z)),
-    fold = rep_len(seq_len(folds), nrow(z))
+  family <- check_family(if (ncol(y) > 1) "multinomial" else family)
+  new_held(
+    unname(z) + 0, new_target(y, list(family = family), weights, offset),
+    paste0("c", seq_len(ncol(z) / ncol(y))), fold = rep_len(seq_len(folds), nrow(z))
   )
 }
 
@@ -50,7 +50,7 @@ class_problem <- function(rows, candidates, classes = 2L, weights = NULL) {
     odds <- exp(runif(1L, 0.3, 1.5) * (truth + rnorm(length(truth))))
     (odds / rowSums(odds))[, kept]
   })
-  as_held(do.call(cbind, z), diag(classes)[class, kept], weights, classification = TRUE)
+  as_held(do.call(cbind, z), diag(classes)[class, kept], weights, family = "binomial")
 }
 
 plain_logits <- function(p, outputs, least) {

@@ -53,7 +53,7 @@ test_that("without a penalty combine_logistic() is glm()", {
 
 test_that("separable classes and certain candidates give finite weights", {
   y <- rep(0:1, 20)
-  held <- as_held(cbind(y, 1 - y, 0.4 + 0.2 * y, 0.5, 1), y, classification = TRUE)
+  held <- as_held(cbind(y, 1 - y, 0.4 + 0.2 * y, 0.5, 1), y, family = "binomial")
   combiners <- list(combine_logloss(), combine_logloss(0), combine_logistic(), combine_logistic(0))
   for (combiner in combiners) {
     blend <- expect_silent(fit_combiner(combiner, held))

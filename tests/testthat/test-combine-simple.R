@@ -19,7 +19,7 @@ test_that("`within` is measured toward the last candidate, and widens if too few
 })
 
 test_that("a fixed blend learns nothing", {
-  held <- as_held(cbind(0.2, 0.7), 1, classification = TRUE)
+  held <- as_held(cbind(0.2, 0.7), 1, family = "binomial")
   expect_equal(drop(blend_values(fit_combiner(combine_fixed(c(0.6, 0.4)), held), held)), 0.4)
   expect_equal(fit_combiner(combine_fixed(c(c2 = 1)), held)$weights, c(0, 1))
   expect_error(fit_combiner(combine_fixed(1), held), "1 weight for 2", class = "stackreg_error")
