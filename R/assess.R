@@ -61,6 +61,7 @@ assess_call <- function(problem, arguments, caller) {
   threads <- check_threads(arguments$threads)
   each_warning_once({
     problem <- with_response(problem)
+    check_class_cost(arguments$learners, problem)
     target <- problem_target(problem)
     main <- learn_input(problem$spec, problem$table, problem[["rows"]], problem$env, target$usable)
     splits <- make_splits(schemes$outer, problem, target, main$encoded)

@@ -3,10 +3,10 @@
 #' `coef()` gives the weight of every candidate, zeros included. `level_one()` gives the held-out
 #' predictions that the weights were learned from; a row held out several times has their mean.
 #'
-#' `fitted()` applies the weights to those held-out predictions, and `residuals()` subtracts the
-#' result from the response. Like a forest's out-of-bag values, they come from members that never
-#' saw the row, so they differ from `predict(object, data)`, which uses the members refitted on all
-#' rows. They are still a little optimistic, because the weights saw them: see [assess()].
+#' `fitted()` combines those held-out predictions, and `residuals()` subtracts the result from the
+#' response. Neither the members nor the weights saw the row: for each fold, the weights are learned
+#' again without it. So they differ from `predict(object, data)`, whose members saw the row. Under
+#' time, weights are learned from earlier blocks only, so the first block has no fitted values.
 #'
 #' @param object,x A `stackreg` fit.
 #' @return `coef()`: a named `numeric` vector. `level_one()`: a matrix of rows x candidates, or an

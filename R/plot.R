@@ -154,7 +154,7 @@ plot_observed <- function(fit, ...) {
   shown <- unique(round(seq(1, nrow(held$y), length.out = 5000L)))
   offset <- if (is.null(fit$cases$offset)) 0 else fit$cases$offset[held$rows[shown]]
   new_plot(list(
-    x = fit$fitted[shown] + offset, y = held$y[shown] + offset, pch = 16L, col = "#00000055",
+    x = honest_values(fit)[shown] + offset, y = held$y[shown] + offset, pch = 16L, col = "#00000055",
     xlab = "Held-out prediction", ylab = fit$response$name
   ), ...)
   graphics::abline(0, 1, col = accent)
@@ -170,7 +170,7 @@ plot_calibration <- function(fit, ...) {
   )
   graphics::abline(0, 1, col = accent)
   for (output in seq_len(held$outputs)) {
-    predicted <- fit$fitted[, output]
+    predicted <- honest_values(fit)[, output]
     group <- ceiling(
       rank(predicted, ties.method = "max") / count * min(max(count %/% 20L, 2L), 10L)
     )

@@ -49,10 +49,10 @@ count rows with weight zero. \code{weights()}: the case weights, or \code{NULL} 
 predictions that the weights were learned from; a row held out several times has their mean.
 }
 \details{
-\code{fitted()} applies the weights to those held-out predictions, and \code{residuals()} subtracts the
-result from the response. Like a forest's out-of-bag values, they come from members that never
-saw the row, so they differ from \code{predict(object, data)}, which uses the members refitted on all
-rows. They are still a little optimistic, because the weights saw them: see \code{\link[=assess]{assess()}}.
+\code{fitted()} combines those held-out predictions, and \code{residuals()} subtracts the result from the
+response. Neither the members nor the weights saw the row: for each fold, the weights are learned
+again without it. So they differ from \code{predict(object, data)}, whose members saw the row. Under
+time, weights are learned from earlier blocks only, so the first block has no fitted values.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:3), learn_linear()))

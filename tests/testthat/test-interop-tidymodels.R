@@ -96,9 +96,9 @@ test_that("a workflow predicts on the scale of the stack's response, or is dropp
     predict(fit, data, type = "candidates"), matrix(fitted(lm(log(y) ~ a, data)), 60, 3),
     ignore_attr = TRUE
   )
-  ratio <- stackreg(I(y / b) ~ a, data, flow(I(y / b) ~ a), 2)
+  ratio <- stackreg(pmax(y, b) ~ a, data, flow(pmax(y, b) ~ a), 2)
   expect_equal(
-    predict(ratio, data, type = "candidates"), fitted(lm(y / b ~ a, data)), ignore_attr = TRUE
+    predict(ratio, data, type = "candidates"), fitted(lm(pmax(y, b) ~ a, data)), ignore_attr = TRUE
   )
   expect_error(stackreg(y ~ a, data, flow(log(y) ~ a), 2), "another scale")
   expect_error(stackreg(log(y) ~ a, data, flow(sqrt(y) ~ a), 2), "another scale")
