@@ -36,20 +36,22 @@ assess <- function(x, ...) {
 
 #' @rdname assess
 #' @export
-assess.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
+assess.formula <- function(formula, data = NULL, learners = default_learners(), folds = NULL,
                            combiner = NULL, weights = NULL, subset = NULL,
                            na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                           threads = NULL, ..., outer = NULL, family = NULL) {
+                           threads = NULL, ..., outer = NULL, family = NULL, effort = "standard",
+                           monotone = NULL) {
   check_dots_empty(...)
   assess_call(formula_problem(check_formula(formula), data), environment(), parent.frame())
 }
 
 #' @rdname assess
 #' @export
-assess.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
+assess.default <- function(x, y, learners = default_learners(), folds = NULL, combiner = NULL,
                            weights = NULL, subset = NULL,
                            na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                           threads = NULL, ..., outer = NULL, family = NULL) {
+                           threads = NULL, ..., outer = NULL, family = NULL, effort = "standard",
+                           monotone = NULL) {
   check_xy(x, y)
   check_dots_empty(...)
   assess_call(xy_problem(x, y, substitute(y)), environment(), parent.frame())

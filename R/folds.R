@@ -39,6 +39,12 @@ as_folds.stackreg_folds <- function(folds, name = "folds") folds
 
 #' @export
 as_folds.default <- function(folds, name = "folds") {
+  if (is.null(folds)) {
+    # Ten folds, unless the default library settles on another number for the data's shape.
+    scheme <- folds_cv()
+    scheme$settings$automatic <- TRUE
+    return(scheme)
+  }
   if (is.numeric(folds) && length(folds) == 1L) {
     return(folds_cv(check_count(folds, 2, name = name)))
   }

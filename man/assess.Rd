@@ -12,7 +12,7 @@ assess(x, ...)
   formula,
   data = NULL,
   learners = default_learners(),
-  folds = 10,
+  folds = NULL,
   combiner = NULL,
   weights = NULL,
   subset = NULL,
@@ -20,14 +20,16 @@ assess(x, ...)
   threads = NULL,
   ...,
   outer = NULL,
-  family = NULL
+  family = NULL,
+  effort = "standard",
+  monotone = NULL
 )
 
 \method{assess}{default}(
   x,
   y,
   learners = default_learners(),
-  folds = 10,
+  folds = NULL,
   combiner = NULL,
   weights = NULL,
   subset = NULL,
@@ -35,7 +37,9 @@ assess(x, ...)
   threads = NULL,
   ...,
   outer = NULL,
-  family = NULL
+  family = NULL,
+  effort = "standard",
+  monotone = NULL
 )
 }
 \arguments{
