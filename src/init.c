@@ -35,6 +35,7 @@ SEXP C_net_gradient(SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_predict_members(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_least_squares(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_log_loss(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_processor_count(void);
 
 /* The cast through void (*)(void) tells the compiler that the change of type is meant. */
 #define ENTRY(name, arguments)                                                                     \
@@ -70,6 +71,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_predict_members, 6),
     ENTRY(C_least_squares, 7),
     ENTRY(C_log_loss, 7),
+    ENTRY(C_processor_count, 0),
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {

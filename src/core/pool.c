@@ -1,26 +1,18 @@
 #include "core/pool.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "core/threads.h"
 
-#ifdef _OPENMP
-#define LOCKED _Pragma("omp critical(stackreg_pool)")
-#else
-#define LOCKED
-#endif
-
 #define POLL_SECONDS 0.02
 #define UNSHARED_SECONDS 2e-5 /* a quicker loop is not worth passing its data between cores */
-enum { SPINS_BEFORE_SLEEP = 2000, SLEEP_NANOSECONDS = 50000 };
 
 /* A loop that others may help with. It lives on its owner's stack. */
 typedef struct offer {
   sr_loop loop;
   const sr_worker *owner;
   struct offer *next;
-  size_t started; /* changed without the lock, as is the next */
+  size_t started; /* changed without the lock */
   int helpers;
 } offer;
 
@@ -30,6 +22,7 @@ typedef struct {
 } thread;
 
 struct sr_pool {
+  sr_monitor monitor;
   sr_job *const *jobs;
   int count;
   offer *offers;
@@ -39,33 +32,28 @@ struct sr_pool {
   double last_poll;
 };
 
-static double seconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 /* ---- Stopping ---- */
 
 static void stop(sr_pool *pool, sr_outcome outcome) {
-  LOCKED {
-    /* An interrupt outranks a failure, because R is waiting to resume it. */
-    if (pool->outcome.status == SR_OK || outcome.status == SR_INTERRUPTED) pool->outcome = outcome;
-    __atomic_store_n(&pool->stopping, 1, __ATOMIC_RELAXED);
-  }
+  sr_lock(&pool->monitor);
+  /* An interrupt outranks a failure, because R is waiting to resume it. */
+  if (pool->outcome.status == SR_OK || outcome.status == SR_INTERRUPTED) pool->outcome = outcome;
+  __atomic_store_n(&pool->stopping, 1, __ATOMIC_RELAXED);
+  sr_announce(&pool->monitor);
+  sr_unlock(&pool->monitor);
 }
 
-static double fraction_done(const sr_pool *pool) {
+static double fraction_done(sr_pool *pool) {
   double done = 0, total = 0;
-  LOCKED {
-    for (int j = 0; j < pool->count; j++) {
-      const sr_job *job = pool->jobs[j];
-      const double rounds = job->open ? job->round - 1 + (double)job->finished / job->open : 0;
-      const double share = rounds / (job->expected_rounds ? job->expected_rounds : 1);
-      done += job->cost * (job->done || share > 1 ? 1 : share);
-      total += job->cost;
-    }
+  sr_lock(&pool->monitor);
+  for (int j = 0; j < pool->count; j++) {
+    const sr_job *job = pool->jobs[j];
+    const double rounds = job->open ? job->round - 1 + (double)job->finished / job->open : 0;
+    const double share = rounds / (job->expected_rounds ? job->expected_rounds : 1);
+    done += job->cost * (job->done || share > 1 ? 1 : share);
+    total += job->cost;
   }
+  sr_unlock(&pool->monitor);
   return total > 0 ? done / total : 0;
 }
 
@@ -73,7 +61,7 @@ static bool should_stop(const sr_worker *worker) {
   sr_pool *pool = worker->pool;
   if (__atomic_load_n(&pool->stopping, __ATOMIC_RELAXED)) return true;
   if (!worker->is_main) return false;
-  const double now = seconds();
+  const double now = sr_seconds();
   if (now - pool->last_poll < POLL_SECONDS) return false;
   pool->last_poll = now;
   if (!pool->host.interrupted(pool->host.context, fraction_done(pool))) return false;
@@ -81,30 +69,32 @@ static bool should_stop(const sr_worker *worker) {
   return true;
 }
 
-static void wait_a_little(int *waits) {
-  if (*waits < SPINS_BEFORE_SLEEP)
-    ++*waits;
-  else
-    nanosleep(&(struct timespec){0, SLEEP_NANOSECONDS}, NULL);
+/* Under the lock, which it gives up. The main thread wakes in time to poll. */
+static void wait_for_change(const sr_worker *worker) {
+  sr_unlock_and_wait(&worker->pool->monitor, worker->is_main ? POLL_SECONDS : 0.5);
 }
 
 /* The owner waits for its helpers, who use its stack and memory. */
 static void leave_offer(sr_worker *worker) {
+  sr_pool *pool = worker->pool;
   offer *const current = ((thread *)worker)->offer;
   if (!current) return;
   ((thread *)worker)->offer = NULL;
-  if (current->owner != worker) {
-    __atomic_fetch_sub(&current->helpers, 1, __ATOMIC_RELEASE);
-    return;
-  }
-  LOCKED {
-    offer **link = &worker->pool->offers;
+  sr_lock(&pool->monitor);
+  if (current->owner == worker) {
+    offer **link = &pool->offers;
     while (*link != current)
       link = &(*link)->next;
     *link = current->next;
+    while (current->helpers > 0) {
+      wait_for_change(worker);
+      should_stop(worker); /* passes an interrupt on to them */
+      sr_lock(&pool->monitor);
+    }
+  } else if (--current->helpers == 0) {
+    sr_announce(&pool->monitor);
   }
-  for (int waits = 0; __atomic_load_n(&current->helpers, __ATOMIC_ACQUIRE); wait_a_little(&waits))
-    should_stop(worker); /* passes an interrupt on to them */
+  sr_unlock(&pool->monitor);
 }
 
 __attribute__((noreturn)) static void escape(sr_worker *worker) {
@@ -138,10 +128,9 @@ void *sr_alloc(sr_worker *worker, sr_arena *arena, size_t count, size_t size) {
 }
 
 void *sr_alloc_shared(sr_worker *worker, sr_arena *arena, size_t count, size_t size) {
-  void *piece = NULL;
-  LOCKED {
-    piece = sr_arena_take(arena, count, size);
-  }
+  sr_lock(&worker->pool->monitor);
+  void *piece = sr_arena_take(arena, count, size);
+  sr_unlock(&worker->pool->monitor);
   return checked(worker, piece);
 }
 
@@ -184,10 +173,11 @@ void sr_parallel_for(sr_worker *worker, sr_loop loop) {
     return;
   }
   offer own = {.loop = loop, .owner = worker};
-  LOCKED {
-    own.next = worker->pool->offers;
-    worker->pool->offers = &own;
-  }
+  sr_lock(&worker->pool->monitor);
+  own.next = worker->pool->offers;
+  worker->pool->offers = &own;
+  sr_announce(&worker->pool->monitor);
+  sr_unlock(&worker->pool->monitor);
   work_on_offer(worker, &own);
   sr_poll(worker); /* a helper may have abandoned its item */
 }
@@ -197,7 +187,7 @@ static offer *join_offer(const sr_pool *pool) {
   offer *open = pool->offers;
   while (open && __atomic_load_n(&open->started, __ATOMIC_RELAXED) >= (size_t)open->loop.items)
     open = open->next;
-  if (open) __atomic_fetch_add(&open->helpers, 1, __ATOMIC_RELAXED);
+  if (open) open->helpers++;
   return open;
 }
 
@@ -223,54 +213,56 @@ static bool try_claim(sr_job *job, claim *work) {
   return work->job != NULL;
 }
 
-/* The main thread first takes what only it can do. */
+/* The main thread first takes what only it can do. If there is nothing to do, this waits until
+ * there may be, and claims nothing. */
 static claim claim_work(const sr_worker *worker) {
-  const sr_pool *pool = worker->pool;
+  sr_pool *pool = worker->pool;
   claim work = {.all_done = true};
-  LOCKED {
-    for (int j = 0; worker->is_main && j < pool->count; j++)
-      if (pool->jobs[j]->main_only && try_claim(pool->jobs[j], &work)) break;
-    for (int j = 0; !work.job && j < pool->count; j++) {
-      work.all_done = work.all_done && pool->jobs[j]->done;
-      if (!pool->jobs[j]->main_only) try_claim(pool->jobs[j], &work);
-    }
-    if (!work.job) work.offer = join_offer(pool);
+  sr_lock(&pool->monitor);
+  for (int j = 0; worker->is_main && j < pool->count; j++)
+    if (pool->jobs[j]->main_only && try_claim(pool->jobs[j], &work)) break;
+  for (int j = 0; !work.job && j < pool->count; j++) {
+    work.all_done = work.all_done && pool->jobs[j]->done;
+    if (!pool->jobs[j]->main_only) try_claim(pool->jobs[j], &work);
   }
+  if (!work.job) work.offer = join_offer(pool);
+  if (work.job || work.offer || work.all_done || pool->outcome.status != SR_OK)
+    sr_unlock(&pool->monitor);
+  else
+    wait_for_change(worker);
   return work;
 }
 
 static void open_round(sr_worker *worker, sr_job *job) {
   const int only_round = job->round == 0 ? job->items : 0;
   const int items = job->next_round ? job->next_round(worker, job) : only_round;
-  LOCKED {
-    job->round++;
-    job->open = items;
-    job->started = job->finished = 0;
-    job->done = items == 0;
-    job->between_rounds = false;
-  }
+  sr_lock(&worker->pool->monitor);
+  job->round++;
+  job->open = items;
+  job->started = job->finished = 0;
+  job->done = items == 0;
+  job->between_rounds = false;
+  sr_announce(&worker->pool->monitor);
+  sr_unlock(&worker->pool->monitor);
+}
+
+static void run_item(sr_worker *worker, sr_job *job, int item) {
+  job->run(worker, job, item);
+  sr_lock(&worker->pool->monitor);
+  if (++job->finished == job->open) sr_announce(&worker->pool->monitor);
+  sr_unlock(&worker->pool->monitor);
 }
 
 static void work_until_done(sr_worker *worker) {
-  int idle = 0;
   while (!should_stop(worker)) {
     const claim work = claim_work(worker);
     if (work.all_done) return;
-    if (!work.job && !work.offer) {
-      wait_a_little(&idle);
-      continue;
-    }
-    idle = 0;
-    if (!work.job) {
+    if (work.offer)
       work_on_offer(worker, work.offer);
-    } else if (work.item == NEXT_ROUND) {
+    else if (work.job && work.item == NEXT_ROUND)
       open_round(worker, work.job);
-    } else {
-      work.job->run(worker, work.job, work.item);
-      LOCKED {
-        work.job->finished++;
-      }
-    }
+    else if (work.job)
+      run_item(worker, work.job, work.item);
     sr_arena_release(&worker->scratch, (sr_mark){NULL, 0});
     sr_arena_release(&worker->kept, (sr_mark){NULL, 0});
   }
@@ -289,10 +281,12 @@ static void serve(void *pool, bool is_main) {
 }
 
 sr_outcome sr_run_jobs(sr_job *const *jobs, int count, int threads, sr_host host) {
-  sr_pool pool = {.jobs = jobs, .count = count, .host = host, .last_poll = seconds()};
+  sr_pool pool = {.jobs = jobs, .count = count, .host = host, .last_poll = sr_seconds()};
+  if (!sr_monitor_init(&pool.monitor)) return (sr_outcome){.status = SR_OUT_OF_MEMORY};
   double cost = 0;
   for (int j = 0; j < count; j++)
     if (!jobs[j]->main_only || jobs[j]->has_parallel_loops) cost += jobs[j]->cost;
   sr_on_threads(threads, cost, serve, &pool);
+  sr_monitor_free(&pool.monitor);
   return pool.outcome;
 }

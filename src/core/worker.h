@@ -1,6 +1,6 @@
 /* What a running piece of work can ask for: memory, a check for interrupts, and a way to fail.
  * Failures and interrupts jump straight back to the pool, so callers have no error paths. Never
- * call these inside an OpenMP construct of your own. */
+ * call these inside an SR_SIMD loop. */
 #ifndef SR_WORKER_H
 #define SR_WORKER_H
 
