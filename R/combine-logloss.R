@@ -90,7 +90,7 @@ minimise_loss <- function(combiner, held, any_sign) {
   shares <- row_shares(held)
   per_row <- if (is.null(held$cases)) sum(shares^2) else 1 / held$cases
   solution <- .Call(
-    C_log_loss, held$z, held$y, shares, least_probability(held, combiner$least),
+    C_log_loss, held, shares, least_probability(held, combiner$least),
     combiner$lambda * per_row, combiner$anchor * per_row, any_sign
   )
   if (solution$violation > 1e-5) {

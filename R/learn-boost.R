@@ -1,7 +1,7 @@
 #' Gradient boosting
 #'
-#' Adds shallow trees one round at a time, each a damped Newton step on the squared loss, or for
-#' classes on the logistic or multinomial loss, with a tree for each class. The candidates are
+#' Adds shallow trees one round at a time, each a damped Newton step on the family's loss. With
+#' more than two classes, a round has a tree for each. The candidates are
 #' checkpoints along the way. All folds advance together, and stop once the level-one loss no longer
 #' falls; stopping never changes a checkpoint. With more than 64 folds all checkpoints are fitted.
 #'
@@ -13,11 +13,12 @@
 #' @param depth `integer(1)`, the most splits from a root to a leaf, up to 24. Depth 1 gives an
 #'   additive model.
 #' @param rate `numeric(1)`, the share of each step that is taken.
-#' @param min_leaf `integer(1)`, the fewest rows in a leaf. With case weights or classes, a leaf
-#'   needs the weight (times the curvature of the loss) of that many average rows of its parent.
+#' @param min_leaf `integer(1)`, the fewest rows in a leaf. More exactly, a leaf needs the weight,
+#'   times the curvature of the loss, of that many average rows of its parent.
 #' @param sample_rows,sample_columns `numeric(1)`, the shares drawn for each round.
 #' @param max_rows `integer(1)`, the most rows drawn for a round; `NULL` for no limit.
 #' @param penalty `numeric(1)`, the ridge penalty on leaf values, for case weights that average 1.
+#'   Under a log link it is multiplied by the response's dispersion, so that units do not matter.
 #' @param bins `integer(1)`, from 2 to 255. `NULL` means one for every 64 rows, and at least 16.
 #' @param checkpoints `integer(1)`, how many candidates a single value of `rounds` gives at most.
 #'   Each has about three quarters of the rounds of the next.

@@ -63,10 +63,11 @@ learn_forest <- function(trees = 200, mtry = NULL, min_leaf = NULL, splits = c("
 
 #' @export
 plan_learner.stackreg_forest <- function(learner, shape) {
-  usual_mtry <- if (shape$classification) sqrt(shape$columns) else shape$columns / 3
+  classes <- traits(shape$family)$is_probability
+  usual_mtry <- if (classes) sqrt(shape$columns) else shape$columns / 3
   settings <- with_defaults(learner$settings, list(
     mtry = max(ceiling(usual_mtry), 1),
-    min_leaf = if (shape$classification) 1 else 3,
+    min_leaf = if (classes) 1 else 3,
     max_rows = .Machine$integer.max
   ))
   settings$random <- settings$splits == "random"

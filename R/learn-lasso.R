@@ -1,12 +1,13 @@
 #' The lasso and the elastic net
 #'
-#' Minimises half the weighted mean squared error, or for classes the weighted mean log loss, plus
+#' Minimises half the weighted mean squared error or deviance, which for classes is the weighted mean
+#' log loss, plus
 #' \deqn{\lambda \sum_j (\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)),}
-#' where \eqn{s} is the standard deviation of a numeric response, and 1 for classes. That is the
-#' scale of `glmnet::glmnet()`.
+#' where \eqn{s} is the standard deviation of the response under squared error, and otherwise 1.
+#' That is the scale of `glmnet::glmnet()`.
 #'
 #' The method is coordinate descent along the path of penalties, with Newton steps where correlated
-#' features would slow it. Classes, and data with very many features, use a working set of features,
+#' features would slow it. Other losses, and very many features, use a working set of features,
 #' which is checked against the optimality conditions at every penalty. Every level of a category
 #' has an indicator, and a sparse matrix of predictors never becomes dense.
 #'
@@ -15,8 +16,9 @@
 #' @param alpha `numeric(1)` from 0 to 1: the lasso's share of the penalty, the rest being ridge's.
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale. It
 #'   falls geometrically from just below the penalty at which the first feature enters to 1e-4 of
-#'   that: 1e-3 for classes, and 1e-2 when columns outnumber nine tenths of the rows.
-#' @param steps `integer(1)`, the length of the default path: 30, or 15 for classes.
+#'   that: 1e-3 unless the loss is squared error, and 1e-2 when columns outnumber nine tenths of the
+#'   rows.
+#' @param steps `integer(1)`, the length of the default path: 30 for squared error, else 15.
 #' @param standardize `logical(1)`, whether the penalty applies to features divided by their
 #'   standard deviations.
 #' @inheritParams learn_linear
@@ -45,9 +47,10 @@ plan_learner.stackreg_lasso <- function(learner, shape) {
   settings <- learner$settings
   settings$relative <- is.null(settings$lambda)
   if (settings$relative) {
-    steps <- c(settings$steps, if (shape$classification) 15L else 30L)[1L]
+    is_quadratic <- traits(shape$family)$is_quadratic
+    steps <- c(settings$steps, if (is_quadratic) 30L else 15L)[1L]
     is_wide <- shape$columns > 0.9 * shape$rows
-    end <- if (is_wide) 1e-2 else if (shape$classification) 1e-3 else 1e-4
+    end <- if (is_wide) 1e-2 else if (is_quadratic) 1e-4 else 1e-3
     settings$lambda <- end^(seq_len(steps) / steps)
   }
   penalty_plan("lasso", settings[names(settings) != "steps"], shape)

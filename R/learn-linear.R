@@ -1,8 +1,9 @@
-#' Linear and logistic regression
+#' Linear and generalised linear regression
 #'
-#' Least squares on all the features, as [lm()] fits it. For classes it is logistic or multinomial
-#' regression by maximum likelihood, with a ridge penalty of 1e-6 on the standardised slopes, which
-#' keeps the fit finite when the classes can be separated.
+#' Least squares on all the features, as [lm()] fits it. In the other
+#' [families][stackreg-families] it is maximum likelihood, as in [glm()]. A ridge penalty of 1e-6 on
+#' the standardised slopes then keeps the fit finite when the classes can be separated, or a level
+#' has only zeros.
 #'
 #' @section Features:
 #' All the linear learners ([learn_linear()], [learn_subsets()], [learn_ridge()] and
@@ -14,7 +15,7 @@
 #'   that training never saw counts as missing; if training saw no missing value either, it gets the
 #'   average effect of the levels.
 #'
-#' For regression, the features' cross-products are computed once for each fold and shared by all
+#' For squared error, the features' cross-products are computed once per fold and shared by all
 #' these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 #'
 #' @section Leave-one-out:
@@ -69,6 +70,6 @@ check_factor_size <- function(learner, shape, most) {
 linear_cost <- function(shape, candidates) {
   cells <- as.double(shape$rows) * shape$columns
   rank <- min(shape$rows, shape$width, 1000)
-  steps <- if (shape$classification) (8 + 4 * candidates) * shape$outputs else 1
+  steps <- if (traits(shape$family)$is_quadratic) 1 else (8 + 4 * candidates) * shape$outputs
   2e-5 + 2e-10 * rank^3 + steps * (1e-9 + 1e-11 * rank) * cells
 }

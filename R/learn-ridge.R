@@ -1,10 +1,10 @@
 #' Ridge regression
 #'
 #' Minimises the weighted residual sum of squares plus `lambda` times the sum of the squared slopes,
-#' so that the slopes are \eqn{(X'WX + \lambda I)^{-1} X'Wy}. For classes, the deviance of logistic
-#' or multinomial regression takes the place of the sum of squares. The intercept is not penalised.
+#' so that the slopes are \eqn{(X'WX + \lambda I)^{-1} X'Wy}. In the other families the
+#' deviance takes the place of the sum of squares. The intercept is not penalised.
 #'
-#' In regression all the penalties come from one tridiagonal factorisation: of the cross-products,
+#' For squared error all penalties come from one tridiagonal factorisation: of the cross-products,
 #' or of the rows' inner products when features outnumber rows. With thousands of both, as with a
 #' category of 5,000 levels, it is built by the Lanczos iteration in memory that grows with the
 #' data. That stops at convergence, or after 2^24 / features steps (at least 256), which shrinks
@@ -13,8 +13,8 @@
 #' @inheritSection learn_linear Features
 #' @inheritSection learn_linear Leave-one-out
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale: it
-#'   is the features' total sum of squares times 20 shares from 3 down to 1e-11, or for classes 12
-#'   shares from 0.3 down to 1e-6.
+#'   is the features' total sum of squares times 20 shares from 3 down to 1e-11, or in other families 12
+#'   shares from 0.3 down to 1e-6. Under a log link they are multiplied by the loss's curvature.
 #' @param standardize `logical(1)`, whether the penalty applies to numbers divided by their standard
 #'   deviations (with the sum of the weights as divisor). Indicators are then all divided by 0.5, so
 #'   that a rare level is shrunk more than a common one.
@@ -39,7 +39,8 @@ plan_learner.stackreg_ridge <- function(learner, shape) {
   settings$relative <- is.null(settings$lambda)
   if (settings$relative) {
     # Only nearly collinear features tell the smallest penalties apart, so those are fewer.
-    decades <- if (shape$classification) 1:12 / 2 else c(-1:9 / 2, 4.5 + 1:9 * 13 / 18)
+    is_quadratic <- traits(shape$family)$is_quadratic
+    decades <- if (is_quadratic) c(-1:9 / 2, 4.5 + 1:9 * 13 / 18) else 1:12 / 2
     settings$lambda <- 10^-decades
   }
   penalty_plan("ridge", settings, shape)

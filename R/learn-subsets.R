@@ -5,9 +5,9 @@
 #' that lowers it most. The search is redone in every fold, so a candidate is a size, not a set of
 #' features.
 #'
-#' A category's levels enter one at a time, as contrasts with its first level. For classes, the
-#' subsets are those of least squares on the class indicators, and each is then fitted by logistic
-#' or multinomial regression.
+#' A category's levels enter one at a time, as contrasts with its first level. In every family the
+#' subsets are those of least squares, on the working data or the classes' indicators. Each is then
+#' fitted by maximum likelihood.
 #'
 #' @inheritSection learn_linear Features
 #' @inheritSection learn_linear Leave-one-out

@@ -13,9 +13,9 @@ predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
   }
   outputs <- count_outputs(fit$response)
   native <- function(at) {
-    classes <- length(fit$response$levels)
     .Call(
-      C_predict_members, fits[at], inputs[at], weights, summed, classes, usable_threads(threads)
+      C_predict_members, fits[at], inputs[at], weights, summed, fit$response$family, outputs,
+      usable_threads(threads)
     )
   }
   outside <- function(at) {

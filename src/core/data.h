@@ -25,13 +25,29 @@ static inline const double *sr_column(const sr_predictors *predictors, int colum
   return predictors->x + (size_t)predictors->rows * (size_t)column;
 }
 
+typedef struct sr_family sr_family;
+
 typedef struct {
   sr_predictors predictors;
-  bool classification; /* predictions are then probabilities */
-  int outputs;         /* values per prediction: 1, or the number of classes if more than two */
-  const double *y;     /* rows x outputs; for classes 0 or 1, with two classes 1 for the second */
-  const double *w;     /* per row, in the user's units, positive on training rows; NULL for ones */
+  const sr_family *family;
+  bool classification;
+  int outputs;          /* columns of the response, and so values per prediction */
+  const double *y;      /* rows x outputs; several are the indicators of classes */
+  const double *w;      /* per row, in the user's units, positive on training rows; NULL for ones */
+  const double *offset; /* per row, added to the score; or NULL */
+  const double *working_y, *working_w; /* with the offsets absorbed; NULL without offsets */
 } sr_data;
+
+/* The data for fits that average responses or use least squares: it has no offsets. */
+static inline sr_data sr_working_data(const sr_data *data) {
+  sr_data working = *data;
+  if (data->offset) working.y = data->working_y, working.w = data->working_w, working.offset = NULL;
+  return working;
+}
+
+static inline double sr_offset(const sr_data *data, int row) {
+  return data->offset ? data->offset[row] : 0.0;
+}
 
 static inline double sr_weight(const sr_data *data, int row) {
   return data->w ? data->w[row] : 1.0;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "core/data.h"
+#include "family/family.h"
 
 /* ---- Models: plain arrays, which R keeps as a named list ---- */
 
@@ -15,7 +15,7 @@ typedef enum { SR_INTS, SR_REALS } sr_type;
 typedef struct {
   const char *name;
   sr_type type;
-} sr_field;
+} sr_field; /* one that a saved model lacks is read as empty */
 
 typedef struct {
   const int *ints;
@@ -25,7 +25,9 @@ typedef struct {
 
 typedef struct {
   int candidates, outputs;
+  const sr_family *family;
   bool classification;
+  double least_mean; /* of a learner without a likelihood; the driver sets and applies it */
   sr_array field[SR_MAX_FIELDS]; /* in the order of the learner's `fields`; empty until set */
 } sr_model;
 
@@ -113,6 +115,12 @@ static inline double *sr_output_column(const sr_request *request, int wanted, in
   return request->output.values + request->output.stride * column;
 }
 
+/* All the outputs of one wanted candidate. */
+static inline sr_scores sr_output_scores(const sr_request *request, int wanted) {
+  return (sr_scores){sr_output_column(request, wanted, 0), request->output.stride,
+                     request->rows.count, request->model->outputs};
+}
+
 /* ---- The table ---- */
 
 typedef struct {
@@ -124,6 +132,10 @@ typedef struct {
   int parallel_from_rows; /* if not 0: from here such fits have loops that other threads can share
                            */
   bool accepts_sparse;
+
+  /* Its tasks have the data with their offsets. Other learners are given the working data, and the
+   * driver brings their predictions within the family's range. All predict at offset zero. */
+  bool has_likelihood;
 
   /* Fills task->model. */
   void (*fit)(sr_task *task);
@@ -149,7 +161,7 @@ typedef struct {
 
   /* Optional. Makes task->model, which starts as a copy of `model` with one candidate, predict the
    * weighted sum of the candidates. Only `worker`, `kept` and `model` are set in the task. Called
-   * for regression only. */
+   * for quadratic families only. */
   void (*collapse)(sr_task *task, const sr_model *model, const double *weights);
 } sr_learner;
 

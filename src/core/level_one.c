@@ -6,6 +6,7 @@
 #include "core/loss.h"
 #include "core/predict.h"
 #include "core/random.h"
+#include "family/null.h"
 
 /* Folds of a stepped learner all live at once; past this many, each runs its whole path alone. */
 enum { MOST_IN_STEP = 64, COLUMNS_PER_ITEM = 8 };
@@ -67,17 +68,19 @@ static int split_of_item(const sr_member *member, int item) {
 static sr_task new_task(const sr_member *member, int item, sr_arena *kept) {
   const sr_level_one *run = member->run;
   const int split = split_of_item(member, item);
-  return (sr_task){
-      .data = &run->data,
-      .splits = &run->splits,
-      .split = split,
-      .settings = member->plan->settings,
-      .setting_count = member->plan->setting_count,
-      .shared = member->prepared ? member->prepared->shared : NULL,
-      .seed = sr_stream(member->plan->seed, (uint64_t)item).state,
-      .kept = kept,
-      .test = item == 0 ? run->refit_test : run->splits.split[split].test,
-      .model = {member->plan->candidates, run->data.outputs, run->data.classification, {{0}}}};
+  return (sr_task){.data = member->plan->learner->has_likelihood ? &run->data : &run->working,
+                   .splits = &run->splits,
+                   .split = split,
+                   .settings = member->plan->settings,
+                   .setting_count = member->plan->setting_count,
+                   .shared = member->prepared ? member->prepared->shared : NULL,
+                   .seed = sr_stream(member->plan->seed, (uint64_t)item).state,
+                   .kept = kept,
+                   .test = item == 0 ? run->refit_test : run->splits.split[split].test,
+                   .model = {.candidates = member->plan->candidates,
+                             .outputs = run->data.outputs,
+                             .family = run->data.family,
+                             .classification = run->data.classification}};
 }
 
 static sr_output output_of(const sr_member *member, int split, int candidate) {
@@ -99,6 +102,8 @@ static void fit_whole_path(const sr_member *member, sr_task *task) {
     return;
   }
   learner->fit(task);
+  if (!learner->has_likelihood && task->model.family->is_positive)
+    task->model.least_mean = sr_least_mean(&member->run->data, sr_training_rows(task));
   sr_arena_release(&worker->scratch, mark);
   sr_predict(learner, (sr_request){worker, &task->model, &task->data->predictors, task->test,
                                    sr_sequence(worker, candidates), candidates,
@@ -114,7 +119,7 @@ static void fit_fold(sr_worker *worker, const sr_member *member, int item) {
 static void take_step(const sr_member *member, living_fit *fit) {
   const sr_output output = output_of(member, fit->task.split, member->steps);
   member->plan->learner->step(&fit->task, member->steps, output);
-  fit->loss = sr_loss_sum(fit->task.data, fit->task.test, output);
+  fit->loss = sr_loss_sum(&member->run->data, fit->task.test, output);
 }
 
 static size_t column_count(const sr_member *member) {
@@ -248,6 +253,7 @@ static void enqueue(sr_level_one *run, int preparations, sr_job *job) {
 }
 
 void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
+  run->working = sr_working_data(&run->data);
   run->jobs = SR_NEW_IN(worker, &run->arena, sr_job *, SR_JOBS_PER_PLAN * (size_t)run->plan_count);
   run->members = SR_ZEROS_IN(worker, &run->arena, sr_member, run->plan_count);
   size_t columns = 0;

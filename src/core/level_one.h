@@ -30,6 +30,7 @@ typedef struct {
   const int *place;  /* from sr_place_held_rows() */
   int share, shares; /* this process makes fit i if i % shares is `share`; fit 0 is the refit */
 
+  sr_data working;
   sr_arena arena;
   sr_slots slots;
   sr_member *members;

@@ -1,33 +1,10 @@
 #include "core/loss.h"
 
-#include <math.h>
-
 #include "core/simd.h"
 
-/* One confident mistake must not make a loss infinite. */
-#define LEAST_PROBABILITY 1e-6
-
-static double log_loss(const sr_data *data, int row, const double *predicted, size_t stride) {
-  double probability = 0;
-  if (data->outputs == 1)
-    probability = data->y[row] > 0.5 ? *predicted : 1 - *predicted;
-  else
-    for (int output = 0; output < data->outputs; output++)
-      probability += sr_response(data, output)[row] * predicted[stride * (size_t)output];
-  return -log(probability > LEAST_PROBABILITY ? probability : LEAST_PROBABILITY);
-}
-
 void sr_row_losses(const sr_data *data, sr_rows rows, sr_output predicted, double *losses) {
-  if (data->classification) {
-    for (int i = 0; i < rows.count; i++)
-      losses[i] = log_loss(data, rows.index[i], predicted.values + i, predicted.stride);
-    return;
-  }
-  SR_SIMD()
-  for (int i = 0; i < rows.count; i++) {
-    const double residual = data->y[rows.index[i]] - predicted.values[i];
-    losses[i] = residual * residual;
-  }
+  const sr_scores means = {predicted.values, predicted.stride, rows.count, data->outputs};
+  data->family->row_losses(data, rows, means, losses);
 }
 
 double sr_loss_sum(const sr_data *data, sr_rows rows, sr_output predicted) {

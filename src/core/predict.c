@@ -1,13 +1,27 @@
 #include "core/predict.h"
 
+#include <math.h>
+
+#include "linalg/vector.h"
+
 #define SECONDS_PER_ROW 2e-7
+
+static void predict_in_range(const sr_learner *learner, const sr_request *request) {
+  const sr_model *model = request->model;
+  learner->predict(request);
+  if (learner->has_likelihood || model->family->is_quadratic) return;
+  for (int k = 0; k < request->wanted_count; k++)
+    for (int output = 0; output < model->outputs; output++)
+      sr_clamp(fmax(model->least_mean, model->family->lowest), model->family->highest,
+               sr_output_column(request, k, output), (size_t)request->rows.count);
+}
 
 void sr_predict(const sr_learner *learner, sr_request request) {
   const sr_rows rows = request.rows;
   const sr_mark mark = sr_arena_mark(&request.worker->scratch);
   for (int start = 0; start < rows.count; start += request.rows.count) {
     request.rows = sr_rows_from(rows, start, SR_PREDICT_ROWS);
-    learner->predict(&request);
+    predict_in_range(learner, &request);
     request.output.values += request.rows.count;
     sr_arena_release(&request.worker->scratch, mark);
     sr_poll(request.worker);
@@ -36,7 +50,7 @@ static int start_prediction(sr_worker *worker, sr_job *job) {
   sr_prediction *self = job->context;
   if (job->round > 0) return 0;
   if (self->weights && self->wanted_count > 1 && self->learner->collapse &&
-      !self->model.classification) {
+      self->model.family->is_quadratic) {
     self->model = collapse(worker, &self->arena, self->learner, &self->model, self->weights);
     self->wanted = &only_candidate;
     self->wanted_count = 1;
@@ -76,7 +90,7 @@ static void predict_chunk(sr_worker *worker, sr_job *job, int chunk) {
     request.output =
         (sr_output){SR_NEW(worker, double, columns *(size_t)rows.count), (size_t)rows.count};
   }
-  self->learner->predict(&request);
+  predict_in_range(self->learner, &request);
   if (self->weights) sum_candidates(&request, self->weights, output);
 }
 

@@ -26,14 +26,16 @@ int sr_category_most_views(const sr_data *data, int column) {
 }
 
 sr_category sr_category_of(sr_task *task, int column) {
-  const sr_data *data = task->data;
+  const sr_data working = sr_working_data(task->data), *data = &working;
   const sr_rows train = sr_training_rows(task);
   const double *x = sr_column(&data->predictors, column);
   sr_category category = {
       .task = task,
+      .data = working,
       .column = column,
       .weight = SR_ZEROS(task->worker, double, (size_t)data->predictors.levels[column] + 1),
-      .row_weight = sr_relative_weights(task, &task->worker->scratch),
+      .row_weight =
+          data->w ? sr_unit_weights(task->worker, &task->worker->scratch, data, train) : NULL,
       .value = SR_NEW(task->worker, double, data->predictors.rows)};
   for (int i = 0; i < train.count; i++)
     category.weight[slot_of(x[train.index[i]])] += weight_of(&category, i);
@@ -48,8 +50,9 @@ sr_category sr_category_of(sr_task *task, int column) {
 }
 
 /* The response, or the indicator of the class that is `view`th in frequency. */
-static const double *response_of(sr_task *task, int view) {
-  const sr_data *data = task->data;
+static const double *response_of(const sr_category *category, int view) {
+  sr_task *task = category->task;
+  const sr_data *data = &category->data;
   if (data->outputs == 1) return data->y;
   double *rarity = SR_NEW(task->worker, double, data->outputs);
   int *order = SR_NEW(task->worker, int, data->outputs);
@@ -115,7 +118,7 @@ static void score_apart(const sr_category *category, const double *error, const 
 static bool score_by_mean(const sr_category *category, const double *y, double *score) {
   sr_task *task = category->task;
   const sr_rows train = sr_training_rows(task);
-  const double mean = sr_mean(task->data, y, train);
+  const double mean = sr_mean(&category->data, y, train);
   double *error = SR_NEW(task->worker, double, train.count);
   for (int i = 0; i < train.count; i++)
     error[i] = y[train.index[i]] - mean;
@@ -131,7 +134,7 @@ const double *sr_category_scores(const sr_category *category, int view, double *
   const sr_rows train = sr_training_rows(task);
   const bool ordered = task->data->predictors.ordered[category->column];
   memset(score, 0, (size_t)category->slots * sizeof *score);
-  const bool ranked = ordered || score_by_mean(category, response_of(task, view), score);
+  const bool ranked = ordered || score_by_mean(category, response_of(category, view), score);
   if (ranked) rank_slots(category, ordered, score);
   for (int slot = 1; slot < category->slots; slot++)
     if (category->weight[slot] == 0) score[slot] = score[0];

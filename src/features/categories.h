@@ -11,6 +11,7 @@
 /* One column on one fit's training rows, in scratch memory. */
 typedef struct {
   sr_task *task;
+  sr_data data; /* the working data */
   int column;
   int slots;                /* missing, then the levels up to the last that training has */
   int present;              /* slots with training rows */

@@ -1,4 +1,4 @@
-/* Gradient boosting with squared, logistic or multinomial loss. A round adds one tree for each
+/* Gradient boosting in any family. A round adds one tree for each
  * output, and the candidates are checkpoints.
  *
  * Source: Friedman (2001), Greedy function approximation; Newton leaves as in Chen and Guestrin
@@ -7,8 +7,9 @@
 #include <math.h>
 
 #include "core/pool.h"
+#include "family/null.h"
 #include "features/order.h"
-#include "linalg/softmax.h"
+#include "linalg/vector.h"
 #include "tree/boost_grow.h"
 
 enum { ROUNDS = SR_GROVE_FIELD_COUNT, FIELD_COUNT };
@@ -17,15 +18,12 @@ static const sr_field fields[] = {SR_GROVE_FIELDS, {"rounds", SR_INTS}};
 
 enum { MOST_ROUNDS = 1000000, MOST_DEPTH = 24 };
 
-/* On the scale of log odds. Where the curvature vanishes, a Newton step overshoots without it. */
-#define LONGEST_STEP 5.0
-
 /* All folds hold one at once: per row, a byte for each feature and a sum for each output. */
 typedef struct {
   sr_bins bins;
-  int rows;       /* training, then held out */
-  double *base;   /* per output */
-  sr_output sum;  /* of the trees so far */
+  int rows; /* training, then held out */
+  sr_null null;
+  sr_output sum;  /* of the trees so far, and of a training row's offset */
   double *weight; /* per training row; NULL for ones */
   int rounds;
   sr_tree *trees; /* of the refit alone */
@@ -37,25 +35,12 @@ static void respond(const sr_model *model, const double *base, sr_output sum, in
   for (size_t o = 0; o < (size_t)model->outputs; o++)
     for (int i = 0; i < count; i++)
       out.values[out.stride * o + i] = base[o] + sum.values[sum.stride * o + i];
-  if (model->classification) sr_softmax(out.values, out.stride, count, model->outputs);
+  model->family->inverse_link((sr_scores){out.values, out.stride, count, model->outputs});
 }
 
 static void add_tree(sr_walker *walker, sr_tree tree, double *sum) {
   static const int only_value = 0;
   sr_add_tree(walker, tree, 1, &only_value, 1, (sr_output){sum, 0});
-}
-
-/* A class that training lacks is given a tenth of a row. */
-static double *starting_scores(sr_task *task, sr_rows train) {
-  const sr_data *data = task->data;
-  const double least = 0.1 / train.count;
-  double *base = SR_NEW_IN(task->worker, task->kept, double, data->outputs);
-  for (int output = 0; output < data->outputs; output++) {
-    const double mean = sr_mean(data, sr_response(data, output), train);
-    base[output] = data->classification ? log(fmax(mean, least)) : mean;
-    if (data->classification && data->outputs == 1) *base -= log(fmax(1 - mean, least));
-  }
-  return base;
 }
 
 static int checkpoint(const sr_task *task, int candidate) {
@@ -73,23 +58,27 @@ static state *start(sr_task *task) {
   state *self = SR_NEW_IN(worker, task->kept, state, 1);
   *self = (state){.bins = sr_bins_learn(task, test),
                   .rows = (int)rows,
-                  .base = starting_scores(task, train),
+                  .null = sr_null_model(worker, task->kept, task->data, train),
                   .sum = {SR_ZEROS_IN(worker, task->kept, double, rows *outputs), rows},
                   .weight = sr_relative_weights(task, task->kept)};
+  if (task->data->offset)
+    sr_rescale_rows(task->data->offset, train.index, train.count, 0, 1, self->sum.values);
   if (task->split == task->splits->count)
     self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
   return self;
 }
 
-static sr_boost_options read_options(const sr_task *task, int features) {
+static sr_boost_options read_options(const sr_task *task) {
+  const state *self = task->state;
   const double share = sr_setting_real(task, "sample_columns", 0, 1);
   return (sr_boost_options){.depth = sr_setting_int(task, "depth", 1, MOST_DEPTH),
                             .min_leaf = sr_setting_int(task, "min_leaf", 1, INT_MAX),
-                            .features = (int)sr_fraction_of(share, features),
+                            .features = (int)sr_fraction_of(share, self->bins.count),
                             .bins = sr_setting_int(task, "bins", 2, SR_MOST_CUTS + 1),
                             .rate = sr_setting_real(task, "rate", 0, 1),
-                            .penalty = sr_setting_real(task, "penalty", 0, 1e100),
-                            .longest_step = task->data->classification ? LONGEST_STEP : 1e150};
+                            .penalty =
+                                sr_setting_real(task, "penalty", 0, 1e100) * self->null.dispersion,
+                            .longest_step = task->data->family->longest_step};
 }
 
 /* One row from each of `count` stretches of the rows, which costs nothing for those that are not
@@ -112,47 +101,48 @@ typedef struct {
   const int *train;
   sr_booster *booster;
   int *drawn, count;
-  sr_output predicted; /* for classes */
-  int output;          /* that of the tree at hand */
+  double *gradient, *curvature; /* of the loss, for each output */
+  int output;                   /* that of the tree at hand */
   sr_tree tree;
 } round_state;
 
-static void predict_span(sr_worker *worker, void *context, int number) {
-  (void)worker;
-  const round_state *round = context;
-  const state *self = round->task->state;
-  const sr_span span = sr_span_of(round->count, number);
-  const sr_output out = {round->predicted.values + span.begin, round->predicted.stride};
-  for (size_t o = 0; o < (size_t)round->task->data->outputs; o++)
-    for (int i = 0; i < span.count; i++)
-      out.values[out.stride * o + i] =
-          self->sum.values[self->sum.stride * o + round->drawn[span.begin + i]];
-  respond(&round->task->model, self->base, out, span.count, out);
-}
-
-static void differentiate(const void *context, sr_span span, double *restrict gradient,
-                          double *restrict curvature) {
-  const round_state *round = context;
+/* Under squared error the base is taken from the response instead, which keeps the sums' digits. */
+static void gather(const round_state *round, sr_rows drawn, sr_scores scores, double *y) {
   const state *self = round->task->state;
   const sr_data *data = round->task->data;
-  const int *row = round->train, *drawn = round->drawn + span.begin;
-  const double *y = sr_response(data, round->output), *weight = self->weight;
-  if (!data->classification) {
-    const double base = *self->base, *sum = self->sum.values;
-    for (int i = 0; i < span.count; i++) {
-      curvature[i] = weight ? weight[drawn[i]] : 1;
-      gradient[i] = curvature[i] * (y[row[drawn[i]]] - base - sum[drawn[i]]);
+  for (int o = 0; o < scores.columns; o++, scores.values += scores.stride, y += scores.stride) {
+    const double *sum = self->sum.values + self->sum.stride * o, *response = sr_response(data, o);
+    const double origin = data->family->is_quadratic ? self->null.score[o] : 0;
+    const double base = self->null.score[o] - origin;
+    for (int i = 0; i < drawn.count; i++) {
+      scores.values[i] = base + sum[drawn.index[i]];
+      y[i] = response[round->train[drawn.index[i]]] - origin;
     }
-    return;
   }
-  const double *predicted =
-      round->predicted.values + round->predicted.stride * round->output + span.begin;
+}
+
+static void differentiate(sr_worker *worker, void *context, int number) {
+  (void)worker;
+  enum { BLOCK = 512 }; /* stays in the cache */
+  const round_state *round = context;
+  const double *weight = ((const state *)round->task->state)->weight;
+  const sr_family *family = round->task->data->family;
+  const int outputs = round->task->data->outputs;
   /* The classes' trees all move at once, and their steps would otherwise add up to too much. */
-  const double damping = data->outputs > 1 ? data->outputs / (data->outputs - 1.0) : 1;
-  for (int i = 0; i < span.count; i++) {
-    const double w = weight ? weight[drawn[i]] : 1;
-    gradient[i] = w * (y[row[drawn[i]]] - predicted[i]);
-    curvature[i] = w * damping * predicted[i] * (1 - predicted[i]);
+  const double damping = outputs > 1 ? outputs / (outputs - 1.0) : 1;
+  const sr_span span = sr_span_of(round->count, number);
+  const sr_rows all = {round->drawn, span.begin + span.count};
+  for (int start = span.begin; start < all.count; start += BLOCK) {
+    const sr_rows drawn = sr_rows_from(all, start, BLOCK);
+    double *gradient = round->gradient + start, *curvature = round->curvature + start;
+    const sr_scores scores = {gradient, (size_t)round->count, drawn.count, outputs};
+    gather(round, drawn, scores, curvature);
+    family->derivatives(family, scores, curvature);
+    for (int o = 0; o < outputs; o++, gradient += round->count, curvature += round->count) {
+      if (outputs > 1) sr_scale(damping, curvature, (size_t)drawn.count);
+      for (int i = 0; weight && i < drawn.count; i++)
+        gradient[i] *= weight[drawn.index[i]], curvature[i] *= weight[drawn.index[i]];
+    }
   }
 }
 
@@ -172,12 +162,12 @@ static void add_round(sr_task *task, round_state *round) {
   if (round->count < rows) draw_rows(round->drawn, round->count, rows, &random);
   sr_booster_draw(round->booster, (sr_rows){round->drawn, round->count}, round->count == rows,
                   &random);
-  if (task->data->classification)
-    sr_parallel_for(task->worker, (sr_loop){predict_span, round, sr_span_count(round->count),
-                                            3e-9 * round->count * outputs});
+  sr_parallel_for(task->worker, (sr_loop){differentiate, round, sr_span_count(round->count),
+                                          3e-9 * round->count * outputs});
   for (round->output = 0; round->output < outputs; round->output++) {
-    round->tree =
-        sr_boost_tree(round->booster, differentiate, round, self->trees ? task->kept : NULL);
+    const size_t first = (size_t)round->count * round->output;
+    round->tree = sr_boost_tree(round->booster, round->gradient + first, round->curvature + first,
+                                self->trees ? task->kept : NULL);
     sr_parallel_for(task->worker,
                     (sr_loop){add_to_span, round, sr_span_count(self->rows), 2e-9 * self->rows});
     if (self->trees) self->trees[outputs * self->rounds + round->output] = round->tree;
@@ -193,25 +183,25 @@ static void step(sr_task *task, int candidate, sr_output held_out) {
   const int count =
       (int)fmin(fmax(sr_fraction_of(sr_setting_real(task, "sample_rows", 0, 1), rows), 1),
                 sr_setting_int(task, "max_rows", 1, INT_MAX));
-  const size_t predicted = task->data->classification ? (size_t)count * outputs : 0;
-  round_state round = {
-      .task = task,
-      .train = sr_training_rows(task).index,
-      .booster = sr_booster_new(worker, &self->bins, read_options(task, self->bins.count), count),
-      .drawn = SR_NEW(worker, int, count),
-      .count = count,
-      .predicted = {SR_NEW(worker, double, predicted), (size_t)count}};
+  round_state round = {.task = task,
+                       .train = sr_training_rows(task).index,
+                       .booster = sr_booster_new(worker, &self->bins, read_options(task), count),
+                       .drawn = SR_NEW(worker, int, count),
+                       .count = count,
+                       .gradient = SR_NEW(worker, double, (size_t)count *outputs),
+                       .curvature = SR_NEW(worker, double, (size_t)count *outputs)};
   for (int i = 0; i < count; i++)
     round.drawn[i] = i;
   for (const int last = checkpoint(task, candidate); self->rounds < last;)
     add_round(task, &round);
   const sr_output sum = {self->sum.values + rows, self->sum.stride};
-  respond(&task->model, self->base, sum, self->rows - rows, held_out);
+  respond(&task->model, self->null.score, sum, self->rows - rows, held_out);
 }
 
 static void fit(sr_task *task) {
   const state *self = task->state;
-  sr_grove_pack(task, &self->bins, self->trees, self->rounds * task->model.outputs, 1, self->base);
+  sr_grove_pack(task, &self->bins, self->trees, self->rounds * task->model.outputs, 1,
+                self->null.score);
   int *rounds = sr_model_ints(task, ROUNDS, (size_t)task->model.candidates);
   for (int k = 0; k < task->model.candidates; k++)
     rounds[k] = checkpoint(task, k);
@@ -219,9 +209,8 @@ static void fit(sr_task *task) {
 
 static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
   const sr_array rounds = model->field[ROUNDS];
-  bool valid = sr_grove_is_valid(model, predictors, 1) &&
-               rounds.length == (size_t)model->candidates &&
-               (model->classification || model->outputs == 1);
+  bool valid =
+      sr_grove_is_valid(model, predictors, 1) && rounds.length == (size_t)model->candidates;
   for (int k = 0; valid && k < model->candidates; k++)
     valid = rounds.ints[k] >= (k ? rounds.ints[k - 1] : 0) &&
             rounds.ints[k] <= sr_grove_size(model) / model->outputs;
@@ -268,6 +257,7 @@ const sr_learner sr_learner_boost = {
     .fields = fields,
     .field_count = FIELD_COUNT,
     .preparation = &sr_sorted_columns,
+    .has_likelihood = true,
     .fit = fit,
     .step = step,
     .is_valid = is_valid,

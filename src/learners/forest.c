@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "features/order.h"
-#include "linalg/vector.h"
 #include "tree/forest_grow.h"
 
 static const sr_field fields[] = {SR_GROVE_FIELDS};
@@ -30,7 +29,7 @@ static void fit(sr_task *task) {
   const sr_data *data = task->data;
   const sr_forest_options options = read_options(task);
   double *base = SR_ZEROS(worker, double, data->outputs);
-  if (!data->classification) *base = sr_mean(data, data->y, sr_training_rows(task));
+  if (data->family->is_quadratic) *base = sr_mean(data, data->y, sr_training_rows(task));
   const sr_bins bins = sr_bins_learn(task, (sr_rows){NULL, 0});
   const sr_tree *trees = sr_forest_grow(task, &bins, options, *base);
   sr_grove_pack(task, &bins, trees, options.trees, data->outputs * task->model.candidates, base);
@@ -61,7 +60,6 @@ static void predict(const sr_request *request) {
     for (int i = 0; i < rows; i++)
       out[i] = base + sum.values[sum.stride * column + i] / trees;
     sr_grove_check_sums(request->worker, out, rows);
-    if (model->classification) sr_clamp(0, 1, out, (size_t)rows);
   }
 }
 

@@ -178,9 +178,6 @@ static void predict(const sr_request *request) {
     sr_arena_release(&worker->scratch, mark);
     sr_poll(worker);
   }
-  for (int c = 0; c < request->wanted_count && model->classification; c++)
-    for (int o = 0; o < model->outputs; o++)
-      sr_clamp(0, 1, sr_output_column(request, c, o), (size_t)request->rows.count);
 }
 
 const sr_learner sr_learner_knn = {

@@ -1,4 +1,4 @@
-/* The lasso and the elastic net, and their logistic forms, along a path of penalties.
+/* The lasso and the elastic net, in any family, along a path of penalties.
  *
  * Source: Tibshirani (1996), Regression shrinkage and selection via the lasso; Zou and Hastie
  * (2005). */
@@ -33,12 +33,12 @@ static solver new_solver(sr_linear_fit *fit) {
               .alpha = sr_setting_real(fit->task, "alpha", 0, 1),
               .response_sd = 1,
               .all = sr_linear_zeros(fit->task, width)};
-  if (!data->classification) {
+  if (sr_is_least_squares(fit->task)) {
     const sr_column_summary y = fit->summary.column[data->predictors.columns];
     s.response_sd = hypot(sqrt(y.squares / y.present), fit->centred ? 0 : y.mean);
   }
-  if (data->classification || !sr_linear_is_narrow(fit)) {
-    s.descent = sr_descent_new(worker, sr_linear_regressors(fit), data->classification, true);
+  if (!sr_is_least_squares(fit->task) || !sr_linear_is_narrow(fit)) {
+    s.descent = sr_descent_new(worker, sr_linear_regressors(fit), true);
     s.steepest = sr_descent_steepest(s.descent);
     return s;
   }
@@ -53,8 +53,9 @@ static solver new_solver(sr_linear_fit *fit) {
 
 /* Dividing the ridge part by the response's spread puts both parts in the same units. */
 static sr_penalty penalty_at(const solver *s, double lambda) {
-  if (s->fit->task->data->classification && lambda == 0)
-    return (sr_penalty){0, SR_LEAST_LOGISTIC_PENALTY / s->fit->summary.rows};
+  if (!sr_is_least_squares(s->fit->task) && lambda == 0)
+    return (sr_penalty){0,
+                        SR_LEAST_PENALTY * sr_descent_loss_unit(s->descent) / s->fit->summary.rows};
   return (sr_penalty){lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};
 }
 

@@ -43,9 +43,21 @@ bool sr_linear_is_narrow(const sr_linear_fit *fit) {
          (width <= MOST_NARROW && width * width <= 4 * fit->summary.cells);
 }
 
+static const sr_regressors *working_regressors(const sr_linear_fit *fit) {
+  sr_worker *worker = fit->task->worker;
+  const sr_rows rows = sr_training_rows(fit->task);
+  sr_data *working = SR_NEW(worker, sr_data, 1);
+  *working = sr_working_data(fit->task->data);
+  const sr_summary summary = sr_summarise(worker, &worker->scratch, working, rows);
+  sr_regressors *x = SR_NEW(worker, sr_regressors, 1);
+  *x = sr_regressors_new(worker, working, rows, &summary, &fit->design, fit->scale, fit->centred);
+  return x;
+}
+
 sr_normal sr_linear_normal(sr_linear_fit *fit, bool with_cross) {
   sr_worker *worker = fit->task->worker;
   const sr_data *data = fit->task->data;
+  if (data->offset) return sr_normal_of_regressors(worker, working_regressors(fit), with_cross);
   if (!with_cross || fit->parts.count == 0)
     return sr_normal_of_regressors(worker, sr_linear_regressors(fit), with_cross);
   sr_moments *sum =
@@ -99,20 +111,20 @@ static void store_design(const sr_linear_fit *fit, sr_columns used) {
  * from the regressors' origins. */
 void sr_linear_store(const sr_linear_fit *fit, sr_coefficients all) {
   sr_task *task = fit->task;
-  const bool logistic = task->data->classification;
+  const bool is_fitted = !sr_is_least_squares(task); /* whether the solver found the intercepts */
   const sr_columns used = features_in_use(fit, all.slopes);
   store_design(fit, used);
   const size_t scores = (size_t)all.slopes.columns, width = (size_t)used.count;
   double *intercepts = sr_model_reals(task, SR_LINEAR_INTERCEPTS, scores);
   double *slopes = sr_model_reals(task, SR_LINEAR_SLOPES, scores * width);
   for (size_t m = 0; m < scores; m++)
-    if (logistic || fit->centred)
+    if (is_fitted || fit->centred)
       intercepts[m] =
-          logistic ? all.intercepts[m] : fit->summary.column[task->data->predictors.columns].mean;
+          is_fitted ? all.intercepts[m] : fit->summary.column[task->data->predictors.columns].mean;
   for (size_t k = 0; k < width; k++) {
     const int j = used.index[k];
     const double mean = fit->design.mean[j], inverse = 1 / fit->scale[j];
-    const double origin = logistic ? fit->x->origin[j] : fit->centred ? mean : 0;
+    const double origin = is_fitted ? fit->x->origin[j] : fit->centred ? mean : 0;
     for (size_t m = 0; m < scores; m++) {
       slopes[k + width * m] = *sr_at(all.slopes, j, (int)m) * inverse;
       intercepts[m] += slopes[k + width * m] * (mean - origin);

@@ -7,7 +7,8 @@
 #include "linear/descent.h"
 #include "linear/normal.h"
 
-#define SR_LEAST_LOGISTIC_PENALTY 1e-9 /* in rows; keeps separable classes finite */
+/* In rows and units of the loss. It keeps scores finite where they can separate the responses. */
+#define SR_LEAST_PENALTY 1e-9
 
 typedef struct {
   sr_task *task;
@@ -19,6 +20,10 @@ typedef struct {
   sr_regressors *x;    /* NULL until needed */
 } sr_linear_fit;
 
+static inline bool sr_is_least_squares(const sr_task *task) {
+  return task->data->family->is_quadratic;
+}
+
 sr_linear_fit sr_linear_begin(sr_task *task, int max_levels);
 
 /* The scale of a learner that is told not to standardise. */
@@ -29,7 +34,7 @@ const sr_regressors *sr_linear_regressors(sr_linear_fit *fit);
 /* Whether the whole matrix of cross-products is worth its cost. */
 bool sr_linear_is_narrow(const sr_linear_fit *fit);
 
-/* From the shared blocks where there are any. */
+/* Of the working data; from the shared blocks where there are any. */
 sr_normal sr_linear_normal(sr_linear_fit *fit, bool with_cross);
 
 /* The coefficients of all candidates side by side, or of one of them. */

@@ -2,7 +2,6 @@
  * any thread, and rounds a row alike wherever it stands. */
 #include "learners/linear_model.h"
 
-#include "linalg/softmax.h"
 #include "linalg/vector.h"
 
 /* Features and rows that fit in the first-level cache together. */
@@ -138,9 +137,8 @@ void sr_linear_predict(const sr_request *request) {
       scores[m] = (score){model->field[SR_LINEAR_SLOPES].reals + own * (size_t)s.design.width, out};
   }
   if (s.design.width > 0) (request->predictors->x ? add_dense : add_sparse)(&s);
-  for (int k = 0; model->classification && k < request->wanted_count; k++)
-    sr_softmax(sr_output_column(request, k, 0), request->output.stride, request->rows.count,
-               model->outputs);
+  for (int k = 0; k < request->wanted_count; k++)
+    model->family->inverse_link(sr_output_scores(request, k));
 }
 
 void sr_linear_collapse(sr_task *task, const sr_model *model, const double *weights) {

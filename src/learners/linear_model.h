@@ -19,6 +19,7 @@ void sr_linear_collapse(sr_task *task, const sr_model *model, const double *weig
 #define SR_LINEAR_LEARNER                                                                          \
   .fields = sr_linear_fields, .field_count = SR_LINEAR_FIELD_COUNT,                                \
   .preparation = &sr_block_preparation, .uses_blas = true, .accepts_sparse = true,                 \
-  .is_valid = sr_linear_is_valid, .predict = sr_linear_predict, .collapse = sr_linear_collapse
+  .has_likelihood = true, .is_valid = sr_linear_is_valid, .predict = sr_linear_predict,            \
+  .collapse = sr_linear_collapse
 
 #endif

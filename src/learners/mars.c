@@ -3,7 +3,7 @@
  * Source: Friedman (1991), Multivariate adaptive regression splines. */
 #include <string.h>
 
-#include "linalg/softmax.h"
+#include "family/null.h"
 #include "linalg/vector.h"
 #include "splines/basis.h"
 
@@ -15,7 +15,7 @@ enum {
   KNOT,
   SLOPE,
   COEFFICIENTS, /* terms x outputs x candidates */
-  BOUNDS,       /* of predictions, or of logits */
+  BOUNDS,       /* of scores */
   FIELD_COUNT
 };
 
@@ -84,7 +84,8 @@ static void store_basis(sr_task *task, const sr_basis *basis) {
 }
 
 static void store_bounds(sr_task *task, sr_rows rows) {
-  const double *y = task->data->y;
+  const sr_family *family = task->data->family;
+  const double *y = sr_working_data(task->data).y;
   double lowest = y[rows.index[0]], highest = lowest;
   for (int i = 1; i < rows.count; i++) {
     lowest = y[rows.index[i]] < lowest ? y[rows.index[i]] : lowest;
@@ -92,8 +93,13 @@ static void store_bounds(sr_task *task, sr_rows rows) {
   }
   const double margin = RESPONSE_MARGIN * (highest - lowest);
   double *bounds = sr_model_reals(task, BOUNDS, 2);
-  bounds[0] = task->data->classification ? -MOST_LOGIT : lowest - margin;
-  bounds[1] = task->data->classification ? MOST_LOGIT : highest + margin;
+  if (isfinite(family->highest)) {
+    bounds[0] = -MOST_LOGIT, bounds[1] = MOST_LOGIT;
+    return;
+  }
+  const double least = sr_least_mean(task->data, rows);
+  const double means[] = {family->is_positive ? least : lowest - margin, highest + margin};
+  family->link(means, 2, 1, least, bounds);
 }
 
 static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
@@ -103,7 +109,8 @@ static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
   const int most_rows =
       (int)fmin(SEARCH_ROWS, LEAST_SEARCH_ROWS + SEARCH_CELLS / (design.width + 1.0));
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), most_rows, random);
-  const sr_sample sample = sr_sample_of(worker, task->data, rows);
+  const sr_data working = sr_working_data(task->data);
+  const sr_sample sample = sr_sample_of(worker, &working, rows);
   const sr_basis basis =
       sr_mars_forward(task, &design, &sample, sr_setting_int(task, "degree", 1, 10),
                       most_terms < rows.count ? most_terms : rows.count);
@@ -158,9 +165,8 @@ static void predict(const sr_request *request) {
           if (coefficients[t] != 0) sr_axpy(coefficients[t], values + n * t, out, n);
         sr_clamp(bounds[0], bounds[1], out, n);
       }
-      if (model->classification)
-        sr_softmax(sr_output_column(request, k, 0) + start, request->output.stride, rows.count,
-                   model->outputs);
+      model->family->inverse_link((sr_scores){sr_output_column(request, k, 0) + start,
+                                              request->output.stride, rows.count, model->outputs});
     }
     sr_arena_release(&worker->scratch, mark);
   }
@@ -170,6 +176,7 @@ const sr_learner sr_learner_mars = {
     .name = "mars",
     .fields = fields,
     .field_count = FIELD_COUNT,
+    .has_likelihood = true,
     .fit = fit,
     .is_valid = is_valid,
     .predict = predict,

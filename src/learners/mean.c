@@ -40,6 +40,7 @@ static bool leave_one_out(sr_task *task, sr_output held_out) {
     }
     for (int i = rows - 1; i >= 0; i--) {
       out[i] = joined((running_mean){out[i], weight_before[i]}, after).mean;
+      if (data->family->is_positive && !(out[i] > 0)) return false;
       after = joined(after, (running_mean){y[i], sr_weight(data, i)});
     }
   }

@@ -1,4 +1,4 @@
-/* Ridge regression, and its logistic form, along a path of penalties.
+/* Ridge regression, in any family, along a path of penalties.
  *
  * Source: Hoerl and Kennard (1970), Ridge regression. */
 #include <float.h>
@@ -17,7 +17,7 @@ static const double INDICATOR_SCALE = 0.5;
 /* Rotating features together loses those whose variance is a smaller share of the total. */
 static const double LEAST_SHARE = 1e-8;
 
-static const double LOGISTIC_TOLERANCE = 1e-8, SQUARES_TOLERANCE = 1e-16;
+static const double LIKELIHOOD_TOLERANCE = 1e-8, SQUARES_TOLERANCE = 1e-16;
 
 static sr_linear_fit begin(sr_task *task) {
   sr_linear_fit fit = sr_linear_begin(task, INT_MAX);
@@ -69,15 +69,18 @@ static bool is_on_one_scale(const sr_linear_fit *fit, const double *penalty) {
 static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
                                   const double *penalty) {
   const sr_task *task = fit->task;
-  const bool logistic = task->data->classification;
+  const bool is_quadratic = sr_is_least_squares(task);
   const sr_coefficients out = sr_linear_zeros(task, x->width);
   const int *order = sr_linear_order(task, penalty, true);
-  sr_descent *descent = sr_descent_new(task->worker, x, logistic, logistic);
+  sr_descent *descent = sr_descent_new(task->worker, x, !is_quadratic);
+  const double unit = sr_descent_loss_unit(descent);
+  const double scale = sr_setting_int(task, "relative", 0, 1) ? unit : 1;
+  const double least = is_quadratic ? 0 : SR_LEAST_PENALTY * unit / x->rows;
   sr_descent_admit(descent, (sr_columns){NULL, x->width});
   for (int k = 0; k < task->model.candidates; k++) {
-    const double l2 = fmax(penalty[order[k]], logistic ? SR_LEAST_LOGISTIC_PENALTY / x->rows : 0);
+    const double l2 = fmax(scale * penalty[order[k]], least);
     sr_descent_solve(descent, (sr_penalty){0, l2},
-                     logistic ? LOGISTIC_TOLERANCE : SQUARES_TOLERANCE);
+                     is_quadratic ? SQUARES_TOLERANCE : LIKELIHOOD_TOLERANCE);
     sr_descent_read(descent, sr_linear_candidate(task, out, order[k]));
   }
   return out;
@@ -93,7 +96,7 @@ static sr_coefficients in_dual_form(sr_linear_fit *fit, const double *penalty) {
   const sr_regressors *x = sr_linear_regressors(fit);
   const sr_dual dual = sr_dual_of(task->worker, x);
   sr_coefficients out =
-      task->data->classification
+      !sr_is_least_squares(task)
           ? one_by_one(fit, &dual.reduced, penalty)
           : all_at_once(task, sr_normal_of_regressors(task->worker, &dual.reduced, true), penalty);
   out.slopes = sr_dual_expand(task->worker, &dual, x, out.slopes);
@@ -114,7 +117,7 @@ static void fit_ridge(sr_task *task) {
   sr_coefficients out;
   if (can_rotate && is_wide(&fit))
     out = in_dual_form(&fit, penalty);
-  else if (can_rotate && !task->data->classification)
+  else if (can_rotate && sr_is_least_squares(task))
     out = all_at_once(task, sr_linear_normal(&fit, sr_linear_is_narrow(&fit)), penalty);
   else
     out = one_by_one(&fit, sr_linear_regressors(&fit), penalty);
@@ -123,7 +126,7 @@ static void fit_ridge(sr_task *task) {
 
 /* Scales, a relative penalty, imputed means and the levels seen would all depend on the row. */
 static bool leave_one_out(sr_task *task, sr_output held_out) {
-  if (task->data->classification) return false;
+  if (!sr_is_least_squares(task)) return false;
   if (sr_setting_int(task, "standardize", 0, 1) || sr_setting_int(task, "relative", 0, 1))
     return false;
   sr_linear_fit fit = begin(task);

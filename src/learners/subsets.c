@@ -1,4 +1,5 @@
-/* Least squares or logistic regression on nested subsets of the features, or on all of them.
+/* Regression on nested subsets of the features, or on all of them. In every family the subsets are
+ * chosen by least squares.
  *
  * Source: Breiman (1996), Stacked regressions; Miller (2002), Subset Selection in Regression. */
 #include <limits.h>
@@ -61,12 +62,13 @@ static void solve_least_squares(const sr_task *task, const sr_nested *nested, co
       *sr_at(out, nested->feature[i], k) = *sr_at(slopes, i, k);
 }
 
-static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const double *sizes,
-                           sr_coefficients out) {
+static void solve_by_likelihood(sr_linear_fit *fit, const sr_nested *nested, const double *sizes,
+                                sr_coefficients out) {
   const sr_task *task = fit->task;
   const int *order = sr_linear_order(task, sizes, false), count = task->model.candidates;
-  sr_descent *descent = sr_descent_new(task->worker, sr_linear_regressors(fit), true, false);
-  const sr_penalty penalty = {0, SEPARATION_PENALTY / fit->summary.rows};
+  sr_descent *descent = sr_descent_new(task->worker, sr_linear_regressors(fit), false);
+  const sr_penalty penalty = {0, SEPARATION_PENALTY * sr_descent_loss_unit(descent) /
+                                     fit->summary.rows};
   for (int k = 0; k < count; k++) {
     sr_descent_admit(descent,
                      (sr_columns){nested->feature, (int)fmin(sizes[order[k]], nested->count)});
@@ -77,8 +79,8 @@ static void solve_logistic(sr_linear_fit *fit, const sr_nested *nested, const do
 
 static void solve_and_store(sr_linear_fit *fit, const sr_nested *nested, const double *sizes) {
   const sr_coefficients out = sr_linear_zeros(fit->task, fit->design.width);
-  if (fit->task->data->classification)
-    solve_logistic(fit, nested, sizes, out);
+  if (!sr_is_least_squares(fit->task))
+    solve_by_likelihood(fit, nested, sizes, out);
   else
     solve_least_squares(fit->task, nested, sizes, out.slopes);
   sr_linear_store(fit, out);
@@ -127,7 +129,7 @@ static void fit_full(sr_task *task) {
 /* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A
  * row that alone has a level has a leverage of one, and is refused by that. */
 static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
-  if (task->data->classification) return false;
+  if (!sr_is_least_squares(task)) return false;
   sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
   if (fit.design.pooled_count > 0 || !sr_linear_is_narrow(&fit)) return false;
   sr_normal normal;
@@ -138,10 +140,7 @@ static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
                                 &(double){0}, held_out);
 }
 
-const sr_learner sr_learner_subsets = {.name = "subsets",
-                                       .fit = fit_subsets,
-
-                                       SR_LINEAR_LEARNER};
+const sr_learner sr_learner_subsets = {.name = "subsets", .fit = fit_subsets, SR_LINEAR_LEARNER};
 
 const sr_learner sr_learner_linear = {
     .name = "linear", .fit = fit_full, .leave_one_out = leave_one_out_of_full, SR_LINEAR_LEARNER};

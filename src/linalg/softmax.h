@@ -1,16 +1,16 @@
-/* From scores to class probabilities: the logistic function for one output, else the softmax.
- * Output `o` of row `i` is at scores[i + stride * o]. */
+/* The classes' entries under their earlier names, for the network and the kernel. */
 #ifndef SR_SOFTMAX_H
 #define SR_SOFTMAX_H
 
-#include <stddef.h>
+#include "family/family.h"
 
-/* In place. */
-void sr_softmax(double *scores, size_t stride, int rows, int outputs);
+static inline void sr_softmax(double *scores, size_t stride, int rows, int outputs) {
+  sr_classes.inverse_link((sr_scores){scores, stride, rows, outputs});
+}
 
-/* Returns the weighted sum of the log losses, and overwrites the scores with its derivatives.
- * `y` is laid out like the scores; it may be fractional, and sums to one over several outputs. */
-double sr_softmax_loss(double *scores, const double *y, const double *w, size_t stride, int rows,
-                       int outputs);
+static inline double sr_softmax_loss(double *scores, const double *y, const double *w,
+                                     size_t stride, int rows, int outputs) {
+  return sr_classes.loss(&sr_classes, (sr_scores){scores, stride, rows, outputs}, y, w, NULL);
+}
 
 #endif

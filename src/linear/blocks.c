@@ -168,7 +168,7 @@ static void *begin(sr_worker *worker, sr_arena *arena, const sr_data *data, cons
   double width = 1;
   for (int j = 0; j < x->columns; j++)
     width += x->levels[j] + 1;
-  if (data->classification || splits->pool.count < FEWEST_ROWS ||
+  if (!data->family->is_quadratic || splits->pool.count < FEWEST_ROWS ||
       width > fmin(MOST_WIDTH, splits->pool.count))
     return NULL;
   blocks *b = SR_NEW_IN(worker, arena, blocks, 1);

@@ -18,10 +18,9 @@ struct sr_descent {
   double *earlier; /* the solution before the last: the intercepts, then every feature's slopes */
 };
 
-sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logistic,
-                           bool penalised) {
+sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool penalised) {
   sr_descent *d = SR_NEW(worker, sr_descent, 1);
-  *d = (sr_descent){.newton = sr_newton_new(worker, x, logistic, penalised),
+  *d = (sr_descent){.newton = sr_newton_new(worker, x, penalised),
                     .is_working = SR_ZEROS(worker, bool, x->width),
                     .gradient_size = SR_ZEROS(worker, double, x->width)};
   d->earlier = SR_ZEROS(worker, double, sr_newton_place(&d->newton, x->width));
@@ -66,6 +65,10 @@ static double steepest_among(sr_descent *d, double least) {
   sr_arena_release(&worker->scratch, mark);
   d->is_measured = least == 0;
   return steepest;
+}
+
+double sr_descent_loss_unit(const sr_descent *d) {
+  return d->newton.likelihood.null.loss_unit;
 }
 
 double sr_descent_steepest(sr_descent *d) {
@@ -152,10 +155,13 @@ void sr_descent_solve(sr_descent *d, sr_penalty penalty, double tolerance) {
 void sr_descent_read(const sr_descent *d, sr_coefficients out) {
   const sr_newton *n = &d->newton;
   const sr_likelihood *l = &n->likelihood;
-  for (int o = 0; l->logistic && o < l->x->outputs; o++)
-    out.intercepts[o] = l->share[o] > 0.5 ? CERTAIN : -CERTAIN;
+  const bool has_intercepts = !l->family->is_quadratic;
+  for (int o = 0; has_intercepts && o < l->x->responses; o++) {
+    const bool is_highest = sr_response(l->x->data, o)[*l->x->source.index] == l->family->highest;
+    out.intercepts[o] = l->family->is_positive ? l->null.score[o] : is_highest ? CERTAIN : -CERTAIN;
+  }
   for (int c = 0; c < l->scores; c++) {
-    if (l->logistic) out.intercepts[l->output[c]] = n->target[c];
+    if (has_intercepts) out.intercepts[l->output[c]] = n->target[c];
     for (int k = 0; k < n->count; k++)
       *sr_at(out.slopes, n->working[k], l->output[c]) =
           n->target[sr_newton_place(n, k) + (size_t)c];

@@ -1,4 +1,4 @@
-/* Penalised logistic, multinomial or least-squares regression on a working set of features, by
+/* Penalised regression in any family on a working set of features, by
  * proximal Newton steps. Each solve starts where the last one ended.
  *
  * Source: Friedman, Hastie and Tibshirani (2010); the strong rule of Tibshirani et al. (2012). */
@@ -17,15 +17,17 @@ typedef struct {
 
 /* In scratch memory, at the fit without features. Without a penalty, second derivatives are worth
  * keeping for more features. */
-sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool logistic,
-                           bool penalised);
+sr_descent *sr_descent_new(sr_worker *worker, const sr_regressors *x, bool penalised);
 
 void sr_descent_admit(sr_descent *descent, sr_columns features);
+
+/* What a penalty is measured against: see family/null.h. */
+double sr_descent_loss_unit(const sr_descent *descent);
 
 /* The largest derivative in a feature outside the working set. */
 double sr_descent_steepest(sr_descent *descent);
 
-/* Minimises the weighted mean of the log loss, or of half the squared error, plus the penalty, to
+/* Minimises the weighted mean of the family's loss, plus the penalty, to
  * within about `tolerance` times the loss without features. With an l1 penalty it admits the
  * features that it needs. */
 void sr_descent_solve(sr_descent *descent, sr_penalty penalty, double tolerance);

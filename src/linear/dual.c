@@ -28,15 +28,15 @@ sr_dual sr_dual_of(sr_worker *worker, const sr_regressors *x) {
   sr_regressors *reduced = &dual.reduced;
   reduced->width = rank;
   reduced->dense = sr_matrix_zeros(worker, x->rows, rank);
-  reduced->column = SR_NEW(worker, sr_regressor, rank + x->outputs);
-  double *origin = SR_ZEROS(worker, double, rank + x->outputs);
+  reduced->column = SR_NEW(worker, sr_regressor, rank + x->responses);
+  double *origin = SR_ZEROS(worker, double, rank + x->responses);
   reduced->origin = origin;
   for (int j = 0; j < rank; j++) {
     for (int i = j; i < x->rows; i++)
       *sr_at(reduced->dense, dual.pivot[i], j) = *sr_at(inner, i, j);
     reduced->column[j] = (sr_regressor){sr_at(reduced->dense, 0, j), NULL, x->rows};
   }
-  for (int o = 0; o < x->outputs; o++) {
+  for (int o = 0; o < x->responses; o++) {
     reduced->column[rank + o] = x->column[x->width + o];
     origin[rank + o] = x->origin[x->width + o];
   }

@@ -1,56 +1,50 @@
 #include "linear/likelihood.h"
 
+#include <string.h>
+
 #include "core/simd.h"
-#include "linalg/softmax.h"
 #include "linalg/vector.h"
 
 enum { ROWS_PER_POLL = 1 << 15 };
 
-static const double LEAST_CURVATURE = 1e-10; /* relative to the outputs' variance */
+static const double LEAST_CURVATURE = 1e-10; /* relative to the null model's */
 
-static bool varies(const double *y, int rows) {
+static bool is_at_an_end(const sr_family *family, const double *y, int rows) {
   for (int i = 1; i < rows; i++)
-    if (y[i] != y[0]) return true;
-  return false;
+    if (y[i] != y[0]) return false;
+  return y[0] == family->lowest || y[0] == family->highest;
 }
 
-sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x, bool logistic) {
+static double *on_rows(const sr_regressors *x, const double *values, double *out) {
+  sr_rescale_rows(values, x->source.index, x->rows, 0, 1, out);
+  return out;
+}
+
+/* Least squares works on the centred response, which keeps its digits. */
+sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x) {
+  const sr_data *data = x->data;
+  const bool is_quadratic = data->family->is_quadratic;
   sr_likelihood l = {.x = x,
-                     .logistic = logistic,
-                     .output = SR_NEW(worker, int, x->outputs),
-                     .share = SR_NEW(worker, double, x->outputs),
-                     .y = sr_matrix_new(worker, x->rows, x->outputs)};
-  for (int o = 0; o < x->outputs; o++) {
-    const double origin = logistic ? x->origin[x->width + o] : 0;
+                     .family = data->family,
+                     .null = sr_null_model(worker, &worker->scratch, data, x->source),
+                     .output = SR_NEW(worker, int, x->responses),
+                     .y =
+                         is_quadratic ? x->response : sr_matrix_new(worker, x->rows, x->responses)};
+  for (int o = 0; o < x->responses; o++) {
     double *y = sr_at(l.y, 0, l.scores);
-    for (int i = 0; i < x->rows; i++)
-      y[i] = *sr_at(x->response, i, o) + origin;
-    l.share[o] = sr_dot(y, x->weight, (size_t)x->rows);
-    l.least_curvature += 4 * LEAST_CURVATURE * fabs(l.share[o] * (1 - l.share[o]));
-    if (!logistic || varies(y, x->rows)) l.output[l.scores++] = o;
+    if (!is_quadratic) on_rows(x, sr_response(data, o), y);
+    if (!is_at_an_end(l.family, y, x->rows)) l.output[l.scores++] = o;
   }
-  l.least_curvature = fmin(fmax(l.least_curvature, 1e-26), LEAST_CURVATURE);
+  if (data->offset) l.offset = on_rows(x, data->offset, SR_NEW(worker, double, x->rows));
+  l.least_curvature = LEAST_CURVATURE * l.null.curvature;
   l.derivative = sr_matrix_new(worker, x->rows, l.scores);
+  if (!is_quadratic && l.scores == 1) l.curvature = SR_NEW(worker, double, x->rows);
   return l;
 }
 
 void sr_likelihood_start(const sr_likelihood *l, double *intercepts) {
-  for (int c = 0; c < l->scores; c++) {
-    const double share = l->share[l->output[c]], rest = l->scores > 1 ? 1 : 1 - share;
-    intercepts[c] = l->logistic && l->x->centred ? log(fmax(share, 1e-300) / fmax(rest, 1e-16)) : 0;
-  }
-}
-
-SR_KERNEL(squared_error, (double *score, const double *y, const double *w, int rows, double *loss),
-          (score, y, w, rows, loss)) {
-  double sum = 0;
-  SR_SIMD(reduction(+ : sum))
-  for (int i = 0; i < rows; i++) {
-    const double error = score[i] - y[i];
-    score[i] = w[i] * error;
-    sum += score[i] * error;
-  }
-  *loss += sum / 2;
+  for (int c = 0; c < l->scores; c++)
+    intercepts[c] = !l->family->is_quadratic && l->x->centred ? l->null.score[l->output[c]] : 0;
 }
 
 double sr_likelihood_at(sr_worker *worker, const sr_likelihood *l, sr_columns features,
@@ -61,17 +55,15 @@ double sr_likelihood_at(sr_worker *worker, const sr_likelihood *l, sr_columns fe
     const double intercept = coefficients[c];
     for (int i = 0; i < x->rows; i++)
       score[i] = intercept;
+    if (l->offset) sr_axpy(1, l->offset, score, (size_t)x->rows);
   }
   sr_regressors_times(worker, x, features, coefficients + l->scores, l->derivative);
   double loss = 0;
   for (int first = 0, rows = 0; first < x->rows; first += rows) {
     rows = x->rows - first < ROWS_PER_POLL ? x->rows - first : ROWS_PER_POLL;
-    double *score = l->derivative.values + first;
-    const double *y = l->y.values + first, *w = x->weight + first;
-    if (l->logistic)
-      loss += sr_softmax_loss(score, y, w, (size_t)x->rows, rows, l->scores);
-    else
-      squared_error(score, y, w, rows, &loss);
+    const sr_scores scores = {l->derivative.values + first, (size_t)x->rows, rows, l->scores};
+    loss += l->family->loss(l->family, scores, l->y.values + first, x->weight + first,
+                            l->curvature ? l->curvature + first : NULL);
     sr_poll(worker);
   }
   return loss;
@@ -92,7 +84,8 @@ void sr_likelihood_gradient(sr_worker *worker, const sr_likelihood *l, sr_column
   sr_regressors_dot(worker, l->x, features, l->derivative, gradient + l->scores);
 }
 
-SR_KERNEL(log_loss_curvature,
+/* Several scores are those of classes, whose probabilities can be read from the derivatives. */
+SR_KERNEL(softmax_curvature,
           (const sr_likelihood *l, int score, int other, int first, int count, double *out),
           (l, score, other, first, count, out)) {
   const double *derivative = sr_at(l->derivative, first, score), *y = sr_at(l->y, first, score);
@@ -108,9 +101,13 @@ SR_KERNEL(log_loss_curvature,
 
 void sr_likelihood_curvature(const sr_likelihood *l, int score, int other, int first, int count,
                              double *out) {
-  if (l->logistic) log_loss_curvature(l, score, other, first, count, out);
-  for (int i = 0; !l->logistic && i < count; i++)
-    out[i] = l->x->weight[first + i];
+  if (l->scores > 1) {
+    softmax_curvature(l, score, other, first, count, out);
+    return;
+  }
+  const double *weight = l->x->weight + first;
+  memcpy(out, l->curvature ? l->curvature + first : weight, (size_t)count * sizeof *out);
+  if (l->curvature) sr_axpy(l->least_curvature, weight, out, (size_t)count);
 }
 
 /* The penalty is convex in the shift, with a kink at each slope. So walk from zero, kink by kink,

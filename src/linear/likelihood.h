@@ -1,25 +1,28 @@
-/* The loss of linear scores: half the squared error, or the log loss. Classes without a training
- * row are set aside, since their scores would fall for ever. */
+/* The loss of linear scores: that of the data's family, with its offsets. Classes without a
+ * training row are set aside, since their scores would fall for ever. */
 #ifndef SR_LIKELIHOOD_H
 #define SR_LIKELIHOOD_H
 
+#include "family/null.h"
 #include "linear/elastic.h"
 #include "linear/regressors.h"
 
 /* Coefficients are laid out as the intercepts, then each feature's slopes, one for each score. */
 typedef struct {
   const sr_regressors *x;
-  bool logistic;
-  int scores;             /* per row; 0 when all rows are of one class */
+  const sr_family *family;
+  sr_null null;
+  const double *offset;   /* per row, or NULL */
+  int scores;             /* per row; 0 when all responses are at one end of their range */
   int *output;            /* of each score */
-  double *share;          /* per output: its weighted mean */
   double least_curvature; /* per unit of weight */
   sr_matrix y;            /* rows x scores */
   sr_matrix derivative;   /* of the loss in each score, where it was last evaluated */
+  double *curvature;      /* likewise, of a lone score whose loss is not quadratic; else NULL */
 } sr_likelihood;
 
 /* In scratch memory. */
-sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x, bool logistic);
+sr_likelihood sr_likelihood_new(sr_worker *worker, const sr_regressors *x);
 
 /* The best intercepts without features. */
 void sr_likelihood_start(const sr_likelihood *likelihood, double *intercepts);

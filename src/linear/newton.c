@@ -32,9 +32,9 @@ static void find_gradient(const sr_newton *n) {
   sr_likelihood_gradient(n->worker, &n->likelihood, sr_newton_features(n), n->gradient);
 }
 
-sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised) {
+sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool penalised) {
   sr_newton n = {.worker = worker,
-                 .likelihood = sr_likelihood_new(worker, x, logistic),
+                 .likelihood = sr_likelihood_new(worker, x),
                  .working = SR_NEW(worker, int, x->width)};
   const int scores = n.likelihood.scores;
   if (scores == 0) return n;
@@ -104,7 +104,7 @@ static void refresh_joint(sr_newton *n) {
 }
 
 static void update_curvature(sr_newton *n) {
-  const bool is_stale = n->likelihood.logistic && are_out_of_date(n);
+  const bool is_stale = !n->likelihood.family->is_quadratic && are_out_of_date(n);
   if (!is_stale && !n->set_changed) return;
   const sr_columns features = sr_newton_features(n);
   const bool was_joint = n->is_joint;
@@ -196,7 +196,9 @@ static double allowance(const sr_newton *n, size_t steps) {
 static bool has_stalled(const sr_newton *n, sr_penalty penalty, double tolerance, int runs,
                         double *before) {
   const double objective = n->loss + penalty_of(n, penalty, n->point), gain = *before - objective;
-  const double least = fmax(tolerance, ROUNDING * (n->likelihood.logistic ? 1 : n->null_loss));
+  const sr_likelihood *l = &n->likelihood;
+  const double unit = l->family->is_quadratic ? n->null_loss : l->null.loss_unit;
+  const double least = fmax(tolerance, ROUNDING * unit);
   *before = objective;
   return !(gain > ldexp(least, runs * (is_complete(n) ? 4 : 1)));
 }
@@ -217,7 +219,7 @@ bool sr_newton_converge(sr_newton *n, sr_penalty penalty, double tolerance) {
         has_stalled(n, penalty, tolerance, (int)(steps / LONG_RUN), &objective))
       break;
     if (advance(n, penalty)) continue;
-    if (is_fresh || !n->likelihood.logistic) break;
+    if (is_fresh || n->likelihood.family->is_quadratic) break;
     n->age = INT_MAX / 2; /* older than any patience */
   }
   n->set_changed = true;

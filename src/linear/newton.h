@@ -42,7 +42,7 @@ static inline bool sr_newton_is_crossed(const sr_newton *newton) {
 }
 
 /* In scratch memory, at the fit without features. */
-sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool logistic, bool penalised);
+sr_newton sr_newton_new(sr_worker *worker, const sr_regressors *x, bool penalised);
 
 /* Moves to `trial` if it is better. */
 void sr_newton_try(sr_newton *newton, sr_penalty penalty);

@@ -2,9 +2,9 @@
 
 #include "linalg/vector.h"
 
-static sr_normal new_normal(sr_worker *worker, int width, int outputs, int rows, bool centred) {
+static sr_normal new_normal(sr_worker *worker, int width, int responses, int rows, bool centred) {
   return (sr_normal){.width = width,
-                     .outputs = outputs,
+                     .responses = responses,
                      .most_rank = rows - centred < width ? rows - centred : width,
                      .variance = SR_NEW(worker, double, width)};
 }
@@ -13,7 +13,7 @@ static sr_normal new_normal(sr_worker *worker, int width, int outputs, int rows,
 static void view_products(sr_normal *normal, sr_matrix all) {
   const int width = normal->width;
   normal->cross = sr_part(all, 0, 0, width, width);
-  normal->xty = sr_part(all, 0, width, width, normal->outputs);
+  normal->xty = sr_part(all, 0, width, width, normal->responses);
   normal->response_variance = *sr_at(all, width, width);
   for (int j = 0; j < width; j++)
     normal->variance[j] = *sr_at(all, j, j);
@@ -29,8 +29,8 @@ static void products_with(sr_worker *worker, const sr_regressors *x, sr_columns 
 }
 
 sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, bool with_cross) {
-  sr_normal normal = new_normal(worker, x->width, x->outputs, x->rows, x->centred);
-  const int size = x->width + x->outputs;
+  sr_normal normal = new_normal(worker, x->width, x->responses, x->rows, x->centred);
+  const int size = x->width + x->responses;
   normal.x = x;
   if (with_cross) {
     const sr_matrix all = sr_matrix_new(worker, size, size);
@@ -46,9 +46,9 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
     if (j % 64 == 0) sr_poll(worker);
   }
   normal.response_variance = sr_regressor_squares(x->column + x->width, x->weight);
-  normal.xty = sr_matrix_new(worker, x->width, x->outputs);
+  normal.xty = sr_matrix_new(worker, x->width, x->responses);
   const sr_matrix response = sr_matrix_copy(worker, x->response);
-  for (int o = 0; o < x->outputs; o++)
+  for (int o = 0; o < x->responses; o++)
     products_with(worker, x, (sr_columns){NULL, x->width}, sr_at(response, 0, o),
                   sr_at(normal.xty, 0, o));
   return normal;
@@ -57,11 +57,11 @@ sr_normal sr_normal_of_regressors(sr_worker *worker, const sr_regressors *x, boo
 sr_normal sr_normal_of_moments(sr_worker *worker, const sr_data *data, sr_moments *moments,
                                const double *scale, bool centred) {
   const int width = moments->design.width, size = moments->cross.rows;
-  const sr_column_summary *responses = moments->summary.column + data->predictors.columns;
+  const sr_column_summary *response = moments->summary.column + data->predictors.columns;
   double *inverse = SR_NEW(worker, double, size), *mean = SR_NEW(worker, double, size);
   for (int j = 0; j < size; j++) {
     inverse[j] = j < width ? 1 / scale[j] : 1;
-    mean[j] = centred ? 0 : j < width ? moments->design.mean[j] : responses[j - width].mean;
+    mean[j] = centred ? 0 : j < width ? moments->design.mean[j] : response[j - width].mean;
   }
   for (int k = 0; k < size; k++) {
     double *column = sr_at(moments->cross, 0, k);

@@ -7,7 +7,7 @@
 #include "linear/regressors.h"
 
 typedef struct {
-  int width, outputs;
+  int width, responses;
   int most_rank;            /* rows, less one for an intercept; at most the width */
   sr_matrix cross;          /* both triangles; values are NULL without it */
   sr_matrix xty;            /* features x responses */

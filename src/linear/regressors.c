@@ -115,24 +115,26 @@ static void add_features(builder *b, const sr_predictors *predictors) {
 sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows rows,
                                 const sr_summary *summary, const sr_design *design,
                                 const double *scale, bool centred) {
-  const int width = design->width, outputs = data->outputs;
+  const int width = design->width, responses = data->outputs;
   int dense_count = 0;
   for (int j = 0; j < width; j++)
     dense_count += is_dense(&data->predictors, design, j);
-  double *origin = SR_ZEROS(worker, double, width + outputs);
+  double *origin = SR_ZEROS(worker, double, width + responses);
   double *weight = SR_NEW(worker, double, rows.count);
   const double inverse_total = 1 / summary->weight;
   for (int i = 0; i < rows.count; i++)
     weight[i] = sr_weight(data, rows.index[i]) * inverse_total;
-  sr_regressors out = {.rows = rows.count,
+  sr_regressors out = {.data = data,
+                       .source = rows,
+                       .rows = rows.count,
                        .width = width,
-                       .outputs = outputs,
+                       .responses = responses,
                        .centred = centred,
-                       .column = SR_NEW(worker, sr_regressor, width + outputs),
+                       .column = SR_NEW(worker, sr_regressor, width + responses),
                        .origin = origin,
                        .weight = weight,
                        .dense = sr_matrix_new(worker, rows.count, dense_count),
-                       .response = sr_matrix_new(worker, rows.count, outputs)};
+                       .response = sr_matrix_new(worker, rows.count, responses)};
   builder b = {worker,
                summary,
                design,
@@ -144,7 +146,7 @@ sr_regressors sr_regressors_new(sr_worker *worker, const sr_data *data, sr_rows 
                SR_NEW(worker, int, rows.count),
                SR_NEW(worker, double, data->predictors.x ? 0 : rows.count)};
   add_features(&b, &data->predictors);
-  for (int o = 0; o < outputs; o++) {
+  for (int o = 0; o < responses; o++) {
     const double *y = sr_response(data, o);
     double *values = sr_at(out.response, 0, o);
     if (centred) origin[width + o] = summary->column[data->predictors.columns + o].mean;

@@ -14,7 +14,9 @@ typedef struct {
 
 /* Feature j is stored as (value - origin[j]) / scale[j]. */
 typedef struct {
-  int rows, width, outputs;
+  const sr_data *data;
+  sr_rows source; /* the rows of the data */
+  int rows, width, responses;
   bool centred;         /* whether fits have an intercept */
   sr_regressor *column; /* the features, then the responses less their origins */
   const double *origin; /* per column: the mean if centred and dense, else zero */

@@ -48,14 +48,14 @@ static selection new_selection(sr_worker *worker, const sr_normal *normal, sr_co
                        .feature = SR_NEW(worker, int, allowed.count),
                        .priority = SR_NEW(worker, int, normal->width),
                        .factor = sr_matrix_new(worker, allowed.count, most),
-                       .xty = sr_matrix_new(worker, allowed.count, normal->outputs),
+                       .xty = sr_matrix_new(worker, allowed.count, normal->responses),
                        .own = SR_NEW(worker, double, allowed.count),
                        .room = SR_NEW(worker, double, most)};
   for (int i = 0; i < allowed.count; i++) {
     const int j = s.feature[i] = sr_chosen(allowed, i);
     s.priority[j] = i;
     s.own[i] = normal->variance[j];
-    for (int o = 0; o < normal->outputs; o++)
+    for (int o = 0; o < normal->responses; o++)
       *sr_at(s.xty, i, o) = *sr_at(normal->xty, j, o);
   }
   return s;
@@ -118,7 +118,7 @@ static sr_nested nest(sr_worker *worker, const sr_normal *normal, sr_columns all
     if (s.taken % 16 == 0) sr_poll(worker);
   }
   return (sr_nested){s.taken, s.feature, sr_part(s.factor, 0, 0, s.taken, s.taken),
-                     sr_part(s.xty, 0, 0, s.taken, normal->outputs)};
+                     sr_part(s.xty, 0, 0, s.taken, normal->responses)};
 }
 
 /* LAPACK's blocked factorisation, which serves unless a feature must be passed over. */

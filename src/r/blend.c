@@ -1,11 +1,12 @@
 /* Predicting from a blend. A row's value does not depend on the rows that come with it. */
 #include <limits.h>
 
-#include "linalg/softmax.h"
+#include "family/family.h"
 #include "linalg/vector.h"
 #include "r/bridge.h"
-#include "solve/logits.h"
 #include "solve/vectors.h"
+
+enum { BLOCK = 512 };
 
 typedef struct {
   const double *z, *weights;
@@ -18,13 +19,13 @@ typedef struct {
 
 static void add_output(const blend *b, size_t first, size_t rows, int output) {
   const size_t start = first + (size_t)b->rows * (size_t)output;
-  double *sum = b->result + start, terms[SR_LOGIT_ROWS];
+  double *sum = b->result + start, terms[BLOCK];
   for (size_t i = 0; i < rows; i++)
     sum[i] = b->intercepts ? b->intercepts[output] : 0;
   for (int k = 0; k < b->candidates; k++) {
     if (!b->by_row && b->weights[k] == 0) continue;
     const double *values = b->z + start + (size_t)b->rows * (size_t)b->outputs * (size_t)k;
-    if (b->intercepts) sr_to_logits(values, rows, b->outputs, b->least, terms);
+    if (b->intercepts) sr_classes.link(values, rows, b->outputs, b->least, terms);
     if (b->intercepts) values = terms;
     if (b->by_row) {
       sr_offset_scale(values, 0, 1, b->weights + first + (size_t)b->rows * (size_t)k, rows, terms);
@@ -38,12 +39,13 @@ static void add_output(const blend *b, size_t first, size_t rows, int output) {
 static void run_blend(sr_worker *worker, void *context) {
   const blend *b = context;
   const size_t n = (size_t)b->rows;
-  for (size_t first = 0; first < n; first += SR_LOGIT_ROWS) {
+  for (size_t first = 0; first < n; first += BLOCK) {
     sr_poll(worker);
-    const size_t rows = n - first < SR_LOGIT_ROWS ? n - first : SR_LOGIT_ROWS;
+    const size_t rows = n - first < BLOCK ? n - first : BLOCK;
     for (int output = 0; output < b->outputs; output++)
       add_output(b, first, rows, output);
-    if (b->intercepts) sr_softmax(b->result + first, n, (int)rows, b->outputs);
+    if (b->intercepts)
+      sr_classes.inverse_link((sr_scores){b->result + first, n, (int)rows, b->outputs});
   }
 }
 

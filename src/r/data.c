@@ -50,17 +50,59 @@ sr_predictors r_predictors(SEXP encoded) {
   return self;
 }
 
-sr_data r_response(SEXP target) {
-  sr_data self = {.classification = r_flag(r_element(target, "classification"), "classification")};
-  self.y = r_matrix(r_element(target, "y"), &self.predictors.rows, &self.outputs, "y");
-  r_require(self.outputs == 1 || (self.classification && self.outputs > 2), "y");
-  SEXP weights = r_element(target, "weights");
-  if (weights != R_NilValue) self.w = r_reals(weights, self.predictors.rows, "weights");
+const sr_family *r_family(SEXP family, int outputs) {
+  SEXP given = r_element(family, "name");
+  r_require(TYPEOF(given) == STRSXP && XLENGTH(given) == 1, "family");
+  const char *name = CHAR(STRING_ELT(given, 0));
+  const bool is_multinomial = strcmp(name, "multinomial") == 0;
+  r_require(is_multinomial ? outputs > 2 : outputs == 1, "family");
+  if (strcmp(name, "gaussian") == 0) return &sr_gaussian;
+  if (is_multinomial || strcmp(name, "binomial") == 0) return &sr_classes;
+  sr_family *self = (sr_family *)R_alloc(1, sizeof *self);
+  *self = sr_tweedie;
+  self->power = r_real(r_element(family, "power"), "family");
+  r_require(self->power >= 1 && self->power <= 2, "family");
   return self;
+}
+
+static double *new_reals(int count) {
+  return (double *)R_alloc((size_t)count + 1, sizeof(double));
+}
+
+static void read_offset(SEXP offset, sr_data *self) {
+  const int rows = self->predictors.rows;
+  const double *given = r_reals(offset, rows, "offset");
+  r_require(self->family->absorb_offset && self->outputs == 1, "offset");
+  double *bounded = new_reals(rows);
+  for (int i = 0; i < rows; i++)
+    bounded[i] = sr_bounded_score(given[i]);
+  self->offset = bounded;
+}
+
+sr_data r_response(SEXP target) {
+  sr_data self = {0};
+  self.y = r_matrix(r_element(target, "y"), &self.predictors.rows, &self.outputs, "y");
+  self.family = r_family(r_element(target, "family"), self.outputs);
+  self.classification = self.family == &sr_classes;
+  SEXP weights = r_element(target, "weights"), offset = r_element(target, "offset");
+  if (weights != R_NilValue) self.w = r_reals(weights, self.predictors.rows, "weights");
+  if (offset != R_NilValue) read_offset(offset, &self);
+  return self;
+}
+
+void r_absorb_offsets(sr_data *data) {
+  if (!data->offset) return;
+  double *y = new_reals(data->predictors.rows), *w = new_reals(data->predictors.rows);
+  for (int i = 0; i < data->predictors.rows; i++) {
+    y[i] = data->y[i], w[i] = sr_weight(data, i);
+    data->family->absorb_offset(data->family, data->offset[i], y + i, w + i);
+  }
+  data->working_y = y, data->working_w = w;
 }
 
 sr_data r_data(SEXP encoded, SEXP target) {
   sr_data self = r_response(target);
+  r_absorb_offsets(&self);
   const int rows = self.predictors.rows;
   self.predictors = r_predictors(encoded);
   r_require(self.predictors.rows == rows, "x");
@@ -94,14 +136,19 @@ const sr_learner *r_engine(SEXP list, const sr_predictors *predictors) {
 }
 
 sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *predictors,
-                 int outputs, bool classification) {
+                 int outputs, const sr_family *family) {
   const R_xlen_t candidates = Rf_xlength(r_element(member, "candidates"));
   r_require(candidates >= 1 && candidates <= INT_MAX / outputs, "candidates");
-  sr_model model = {(int)candidates, outputs, classification, {{0}}};
-  SEXP arrays = r_element(member, "model");
+  sr_model model = {.candidates = (int)candidates,
+                    .outputs = outputs,
+                    .family = family,
+                    .classification = family == &sr_classes};
+  SEXP arrays = r_element(member, "model"), least_mean = r_element(arrays, "least_mean");
+  if (least_mean != R_NilValue) model.least_mean = r_real(least_mean, "least_mean");
   for (int f = 0; f < learner->field_count; f++) {
     const sr_field field = learner->fields[f];
     SEXP array = r_element(arrays, field.name);
+    if (array == R_NilValue) continue;
     if (field.type == SR_INTS)
       model.field[f].ints = r_ints(array, -1, field.name);
     else
@@ -113,8 +160,13 @@ sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *pr
 }
 
 SEXP r_from_model(const sr_learner *learner, const sr_model *model) {
-  SEXP arrays = PROTECT(Rf_allocVector(VECSXP, learner->field_count));
-  SEXP names = PROTECT(Rf_allocVector(STRSXP, learner->field_count));
+  const int count = learner->field_count + (model->least_mean > 0);
+  SEXP arrays = PROTECT(Rf_allocVector(VECSXP, count));
+  SEXP names = PROTECT(Rf_allocVector(STRSXP, count));
+  if (model->least_mean > 0) {
+    SET_VECTOR_ELT(arrays, count - 1, Rf_ScalarReal(model->least_mean));
+    SET_STRING_ELT(names, count - 1, Rf_mkChar("least_mean"));
+  }
   for (int f = 0; f < learner->field_count; f++) {
     const sr_array *field = &model->field[f];
     const bool is_int = learner->fields[f].type == SR_INTS;

@@ -7,8 +7,13 @@
 /* From a list of `x`, `levels` and `ordered`, where `x` is a matrix or a dgCMatrix. */
 sr_predictors r_predictors(SEXP encoded);
 
-/* From a list of `y`, `weights` and `classification`. Of the predictors it sets the row count. */
+/* From a list of `name` and perhaps `power`, for a response of so many columns. */
+const sr_family *r_family(SEXP family, int outputs);
+
+/* From a list of `y`, `family`, and perhaps `weights` and `offset`. Of the predictors it sets the
+ * row count. It leaves the working data to r_absorb_offsets(). */
 sr_data r_response(SEXP target);
+void r_absorb_offsets(sr_data *data);
 
 sr_data r_data(SEXP encoded, SEXP target);
 
@@ -21,7 +26,7 @@ const sr_learner *r_engine(SEXP list, const sr_predictors *predictors);
 
 /* A member's model, once the learner has found it safe to walk. */
 sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *predictors,
-                 int outputs, bool classification);
+                 int outputs, const sr_family *family);
 
 SEXP r_from_model(const sr_learner *learner, const sr_model *model);
 

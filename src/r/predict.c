@@ -39,12 +39,11 @@ static void choose_candidates(sr_prediction *self, SEXP member, SEXP weights, bo
 
 /* Predicts each member from its own element of `inputs`. The result has a block of columns for each
  * wanted candidate or, if `summed`, for each member's weighted sum. */
-SEXP C_predict_members(SEXP members, SEXP inputs, SEXP weights, SEXP summed, SEXP classes,
-                       SEXP threads) {
+SEXP C_predict_members(SEXP members, SEXP inputs, SEXP weights, SEXP summed, SEXP family,
+                       SEXP response_columns, SEXP threads) {
   const int count = r_list_length(members, "members");
   r_require(count > 0 && r_list_length(inputs, "inputs") == count, "members");
-  const int class_count = r_int(classes, 0, INT_MAX, "classes");
-  const int outputs = class_count > 2 ? class_count : 1;
+  const int outputs = r_int(response_columns, 1, INT_MAX, "outputs");
   predicting self = {(sr_prediction *)R_alloc((size_t)count, sizeof(sr_prediction)),
                      (sr_job **)R_alloc((size_t)count, sizeof(sr_job *)), count,
                      r_int(threads, 1, INT_MAX, "threads")};
@@ -59,7 +58,7 @@ SEXP C_predict_members(SEXP members, SEXP inputs, SEXP weights, SEXP summed, SEX
     *prediction =
         (sr_prediction){.learner = r_engine(member, &predictors[m]), .predictors = &predictors[m]};
     prediction->model =
-        r_model(member, prediction->learner, &predictors[m], outputs, class_count > 0);
+        r_model(member, prediction->learner, &predictors[m], outputs, r_family(family, outputs));
     choose_candidates(prediction, member, weights, r_flag(summed, "summed"));
     columns += (double)outputs * (prediction->weights ? 1 : prediction->wanted_count);
   }

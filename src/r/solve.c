@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "r/data.h"
 #include "solve/least_squares.h"
 #include "solve/log_loss.h"
 
@@ -61,7 +62,7 @@ SEXP C_least_squares(SEXP z, SEXP y, SEXP weights, SEXP constraint, SEXP steps, 
 }
 
 typedef struct {
-  sr_classes problem;
+  sr_blending problem;
   double *x, violation;
 } log_loss_call;
 
@@ -70,19 +71,22 @@ static void run_log_loss(sr_worker *worker, void *context) {
   call->violation = sr_minimise_log_loss(worker, &call->problem, call->x);
 }
 
-SEXP C_log_loss(SEXP z, SEXP y, SEXP weights, SEXP least, SEXP ridge, SEXP anchor, SEXP any_sign) {
-  log_loss_call call = {.problem = {.least = r_real(least, "least"),
+/* `shares` are the rows' weights, summing to one. */
+SEXP C_log_loss(SEXP held, SEXP shares, SEXP least, SEXP ridge, SEXP anchor, SEXP any_sign) {
+  log_loss_call call = {.problem = {.data = r_response(held),
+                                    .least = r_real(least, "least"),
                                     .ridge = r_real(ridge, "ridge"),
                                     .sum_penalty = r_real(anchor, "anchor"),
                                     .any_sign = r_flag(any_sign, "any_sign")}};
-  sr_classes *problem = &call.problem;
-  problem->y = r_matrix(y, &problem->rows, &problem->outputs, "y");
-  problem->candidates = count_candidates(z, y);
-  problem->z = REAL(z);
-  problem->weights = r_reals(weights, problem->rows, "weights");
+  sr_blending *problem = &call.problem;
+  r_require(!problem->data.family->is_quadratic, "family");
+  problem->candidates = count_candidates(r_element(held, "z"), r_element(held, "y"));
+  problem->z = REAL(r_element(held, "z"));
+  problem->data.w = r_reals(shares, problem->data.predictors.rows, "weights");
+  r_absorb_offsets(&problem->data);
   const char *names[] = {"x", "violation", ""};
   SEXP result = PROTECT(Rf_mkNamed(VECSXP, names));
-  const R_xlen_t intercepts = problem->any_sign ? problem->outputs : 0;
+  const R_xlen_t intercepts = problem->any_sign ? problem->data.outputs : 0;
   SET_VECTOR_ELT(result, 0, Rf_allocVector(REALSXP, problem->candidates + intercepts));
   call.x = REAL(VECTOR_ELT(result, 0));
   r_run(run_log_loss, &call);

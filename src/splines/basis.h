@@ -33,10 +33,10 @@ sr_basis sr_mars_forward(sr_task *task, const sr_design *design, const sr_sample
 void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
                    double *coefficients);
 
-/* The same for classes. The columns of `whitened` combine the terms into orthonormal functions, of
- * which a size takes the first. */
-void sr_mars_logistic(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
-                      sr_random *random, double *coefficients);
+/* The same by the likelihood. The columns of `whitened` combine the terms into orthonormal
+ * functions, of which a size takes the first. */
+void sr_mars_refit(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
+                   sr_random *random, double *coefficients);
 
 /* Adds the first of those functions, with `unit` times the projections (outputs x size), to one
  * candidate's coefficients. Returns the next candidate's. */

@@ -22,7 +22,7 @@ static sr_matrix cross_products(const sr_task *task, const sr_basis *basis,
     const sr_rows rows = sr_rows_from(train->rows, start, BLOCK_ROWS);
     const size_t n = (size_t)rows.count;
     double *values = sr_basis_values(worker, basis, &task->data->predictors, rows);
-    for (size_t i = 0; task->data->w && i < n; i++)
+    for (size_t i = 0; (task->data->w || task->data->offset) && i < n; i++)
       for (size_t j = 0; j < (size_t)terms; j++)
         values[i + n * j] *= sqrt(train->w[start + i]);
     for (int j = 0; j < size; j++) {
@@ -96,11 +96,12 @@ static whitening whiten(sr_worker *worker, sr_matrix a, int terms, int rows) {
 void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
                    double *coefficients) {
   sr_worker *worker = task->worker;
-  const sr_sample train = sr_sample_of(worker, task->data, sr_training_rows(task));
+  const sr_data working = sr_working_data(task->data);
+  const sr_sample train = sr_sample_of(worker, &working, sr_training_rows(task));
   const whitening w =
       whiten(worker, cross_products(task, basis, &train), basis->count, train.rows.count);
-  if (task->data->classification) {
-    sr_mars_logistic(task, basis, w.terms, sizes, random, coefficients);
+  if (!task->data->family->is_quadratic) {
+    sr_mars_refit(task, basis, w.terms, sizes, random, coefficients);
     return;
   }
   for (int k = 0; k < task->model.candidates; k++) {

@@ -42,9 +42,7 @@ struct sr_booster {
   sr_sum *spare;   /* the next free histogram */
 
   /* For the tree being grown. */
-  sr_derivatives *derivatives;
-  const void *context;
-  double *gradient, *curvature; /* per drawn row */
+  const double *gradient, *curvature; /* per drawn row */
   span_totals *span;
   int *list, *aside; /* places among the drawn rows, each node's together; and room for as many */
   double per_gradient, per_curvature;
@@ -74,8 +72,6 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
       .codes = SR_NEW(worker, sr_lanes, most_rows),
       .records = SR_NEW(worker, sr_sum, (size_t)most_rows * (groups + 1)),
       .spare = SR_NEW(worker, sr_sum, most_cells * (options.depth + parts_of(most_rows))),
-      .gradient = SR_NEW(worker, double, most_rows),
-      .curvature = SR_NEW(worker, double, most_rows),
       .span = SR_NEW(worker, span_totals, sr_span_count(most_rows)),
       .list = SR_NEW(worker, int, most_rows),
       .aside = SR_NEW(worker, int, most_rows)};
@@ -232,13 +228,12 @@ static void grow(sr_booster *self, const node *at) {
 /* ---- Trees ---- */
 
 /* The running sums have a fixed order, so that all processors find the same scales. */
-static void differentiate_span(sr_worker *worker, void *context, int number) {
+static void measure_span(sr_worker *worker, void *context, int number) {
   (void)worker;
   enum { SUMS = 4 };
   const sr_booster *self = context;
   const sr_span span = sr_span_of(self->drawn.count, number);
-  double *gradient = self->gradient + span.begin, *curvature = self->curvature + span.begin;
-  self->derivatives(self->context, span, gradient, curvature);
+  const double *gradient = self->gradient + span.begin, *curvature = self->curvature + span.begin;
   double size[SUMS] = {0}, mass[SUMS] = {0};
   int i = 0;
   for (; i + SUMS <= span.count; i += SUMS)
@@ -266,7 +261,7 @@ SR_KERNEL(quantise_span, (sr_worker * worker, void *context, int number),
   int *list = self->list;
   SR_SIMD(reduction(+ : total))
   for (int i = span.begin; i < span.begin + span.count; i++) {
-    const sr_sum sum = sr_sum_of(gradient[i] * per_gradient, curvature[i] * per_curvature);
+    const sr_sum sum = sr_sum_of(-gradient[i] * per_gradient, curvature[i] * per_curvature);
     records[step * i] = sum;
     total += sum;
     list[i] = i;
@@ -279,7 +274,7 @@ static sr_sum set_sums(sr_booster *self) {
   const int spans = sr_span_count(self->drawn.count);
   const double cost = 1e-9 * self->drawn.count;
   span_totals all = {0};
-  sr_parallel_for(self->worker, (sr_loop){differentiate_span, self, spans, cost});
+  sr_parallel_for(self->worker, (sr_loop){measure_span, self, spans, cost});
   for (int s = 0; s < spans; s++) {
     all.size += self->span[s].size;
     all.curvature += self->span[s].curvature;
@@ -292,11 +287,11 @@ static sr_sum set_sums(sr_booster *self) {
   return all.sum;
 }
 
-sr_tree sr_boost_tree(sr_booster *self, sr_derivatives *derivatives, const void *context,
+sr_tree sr_boost_tree(sr_booster *self, const double *gradient, const double *curvature,
                       sr_arena *arena) {
   sr_sum *const spare = self->spare;
-  self->derivatives = derivatives;
-  self->context = context;
+  self->gradient = gradient;
+  self->curvature = curvature;
   node root = {.count = self->drawn.count, .total = set_sums(self)};
   root.histogram = sum_rows(self, 0, root.count);
   grow(self, &root);

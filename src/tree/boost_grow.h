@@ -38,11 +38,9 @@ static inline sr_span sr_span_of(int rows, int number) {
   return (sr_span){begin, rows - begin < SR_SPAN_ROWS ? rows - begin : SR_SPAN_ROWS};
 }
 
-/* Writes the loss's negative gradient and its curvature for a span of the drawn rows. */
-typedef void sr_derivatives(const void *context, sr_span span, double *gradient, double *curvature);
-
-/* A Newton step on the loss. The tree is kept as by sr_draft_finish(). */
-sr_tree sr_boost_tree(sr_booster *booster, sr_derivatives *derivatives, const void *context,
+/* A Newton step on the loss, from its derivatives on the drawn rows. The tree is kept as by
+ * sr_draft_finish(). */
+sr_tree sr_boost_tree(sr_booster *booster, const double *gradient, const double *curvature,
                       sr_arena *arena);
 
 #endif
