@@ -7,24 +7,24 @@
 #define LANES(x, i) (*(const sr_doubles *)((x) + (i)))
 
 /* Four sums at once, since each addition waits for the one before it. */
-SR_KERNEL_FMA(dot, (const double *x, const double *y, size_t length, double *result),
-              (x, y, length, result)) {
-  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
-  size_t i = 0;
-  for (; i + 16 <= length; i += 16) {
-    a += LANES(x, i) * LANES(y, i);
-    b += LANES(x, i + 4) * LANES(y, i + 4);
-    c += LANES(x, i + 8) * LANES(y, i + 8);
-    d += LANES(x, i + 12) * LANES(y, i + 12);
-  }
-  for (; i + 4 <= length; i += 4)
-    a += LANES(x, i) * LANES(y, i);
-  a = (a + b) + (c + d);
-  double sum = SR_TOTAL(a);
-  for (; i < length; i++)
-    sum += x[i] * y[i];
-  *result = sum;
-}
+SR_LANE_KERNEL(dot, (const double *x, const double *y, size_t length, double *result),
+               (x, y, length, result), {
+                 sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+                 size_t i = 0;
+                 for (; i + 4 * SR_DOUBLES <= length; i += 4 * SR_DOUBLES) {
+                   a += LANES(x, i) * LANES(y, i);
+                   b += LANES(x, i + SR_DOUBLES) * LANES(y, i + SR_DOUBLES);
+                   c += LANES(x, i + 2 * SR_DOUBLES) * LANES(y, i + 2 * SR_DOUBLES);
+                   d += LANES(x, i + 3 * SR_DOUBLES) * LANES(y, i + 3 * SR_DOUBLES);
+                 }
+                 for (; i + SR_DOUBLES <= length; i += SR_DOUBLES)
+                   a += LANES(x, i) * LANES(y, i);
+                 a = (a + b) + (c + d);
+                 double sum = SR_TOTAL(a);
+                 for (; i < length; i++)
+                   sum += x[i] * y[i];
+                 *result = sum;
+               })
 
 double sr_dot(const double *x, const double *y, size_t length) {
   double result = 0;
@@ -42,23 +42,23 @@ void sr_axpy(double a, const double *x, double *y, size_t length) {
   axpy(a, x, y, length);
 }
 
-SR_KERNEL_FMA(add_four_dots, (const double *const *x, const double *y, size_t length, double *out),
-              (x, y, length, out)) {
-  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
-  size_t i = 0;
-  for (; i + 4 <= length; i += 4) {
-    a += LANES(x[0], i) * LANES(y, i);
-    b += LANES(x[1], i) * LANES(y, i);
-    c += LANES(x[2], i) * LANES(y, i);
-    d += LANES(x[3], i) * LANES(y, i);
-  }
-  const double sums[4] = {SR_TOTAL(a), SR_TOTAL(b), SR_TOTAL(c), SR_TOTAL(d)};
-  for (int k = 0; k < 4; k++)
-    out[k] += sums[k];
-  for (; i < length; i++)
-    for (int k = 0; k < 4; k++)
-      out[k] += x[k][i] * y[i];
-}
+SR_LANE_KERNEL(add_four_dots, (const double *const *x, const double *y, size_t length, double *out),
+               (x, y, length, out), {
+                 sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+                 size_t i = 0;
+                 for (; i + SR_DOUBLES <= length; i += SR_DOUBLES) {
+                   a += LANES(x[0], i) * LANES(y, i);
+                   b += LANES(x[1], i) * LANES(y, i);
+                   c += LANES(x[2], i) * LANES(y, i);
+                   d += LANES(x[3], i) * LANES(y, i);
+                 }
+                 const double sums[4] = {SR_TOTAL(a), SR_TOTAL(b), SR_TOTAL(c), SR_TOTAL(d)};
+                 for (int k = 0; k < 4; k++)
+                   out[k] += sums[k];
+                 for (; i < length; i++)
+                   for (int k = 0; k < 4; k++)
+                     out[k] += x[k][i] * y[i];
+               })
 
 void sr_add_dots(const double *const *columns, int count, const double *y, size_t length,
                  double *products) {

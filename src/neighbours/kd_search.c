@@ -25,8 +25,6 @@ typedef struct {
   int query;
 } visitor;
 
-typedef int64_t integers __attribute__((vector_size(32), aligned(8), may_alias));
-
 static size_t whole_vectors(int count) {
   return ((size_t)count + 3) / 4 * 4;
 }
@@ -37,21 +35,25 @@ enum { RUN = 64 };
 
 /* Inserts into a sorted list of whole vectors, dropping its last. It rewrites whole runs of places,
  * which is quicker than a loop whose end cannot be predicted. The place before the list is read. */
-SR_INLINE void insert(double distance, int64_t point, double *distances, int64_t *points,
-                      size_t length) {
-  const sr_doubles offered = {distance, distance, distance, distance};
-  for (size_t i = length; i > 0; i -= 4) {
-    if (i % RUN == 0 && distances[i - 1] < distance) return;
-    sr_doubles *own = (sr_doubles *)(distances + i - 4);
-    integers *own_point = (integers *)(points + i - 4);
-    const sr_doubles before = *(const sr_doubles *)(distances + i - 5);
-    const integers before_point = *(const integers *)(points + i - 5);
-    const integers leaves = (integers)(*own > offered), follows = (integers)(before > offered);
-    *own_point = CHOOSE(leaves, CHOOSE(follows, before_point, point), *own_point);
-    *own = (sr_doubles)CHOOSE(leaves, CHOOSE(follows, (integers)before, (integers)offered),
-                              (integers)*own);
-  }
-}
+SR_LANE_KERNEL(insert,
+               (double distance, int64_t point, double *distances, int64_t *points, size_t length),
+               (distance, point, distances, points, length), {
+                 const sr_doubles offered = distance - (sr_doubles){0};
+                 for (size_t i = length; i > 0; i -= SR_DOUBLES) {
+                   if (i % RUN == 0 && distances[i - 1] < distance) return;
+                   const size_t first = i - SR_DOUBLES;
+                   sr_doubles *own = (sr_doubles *)(distances + first);
+                   sr_integers *own_point = (sr_integers *)(points + first);
+                   const sr_doubles before = *(const sr_doubles *)(distances + first - 1);
+                   const sr_integers before_point = *(const sr_integers *)(points + first - 1);
+                   const sr_integers leaves = (sr_integers)(*own > offered),
+                                     follows = (sr_integers)(before > offered);
+                   *own_point = CHOOSE(leaves, CHOOSE(follows, before_point, point), *own_point);
+                   *own = (sr_doubles)CHOOSE(
+                       leaves, CHOOSE(follows, (sr_integers)before, (sr_integers)offered),
+                       (sr_integers)*own);
+                 }
+               })
 
 /* A point that falls off the list counts as tied until the farthest moves in. */
 SR_INLINE void offer(const search *s, int query, double distance, int64_t point) {
@@ -72,36 +74,42 @@ SR_INLINE void offer(const search *s, int query, double distance, int64_t point)
   s->has_tied[query] = ties;
 }
 
-/* Writes the squared distances, and returns a bit for each that is within reach. */
-SR_INLINE unsigned scan_leaf(const double *leaf, const double *query, size_t dimensions,
-                             double reach, double *distances) {
-  sr_doubles sum[SR_LEAF / 4] = {{0}};
-  for (size_t d = 0; d < dimensions; d++, leaf += SR_LEAF) {
-#pragma GCC unroll 8
-    for (size_t v = 0; v < SR_LEAF / 4; v++) {
-      const sr_doubles difference = ((const sr_doubles *)leaf)[v] - query[d];
-      sum[v] += difference * difference;
-    }
-  }
-  integers bits = {0};
-#pragma GCC unroll 8
-  for (size_t v = 0; v < SR_LEAF / 4; v++) {
-    ((sr_doubles *)distances)[v] = sum[v];
-    bits |= (integers)(sum[v] <= reach) & ((integers){1, 2, 4, 8} << (4 * v));
-  }
-  return (unsigned)(bits[0] | bits[1] | bits[2] | bits[3]);
-}
+/* Writes the squared distances, and a bit for each that is within reach. */
+SR_LANE_KERNEL(scan_leaf,
+               (const double *leaf, const double *query, size_t dimensions, double reach,
+                double *distances, unsigned *close),
+               (leaf, query, dimensions, reach, distances, close), {
+                 enum { SUMS = 8 };
+                 const sr_integers lane_bits = *(const sr_integers *)(const int64_t[]){1, 2, 4, 8};
+                 sr_integers bits = {0};
+                 SR_UNROLL
+                 for (size_t first = 0; first < SR_LEAF; first += SUMS * SR_DOUBLES) {
+                   sr_doubles sum[SUMS] = {{0}};
+                   for (size_t d = 0; d < dimensions; d++) {
+                     const sr_doubles *points = (const sr_doubles *)(leaf + d * SR_LEAF + first);
+                     SR_UNROLL
+                     for (size_t v = 0; v < SUMS; v++)
+                       sum[v] += (points[v] - query[d]) * (points[v] - query[d]);
+                   }
+                   SR_UNROLL
+                   for (size_t v = 0; v < SUMS; v++) {
+                     ((sr_doubles *)(distances + first))[v] = sum[v];
+                     bits |=
+                         (sr_integers)(sum[v] <= reach) & (lane_bits << (first + v * SR_DOUBLES));
+                   }
+                 }
+                 *close = (unsigned)SR_TOTAL(bits);
+               })
 
-SR_KERNEL_FMA(visit_leaf, (const search *s, int leaf, const visitor *visitors, int count),
-              (s, leaf, visitors, count)) {
+static void visit_leaf(const search *s, int leaf, const visitor *visitors, int count) {
   const size_t dimensions = (size_t)s->tree->dimensions;
   const int first = leaf * SR_LEAF, filled = s->tree->count - first;
   for (int v = 0; v < count; v++) {
     const int query = visitors[v].query;
     double distances[SR_LEAF];
-    unsigned close =
-        scan_leaf(s->tree->points + dimensions * (size_t)first,
-                  s->query + dimensions * (size_t)query, dimensions, s->reach[query], distances);
+    unsigned close = 0;
+    scan_leaf(s->tree->points + dimensions * (size_t)first, s->query + dimensions * (size_t)query,
+              dimensions, s->reach[query], distances, &close);
     if (filled < SR_LEAF) close &= (1U << filled) - 1;
     for (; close; close &= close - 1) {
       const int i = __builtin_ctz(close);

@@ -21,24 +21,29 @@ static const double *knots_at(const sr_parent *parent, int place) {
 enum { BIN_ROOM = SR_MOST_KNOTS + 1 };
 
 /* Each bin gathers the parent times a and b, and the same times the feature. */
-SR_KERNEL(add_to_bins, (const sr_parent *parent, const double *a, const double *b, pair *sums),
-          (parent, a, b, sums)) {
-  const sr_grid grid = *parent->grid;
-  const int *feature = parent->feature;
-  const int features = parent->features;
-  for (int s = 0; s < parent->support.count; s++) {
-    const size_t i = (size_t)parent->support.index[s];
-    const double first = a[i] * parent->values[i], second = b[i] * parent->values[i];
-    const sr_doubles plain = {first, second, 0, 0}, moment = {0, 0, first, second};
-    const double *x = grid.x + i * (size_t)grid.width;
-    const uint8_t *bin = grid.bin + i * (size_t)grid.width;
-    sr_doubles *own = (sr_doubles *)sums;
-    for (int place = 0; place < features; place++, own += BIN_ROOM) {
-      const size_t j = (size_t)feature[place];
-      own[bin[j]] += plain + moment * x[j];
-    }
-  }
-}
+SR_LANE_KERNEL(
+    add_to_bins, (const sr_parent *parent, const double *a, const double *b, pair *sums),
+    (parent, a, b, sums), {
+      const sr_grid grid = *parent->grid;
+      const int *feature = parent->feature;
+      const int features = parent->features;
+      for (int s = 0; s < parent->support.count; s++) {
+        const size_t i = (size_t)parent->support.index[s];
+        const double first = a[i] * parent->values[i], second = b[i] * parent->values[i];
+        const sr_four_doubles plain = {first, second, 0, 0}, moment = {0, 0, first, second};
+        const double *x = grid.x + i * (size_t)grid.width;
+        const uint8_t *bin = grid.bin + i * (size_t)grid.width;
+        pair *own = sums;
+        for (int place = 0; place < features; place++, own += 2 * (size_t)BIN_ROOM) {
+          const size_t j = (size_t)feature[place];
+          pair *cell = own + 2 * (size_t)bin[j];
+          if (SR_DOUBLES == 4)
+            *(sr_four_doubles *)cell += plain + moment * x[j];
+          else
+            cell[0] += (pair){first, second}, cell[1] += (pair){first, second} * x[j];
+        }
+      }
+    })
 
 /* Every cell's hinge times the columns a and b, in scratch memory. */
 static const pair *hinge_products(sr_worker *worker, const sr_parent *parent, const double *a,
