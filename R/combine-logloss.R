@@ -90,8 +90,9 @@ minimise_loss <- function(combiner, held, any_sign) {
   shares <- row_shares(held)
   per_row <- if (is.null(held$cases)) sum(shares^2) else 1 / held$cases
   solution <- .Call(
-    C_log_loss, held, shares, least_probability(held, combiner$least),
-    combiner$lambda * per_row, combiner$anchor * per_row, any_sign
+    C_log_loss, held[c("z", "y", "offset", "family")], shares,
+    least_probability(held, combiner$least), combiner$lambda * per_row, combiner$anchor * per_row,
+    any_sign
   )
   if (solution$violation > 1e-5) {
     warn("solver", "`combine_", combiner$kind, "()` stopped short of the least loss.")

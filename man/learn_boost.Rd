@@ -26,14 +26,15 @@ additive model.}
 
 \item{rate}{\code{numeric(1)}, the share of each step that is taken.}
 
-\item{min_leaf}{\code{integer(1)}, the fewest rows in a leaf. With case weights or classes, a leaf
-needs the weight (times the curvature of the loss) of that many average rows of its parent.}
+\item{min_leaf}{\code{integer(1)}, the fewest rows in a leaf. More exactly, a leaf needs the weight,
+times the curvature of the loss, of that many average rows of its parent.}
 
 \item{sample_rows, sample_columns}{\code{numeric(1)}, the shares drawn for each round.}
 
 \item{max_rows}{\code{integer(1)}, the most rows drawn for a round; \code{NULL} for no limit.}
 
-\item{penalty}{\code{numeric(1)}, the ridge penalty on leaf values, for case weights that average 1.}
+\item{penalty}{\code{numeric(1)}, the ridge penalty on leaf values, for case weights that average 1.
+Under a log link it is multiplied by the response's dispersion, so that units do not matter.}
 
 \item{bins}{\code{integer(1)}, from 2 to 255. \code{NULL} means one for every 64 rows, and at least 16.}
 
@@ -47,8 +48,8 @@ lower the level-one loss; 0 never stops.}
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-Adds shallow trees one round at a time, each a damped Newton step on the squared loss, or for
-classes on the logistic or multinomial loss, with a tree for each class. The candidates are
+Adds shallow trees one round at a time, each a damped Newton step on the family's loss. With
+more than two classes, a round has a tree for each. The candidates are
 checkpoints along the way. All folds advance together, and stop once the level-one loss no longer
 falls; stopping never changes a checkpoint. With more than 64 folds all checkpoints are fitted.
 }

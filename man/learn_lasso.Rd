@@ -17,9 +17,10 @@ learn_lasso(
 
 \item{lambda}{\code{numeric}, the penalties. The default path is relative to each fit's own scale. It
 falls geometrically from just below the penalty at which the first feature enters to 1e-4 of
-that: 1e-3 for classes, and 1e-2 when columns outnumber nine tenths of the rows.}
+that: 1e-3 unless the loss is squared error, and 1e-2 when columns outnumber nine tenths of the
+rows.}
 
-\item{steps}{\code{integer(1)}, the length of the default path: 30, or 15 for classes.}
+\item{steps}{\code{integer(1)}, the length of the default path: 30 for squared error, else 15.}
 
 \item{intercept}{\code{logical(1)}, whether to fit an intercept.}
 
@@ -30,14 +31,15 @@ standard deviations.}
 A learner for \code{\link[=stackreg]{stackreg()}}, with a candidate for each penalty.
 }
 \description{
-Minimises half the weighted mean squared error, or for classes the weighted mean log loss, plus
+Minimises half the weighted mean squared error or deviance, which for classes is the weighted mean
+log loss, plus
 \deqn{\lambda \sum_j (\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)),}
-where \eqn{s} is the standard deviation of a numeric response, and 1 for classes. That is the
-scale of \code{glmnet::glmnet()}.
+where \eqn{s} is the standard deviation of the response under squared error, and otherwise 1.
+That is the scale of \code{glmnet::glmnet()}.
 }
 \details{
 The method is coordinate descent along the path of penalties, with Newton steps where correlated
-features would slow it. Classes, and data with very many features, use a working set of features,
+features would slow it. Other losses, and very many features, use a working set of features,
 which is checked against the optimality conditions at every penalty. Every level of a category
 has an indicator, and a sparse matrix of predictors never becomes dense.
 }
@@ -53,7 +55,7 @@ that training never saw counts as missing; if training saw no missing value eith
 average effect of the levels.
 }
 
-For regression, the features' cross-products are computed once for each fold and shared by all
+For squared error, the features' cross-products are computed once per fold and shared by all
 these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 }
 

@@ -2,7 +2,7 @@
 % Please edit documentation in R/learn-linear.R
 \name{learn_linear}
 \alias{learn_linear}
-\title{Linear and logistic regression}
+\title{Linear and generalised linear regression}
 \usage{
 learn_linear(intercept = TRUE)
 }
@@ -13,9 +13,10 @@ learn_linear(intercept = TRUE)
 A learner for \code{\link[=stackreg]{stackreg()}}, with one candidate.
 }
 \description{
-Least squares on all the features, as \code{\link[=lm]{lm()}} fits it. For classes it is logistic or multinomial
-regression by maximum likelihood, with a ridge penalty of 1e-6 on the standardised slopes, which
-keeps the fit finite when the classes can be separated.
+Least squares on all the features, as \code{\link[=lm]{lm()}} fits it. In the other
+\link[=stackreg-families]{families} it is maximum likelihood, as in \code{\link[=glm]{glm()}}. A ridge penalty of 1e-6 on
+the standardised slopes then keeps the fit finite when the classes can be separated, or a level
+has only zeros.
 }
 \section{Features}{
 
@@ -29,7 +30,7 @@ that training never saw counts as missing; if training saw no missing value eith
 average effect of the levels.
 }
 
-For regression, the features' cross-products are computed once for each fold and shared by all
+For squared error, the features' cross-products are computed once per fold and shared by all
 these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 }
 

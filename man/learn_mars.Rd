@@ -32,8 +32,8 @@ all.
 Predictions cannot run away: a number is held within 5\% of its range beyond the values that the
 terms were chosen on, and a prediction within 10\% of the responses' range beyond the responses.
 
-For classes, terms are chosen by least squares on zeros and ones, and each size is refitted as a
-lightly penalised logistic or multinomial regression, on at most 220,000 rows.
+In every family the terms are chosen by least squares, on the working data or the classes'
+indicators. Each size is then refitted by a lightly penalised likelihood, on up to 220,000 rows.
 }
 
 \examples{

@@ -8,8 +8,8 @@ learn_ridge(lambda = NULL, intercept = TRUE, standardize = TRUE)
 }
 \arguments{
 \item{lambda}{\code{numeric}, the penalties. The default path is relative to each fit's own scale: it
-is the features' total sum of squares times 20 shares from 3 down to 1e-11, or for classes 12
-shares from 0.3 down to 1e-6.}
+is the features' total sum of squares times 20 shares from 3 down to 1e-11, or in other families 12
+shares from 0.3 down to 1e-6. Under a log link they are multiplied by the loss's curvature.}
 
 \item{intercept}{\code{logical(1)}, whether to fit an intercept.}
 
@@ -22,11 +22,11 @@ A learner for \code{\link[=stackreg]{stackreg()}}, with a candidate for each pen
 }
 \description{
 Minimises the weighted residual sum of squares plus \code{lambda} times the sum of the squared slopes,
-so that the slopes are \eqn{(X'WX + \lambda I)^{-1} X'Wy}. For classes, the deviance of logistic
-or multinomial regression takes the place of the sum of squares. The intercept is not penalised.
+so that the slopes are \eqn{(X'WX + \lambda I)^{-1} X'Wy}. In the other families the
+deviance takes the place of the sum of squares. The intercept is not penalised.
 }
 \details{
-In regression all the penalties come from one tridiagonal factorisation: of the cross-products,
+For squared error all penalties come from one tridiagonal factorisation: of the cross-products,
 or of the rows' inner products when features outnumber rows. With thousands of both, as with a
 category of 5,000 levels, it is built by the Lanczos iteration in memory that grows with the
 data. That stops at convergence, or after 2^24 / features steps (at least 256), which shrinks
@@ -44,7 +44,7 @@ that training never saw counts as missing; if training saw no missing value eith
 average effect of the levels.
 }
 
-For regression, the features' cross-products are computed once for each fold and shared by all
+For squared error, the features' cross-products are computed once per fold and shared by all
 these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 }
 

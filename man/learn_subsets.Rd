@@ -31,9 +31,9 @@ that lowers it most. The search is redone in every fold, so a candidate is a siz
 features.
 }
 \details{
-A category's levels enter one at a time, as contrasts with its first level. For classes, the
-subsets are those of least squares on the class indicators, and each is then fitted by logistic
-or multinomial regression.
+A category's levels enter one at a time, as contrasts with its first level. In every family the
+subsets are those of least squares, on the working data or the classes' indicators. Each is then
+fitted by maximum likelihood.
 }
 \section{Features}{
 
@@ -47,7 +47,7 @@ that training never saw counts as missing; if training saw no missing value eith
 average effect of the levels.
 }
 
-For regression, the features' cross-products are computed once for each fold and shared by all
+For squared error, the features' cross-products are computed once per fold and shared by all
 these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 }
 

@@ -82,7 +82,10 @@ static void read_offset(SEXP offset, sr_data *self) {
 sr_data r_response(SEXP target) {
   sr_data self = {0};
   self.y = r_matrix(r_element(target, "y"), &self.predictors.rows, &self.outputs, "y");
-  self.family = r_family(r_element(target, "family"), self.outputs);
+  SEXP family = r_element(target, "family"), flag = r_element(target, "classification");
+  self.family = family != R_NilValue     ? r_family(family, self.outputs)
+                : r_flag(flag, "family") ? &sr_classes
+                                         : &sr_gaussian;
   self.classification = self.family == &sr_classes;
   SEXP weights = r_element(target, "weights"), offset = r_element(target, "offset");
   if (weights != R_NilValue) self.w = r_reals(weights, self.predictors.rows, "weights");

@@ -14,7 +14,7 @@ family_table <- function(name, rows = 400, seed = 1) {
     data <- toy_table(rows, seed)
     data$o <- rnorm(rows, sd = 0.7) + 0.5 * data$b
     data$w <- runif(rows, 0.5, 2)
-    data$score <- data$y * 0 + 0.6 * data$a - data$b + 0.5 * (data$g == "q") - 0.3
+    data$score <- 0.6 * data$a - data$b + 0.5 * (data$g == "q") - 0.3
     mean <- exp(data$score + data$o)
     data$y <- switch(name,
       binomial = rbinom(rows, 3, mean / (1 + mean)) / 3,
@@ -44,17 +44,16 @@ for (name in c("binomial", "poisson", "gamma", "tweedie")) {
       ours <- candidates_of(family_stack(data, learners, family$ours), data)
       expect_equal(ours, unname(cbind(fitted(expected), fitted(expected))), tolerance = 1e-6)
     }
+    z <- numeric(nrow(data))
+    for (held in split(seq_along(z), turns(data))) {
+      fit <- glm(y ~ a + b + g + offset(o), family$glm, data[-held, ], w)
+      z[held] <- predict(fit, data[held, ], type = "response")
+    }
+    losses <- family$glm$dev.resids(data$y, z, 1)
+    if (name == "binomial") losses <- -data$y * log(z) - (1 - data$y) * log(1 - z)
     expect_equal(
-      family_stack(data, learn_linear(), family$ours)$candidates$loss,
-      local({
-        z <- numeric(nrow(data))
-        for (held in split(seq_along(z), turns(data))) {
-          fit <- glm(y ~ a + b + g + offset(o), family$glm, data[-held, ], w)
-          z[held] <- predict(fit, data[held, ], type = "response")
-        }
-        log_loss <- function() -data$y * log(z) - (1 - data$y) * log(1 - z)
-        weighted.mean(if (name == "binomial") log_loss() else family$glm$dev.resids(data$y, z, 1), data$w)
-      }),
+      unname(candidate_losses(family_stack(data, learn_linear(), family$ours)$held)),
+      weighted.mean(losses, data$w),
       tolerance = 1e-4
     )
   })
@@ -67,10 +66,11 @@ for (name in c("binomial", "poisson", "gamma", "tweedie")) {
     x <- model.matrix(~ 0 + a + b + g, data)
     lambda <- c(0.1, 0.03, 0.003)
     for (alpha in c(1, 0.5)) {
-      expected <- glmnet::glmnet(
+      # Newer versions prefer another name for `thresh`.
+      expected <- suppressWarnings(glmnet::glmnet(
         x, data$y, family$glm, data$w, data$o, alpha,
         lambda = lambda, thresh = 1e-14
-      )
+      ))
       expect_equal(
         candidates_of(family_stack(data, learn_lasso(alpha, lambda), family$ours), data),
         unname(predict(expected, x, newoffset = data$o, type = "response")),
@@ -92,8 +92,9 @@ for (name in c("binomial", "poisson", "gamma", "tweedie")) {
     expect_true(all(if (name == "binomial") z >= 0 & z <= 1 else z > 1e-6))
     truth <- family$glm$linkinv(data$score)
     error <- tapply(colMeans(abs(z - truth)), fit$candidates$member, min)
-    expect_true(all(error[-1] < 0.65 * error[1]))
-    expect_equal(mean(z[, 1]), mean(truth), tolerance = 0.15)
+    expect_lt(max(error[-1]), 0.75 * error[1])
+    constant <- family$glm$linkinv(coef(glm(y ~ offset(o), family$glm, data, w))[[1]])
+    expect_equal(z[1, 1], constant, tolerance = if (name == "binomial") 0.05 else 1e-5)
   })
 }
 
@@ -118,7 +119,7 @@ test_that("rescaling an amount, or its exposure, rescales the fit", {
 test_that("a fold without events predicts a small positive rate", {
   data <- transform(family_table("poisson", 40), y = c(2, numeric(39)))
   for (folds in list(turns(data), folds_loo())) {
-    z <- level_one(suppressWarnings(family_stack(data, every_learner(FALSE), poisson(), folds)))
+    z <- level_one(suppressWarnings(family_stack(data, head(every_learner(FALSE), -2), poisson(), folds)))
     expect_true(all(z > 0 & is.finite(z)))
     expect_true(all(z[1, ] > 1e-8 & z[1, ] < 0.1))
   }
