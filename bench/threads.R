@@ -1,0 +1,89 @@
+# Projects the default stack's gain from eight threads, on a Linux machine with two or more cores:
+#   Rscript bench/threads.R [PATTERN] [FOLDER]
+# It builds a copy of the package, in FOLDER if that is to be kept, which runs on one thread and
+# times each piece of work. It then plays the pieces back by the pool's rules. All time outside the
+# pool counts as serial. The playback knows nothing of shared caches, memory bandwidth or slower
+# clocks, so it is a ceiling; bench/scaling.R measures real threads.
+source("bench/shapes.R")
+arguments <- commandArgs(trailingOnly = TRUE)
+
+build_traced <- function(folder) {
+  package <- file.path(folder, "source")
+  dir.create(package, FALSE, recursive = TRUE)
+  sources <- c("DESCRIPTION", "NAMESPACE", dir(c("R", "src"), recursive = TRUE, full.names = TRUE))
+  unlink(file.path(package, "R"), recursive = TRUE)
+  system2("cp", c("--parents -u", grep("[.]s?o$", sources, value = TRUE, invert = TRUE), package))
+  makevars <- file.path(folder, "Makevars")
+  writeLines(paste(
+    "PKG_LIBS += -O2 -fpic -I. -Wl,--wrap=sr_run_jobs,--wrap=sr_parallel_for",
+    normalizePath("bench/threads-trace.c")
+  ), makevars)
+  withr::with_envvar(c(R_MAKEVARS_USER = makevars), {
+    utils::install.packages(package, folder, repos = NULL, quiet = TRUE)
+  })
+}
+
+#' The seconds that one call's pieces would take. Idle threads help the running pieces' loops, and
+#' each gives an equal part of what all could save.
+play_back <- function(pieces, threads) {
+  gain <- pieces[[paste0("saved_", threads)]] / pieces$seconds
+  left <- pieces$seconds
+  steps <- lapply(split(seq_along(left), pieces$job), function(at) split(at, pieces$step[at]))
+  jobs <- pieces[match(names(steps), pieces$job), ]
+  after <- match(jobs$after, jobs$job)
+  running <- rep(NA_integer_, threads)
+  claim <- function(is_main) {
+    is_free <- lengths(steps) > 0L & (is.na(after) | lengths(steps)[after] == 0L)
+    for (j in c(if (is_main) which(is_free & jobs$main_only), which(is_free & !jobs$main_only))) {
+      waiting <- setdiff(steps[[j]][[1L]], running)
+      if (length(waiting)) return(waiting[1L])
+    }
+    NA_integer_
+  }
+  clock <- 0
+  while (any(lengths(steps) > 0L)) {
+    for (thread in which(is.na(running))) running[thread] <- claim(thread == 1L)
+    now <- running[!is.na(running)]
+    helpers <- (threads - length(now)) / max(1, sum(gain[now] > 0))
+    pace <- 1 - gain[now] * (1 - 1 / (1 + helpers)) / (1 - 1 / threads)
+    passed <- min(left[now] * pace)
+    ended <- now[which.min(left[now] * pace)]
+    left[now] <- left[now] - passed / pace
+    clock <- clock + passed
+    running[running %in% ended] <- NA
+    j <- match(pieces$job[ended], jobs$job)
+    steps[[j]][[1L]] <- setdiff(steps[[j]][[1L]], ended)
+    if (!length(steps[[j]][[1L]])) steps[[j]][[1L]] <- NULL
+  }
+  clock
+}
+
+project <- function(data) {
+  trace <- withr::local_tempfile()
+  withr::local_envvar(STACKREG_TRACE = trace)
+  set.seed(2)
+  total <- sum(system.time(stackreg(y ~ ., data, threads = 2))[c("user.self", "sys.self")])
+  columns <- c("call", "job", "after", "main_only", "step", "seconds", "saved_2", "saved_8")
+  pieces <- utils::read.table(trace, col.names = columns)
+  outside <- total - sum(pieces$seconds)
+  speed_up <- function(threads) {
+    total / (outside + sum(sapply(split(pieces, pieces$call), play_back, threads)))
+  }
+  on_main <- pieces[pieces$main_only == 1, ]
+  c(
+    seconds = total, outside_pool = outside / total, main_only = sum(on_main$seconds) / total,
+    main_on_8 = sum(on_main$seconds - on_main$saved_8) / total,
+    two = speed_up(2), eight = speed_up(8)
+  )
+}
+
+folder <- if (length(arguments) > 1L) arguments[2L] else tempfile()
+build_traced(folder)
+library(stackreg, lib.loc = folder)
+
+set.seed(1)
+inputs <- list("2,000 rows" = friedman(2000, 15), "50,000 rows" = friedman(5e4, 15))
+inputs[paste0(names(inputs), ", two classes")] <- lapply(inputs, in_classes, 2)
+inputs <- inputs[grep(c(arguments, ".")[1L], names(inputs))]
+invisible(stackreg(y ~ ., friedman(500, 15), threads = 1)) # loads the package's code
+print(t(sapply(inputs, project)), digits = 3)
