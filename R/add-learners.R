@@ -26,7 +26,8 @@ add_learners <- function(fit, learners, data, threads = NULL) {
   target <- fit_target(fit)
   problem <- list(
     table = table, rows = cases[["rows"]], dot = cases$dot, response_column = cases$response_column,
-    lhs = if (all(cases$lhs$inputs %in% table$names)) cases$lhs
+    lhs = if (all(cases$lhs$inputs %in% table$names)) cases$lhs,
+    effort = fit$effort, monotone = fit$monotone, constrained = fit$constrained
   )
   taken <- member_labels(fit)
   fitted <- fit_members(learners, problem, target, main, fit$folds, check_threads(threads), taken)

@@ -32,7 +32,7 @@ bootstrap_weights <- function(fit, times = 200L, block = NULL, level = 0.9) {
   fit <- if (has_history) check_combination(fit) else check_whole_fit(fit)
   held <- if (has_history) history_of(fit, fit$history) else fit$held
   combiner <- fit$combiner
-  if (combiner$kind %in% c("gated", "learner")) {
+  if (!can(combiner, "stand_alone")) {
     abort("argument", "`combine_", combiner$kind, "()` has no constant weights to resample.")
   }
   tails <- (1 + c(-1, 1) * check_number(level, 0, 1)) / 2

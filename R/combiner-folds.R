@@ -1,13 +1,13 @@
 #' Folds on which to cross-validate a combiner
 #'
-#' They are the stack's own folds, merged into ten if there are more. If there are too few, as with
+#' They are the stack's own folds, merged into `most` if there are more. If there are too few, as with
 #' a holdout, the rows are cut by time, or dealt out by group. Under time a block trains only on
 #' labels that ended before it starts, so the first block is never held out.
 #'
 #' @return `list` of splits, perhaps empty, each with `train` and `test` rows of `held`.
 #' @noRd
-combiner_splits <- function(held) {
-  block <- combiner_blocks(held, 10L)
+combiner_splits <- function(held, most = 10L) {
+  block <- combiner_blocks(held, most)
   label_end <- if (is.null(held$label_end)) held$time else held$label_end
   splits <- lapply(sort(unique(block)), function(b) {
     inside <- block == b

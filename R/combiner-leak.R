@@ -15,8 +15,7 @@ harmless_gain <- 0.05
 #' @noRd
 may_read_labels <- function(blend, combiner, held, splits) {
   # One split has one set of models, and models in time never saw the labels after them.
-  if (!combiner$kind %in% c("learner", "ols", "logistic") || length(splits$test) == 1L ||
-        !is.null(held$time)) {
+  if (can(combiner, "keep_order") || length(splits$test) == 1L || !is.null(held$time)) {
     return(FALSE)
   }
   readable <- readable_labels / effective_fold_size(held, splits)

@@ -9,6 +9,23 @@ new_combiner <- function(kind, ...) {
   combiner
 }
 
+# The kinds of combiner that can
+#   keep_order    never fall as a candidate rises, since the weights they learn are not negative
+#   weigh_copies  take a row that is drawn twice as one row of twice the weight
+#   stand_alone   be refitted from `held` alone, quickly, and summed up by constant weights
+abilities <- list(
+  keep_order = c(
+    "nnls", "simplex", "logloss", "deviance", "bagged", "best", "mean", "fixed", "gated", "online"
+  ),
+  weigh_copies = c("nnls", "simplex"),
+  stand_alone = c(
+    "nnls", "simplex", "ols", "logloss", "logistic", "deviance", "bagged", "best", "mean", "fixed",
+    "online"
+  )
+)
+
+can <- function(combiner, ability) combiner$kind %in% abilities[[ability]]
+
 is_combiner <- function(x) inherits(x, "stackreg_combiner")
 
 #' @param combiner What the user gave; `NULL` means the default.
@@ -56,7 +73,7 @@ fit_combiner <- function(combiner, held, data) {
 #' @param rows `integer`, or `NULL` for all.
 #' @noRd
 fit_on_rows <- function(combiner, held, rows) {
-  if (!is.null(rows) && combiner$kind %in% c("nnls", "simplex")) {
+  if (!is.null(rows) && can(combiner, "weigh_copies")) {
     held$weights <- tabulate(rows, nrow(held$y)) * if (is.null(held$weights)) 1 else held$weights
   } else if (!is.null(rows)) {
     held <- held_rows(held, rows)

@@ -41,9 +41,11 @@ flatten_learners <- function(x, label, shape) {
 
 #' What a plan may know of the data; see `plan_learner()`
 #'
+#' @param input `list` of a `blueprint` and its `encoded` rows.
 #' @param screen `numeric(1)` from `with_screen()`, or `NULL`.
 #' @noRd
-data_shape <- function(encoded, target, splits, screen = NULL) {
+data_shape <- function(input, problem, target, splits, screen = NULL) {
+  encoded <- input$encoded
   widths <- encoded$levels
   widths[widths == 0L] <- 1L
   if (!is.null(screen)) {
@@ -52,7 +54,8 @@ data_shape <- function(encoded, target, splits, screen = NULL) {
   list(
     rows = length(splits$pool), columns = length(widths), width = sum(widths),
     family = target$family, classification = target$classification,
-    outputs = ncol(target$y), sparse = isS4(encoded$x)
+    outputs = ncol(target$y), sparse = isS4(encoded$x), effort = c(problem$effort, efforts)[1L],
+    monotone = monotone_directions(problem$monotone, problem$constrained, input$blueprint)
   )
 }
 

@@ -22,10 +22,10 @@ only_fit <- function(member) {
 #' @param main The `blueprint` and `encoded` rows of the stack's formula.
 #' @param taken `character`, labels already in use.
 #' @return `list` of `members`, their `candidates`, the level-one matrix `z` of the rows held out,
-#'   and the `blueprints` of learners with their own terms.
+#'   the `blueprints` of learners with their own terms, and the planned `cost` of one fit of each.
 #' @noRd
 fit_members <- function(learners, problem, target, main, splits, threads, taken = character()) {
-  shape <- data_shape(main$encoded, target, splits)
+  shape <- data_shape(main, problem, target, splits)
   learners <- as_library(learners, shape, taken)
   read <- learner_inputs(learners, problem, target, main, splits)
   inputs <- read$inputs
@@ -34,14 +34,16 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     learner <- learners[[i]]
     input <- read$index[i]
     if (input > 1L || !is.null(learner$screen)) {
-      shape <- data_shape(inputs[[input]]$encoded, target, splits, learner$screen)
+      shape <- data_shape(inputs[[input]], problem, target, splits, learner$screen)
     }
-    c(
+    plan <- c(
       plan_learner(learner, shape),
       list(
         place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen
       )
     )
+    check_monotone_plan(plan, shape$monotone)
+    plan
   })
   check_level_one_size(plans, target, splits)
   context <- list(
@@ -49,7 +51,9 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     lhs = problem$lhs, target = target, inputs = inputs, splits = splits, threads = threads
   )
   fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
-  c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
+  c(fitted, list(
+    blueprints = lapply(inputs[-1L], `[[`, "blueprint"), cost = sum(vapply(plans, `[[`, 0, "cost"))
+  ))
 }
 
 check_level_one_size <- function(plans, target, splits) {

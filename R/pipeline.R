@@ -7,20 +7,28 @@
 fit_stack <- function(problem, learners, scheme, combiner, threads) {
   threads <- check_threads(threads)
   problem <- with_response(problem)
+  is_default <- has_default_library(learners)
+  if (is_default) scheme <- with_default_folds(scheme, NROW(problem$outcome), problem$effort)
   combiner <- check_combiner(combiner, problem$response$family)
   check_combiner_columns(combiner, problem$table, problem$response_column)
   rows <- problem[["rows"]]
   check_class_cost(learners, problem)
   target <- problem_target(problem)
+  check_wild_response(target, rows)
   main <- learn_input(problem$spec, problem$table, rows, problem$env, target$usable)
   splits <- make_splits(scheme, problem, target, main$encoded)
   if (learns_from_rows(main$blueprint) && !identical(splits$pool, target$usable)) {
     main <- encode_for_fold(main$blueprint, problem$table, rows, splits$pool)
   }
+  problem$constrained <- monotone_columns(
+    problem$monotone, main$blueprint, problem$offsets, target$response
+  )
+  check_monotone_combiner(combiner, problem$constrained)
   fit <- list(
     format = fit_format, call = NULL, formula = problem$formula, response = target$response,
     offsets = problem$offsets, blueprints = list(main$blueprint), members = list(),
-    candidates = NULL,
+    candidates = NULL, reach = if (is_default) stack_reach(target, splits),
+    effort = problem$effort, monotone = problem$monotone, constrained = problem$constrained,
     folds = splits, cases = describe_cases(problem, target, main$encoded)
   )
   fitted <- fit_members(learners, problem, target, main, splits, threads)
@@ -43,7 +51,7 @@ check_class_cost <- function(learners, problem) {
   target <- new_target(matrix(0, 0L, outputs), problem$response)
   splits <- list(pool = seq_len(rows), test = list(seq_len(rows)))
   encoded <- list(levels = integer(max(length(problem$spec$bare), 1L)))
-  shape <- data_shape(encoded, target, splits)
+  shape <- data_shape(list(encoded = encoded), problem["effort"], target, splits)
   plans <- lapply(as_library(learners, shape), plan_learner, shape)
   check_level_one_size(plans, target, splits)
 }

@@ -119,11 +119,12 @@ predict_stack <- function(fit, table, threads) {
   outputs <- count_outputs(fit$response)
   if (blend$linear) {
     sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads)
-    return(matrix(.rowSums(sums, nrow(sums), ncol(sums))))
+    return(within_reach(matrix(.rowSums(sums, nrow(sums), ncol(sums))), fit))
   }
   wanted <- as.double(seq_along(fit$candidates$name) %in% blend$used)
   z <- predict_members(fit, table, wanted, FALSE, threads)
-  predict_blend(blend, z, outputs, table_frame(table, combiner_columns(fit$combiner)))
+  frame <- table_frame(table, combiner_columns(fit$combiner))
+  within_reach(predict_blend(blend, z, outputs, frame), fit)
 }
 
 #' Blueprints that share a column would each warn of its unseen levels

@@ -26,6 +26,7 @@ recombine <- function(fit, combiner = NULL, data = NULL, candidates = NULL, lear
   if (!any(allowed)) abort("argument", "`candidates` and `learners` leave no candidate to combine.")
   table <- if (!is.null(data)) as_table(data, "data")
   check_combiner_columns(combiner, table, fit$cases$response_column)
+  check_monotone_combiner(combiner, fit$constrained)
   has_predictors <- !is.null(table) && all(fit$blueprints[[1L]]$inputs %in% table$names)
   if (has_predictors && length(combiner_columns(combiner))) own_predictors(fit, table)
   set_blend(fit, allowing(combiner, allowed), table)

@@ -32,6 +32,7 @@
 #' @param learners One learner or a `list` of them, whose names label the candidates.
 #' @param folds A number of folds; a vector of fold ids, one for each row; an rsample set; or the
 #'   result of [folds_cv()], [folds_loo()], [folds_holdout()], [folds_time()] or [folds_manual()].
+#'   `NULL` is 10 folds, or fewer for [default_learners()] on many rows.
 #' @param combiner How the weights are learned. `NULL` gives non-negative weights that minimise
 #'   the family's loss.
 #' @param weights `numeric` case weights, or the column that holds them. A row with weight zero has
@@ -43,6 +44,10 @@
 #'   for any number.
 #' @param family The kind of outcome: `gaussian()`, `binomial()`, `poisson()`, `Gamma("log")`,
 #'   [family_tweedie()] or a family's name. `NULL` reads it from the response.
+#' @param effort `character(1)`: `"quick"`, `"standard"` or `"best"`. It sets how much work
+#'   [default_learners()] do, and no others.
+#' @param monotone Named `numeric`, such as `c(debt = 1, income = -1)`: the columns in which the
+#'   prediction may only rise, or only fall. See [stackreg-monotone].
 #' @param ... Passed from the generic to its methods, which take no further arguments.
 #' @return A fit of class `stackreg`. It is plain data, holds no predictors beyond those that a
 #'   member needs to predict, and can be saved with [saveRDS()].
@@ -63,10 +68,11 @@ stackreg <- function(x, ...) {
 
 #' @rdname stackreg
 #' @export
-stackreg.formula <- function(formula, data = NULL, learners = default_learners(), folds = 10,
+stackreg.formula <- function(formula, data = NULL, learners = default_learners(), folds = NULL,
                              combiner = NULL, weights = NULL, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                             threads = NULL, ..., family = NULL) {
+                             threads = NULL, ..., family = NULL, effort = "standard",
+                             monotone = NULL) {
   check_dots_empty(...)
   problem <- formula_problem(check_formula(formula), data)
   stack_call(problem, environment(), parent.frame(), match.call())
@@ -74,10 +80,11 @@ stackreg.formula <- function(formula, data = NULL, learners = default_learners()
 
 #' @rdname stackreg
 #' @export
-stackreg.default <- function(x, y, learners = default_learners(), folds = 10, combiner = NULL,
+stackreg.default <- function(x, y, learners = default_learners(), folds = NULL, combiner = NULL,
                              weights = NULL, subset = NULL,
                              na.action = NULL, # nolint: object_name_linter. The name is lm()'s.
-                             threads = NULL, ..., family = NULL) {
+                             threads = NULL, ..., family = NULL, effort = "standard",
+                             monotone = NULL) {
   check_xy(x, y)
   check_dots_empty(...)
   stack_call(xy_problem(x, y, substitute(y)), environment(), parent.frame(), match.call())
@@ -107,6 +114,8 @@ check_xy <- function(x, y) {
 read_arguments <- function(problem, arguments, caller, schemes) {
   by_formula <- !is.null(problem$formula)
   problem$family <- check_family(arguments$family)
+  problem$effort <- check_choice(arguments$effort, efforts, "effort")
+  problem$monotone <- check_monotone(arguments$monotone)
   table <- problem$table
   # Fold ids are arguments themselves, so only the call shows whether they name a column.
   ids <- lapply(which(vapply(schemes, `[[`, "", "kind") == "ids"), function(i) {

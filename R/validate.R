@@ -15,6 +15,7 @@ check_fit <- function(fit, name = deparse(substitute(fit))) {
   intact(is.list(fit$candidates) && is.character(fit$candidates$name), "candidates")
   intact(is.list(fit$response) && is_sound_family(fit$response$family), "response")
   intact(is.list(fit$cases), "cases")
+  intact(is.null(fit$reach) || is_finite_doubles(fit$reach, 2L), "reach")
   owners <- fit$candidates$member
   intact(is.integer(owners) && length(owners) == length(fit$candidates$name), "candidates")
   for (m in seq_along(fit$members)) {
