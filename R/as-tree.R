@@ -118,6 +118,7 @@ node_values <- function(fit, at, walk) {
   member <- fit$members[[at]]
   model <- only_fit(member)$model
   means <- t(matrix(model$value, outputs))[walk$node, , drop = FALSE]
+  if (!is.null(model[["least_mean"]])) means[] <- pmax(means, model$least_mean)
   parent_enters <- c(0L, model$enters[walk$node[walk$parent[-1L]]])
   z <- lapply(fit$blend$used, function(candidate) {
     if (!candidate %in% member$candidates) {

@@ -16,9 +16,9 @@
 #' | One interaction | 10,000 columns or 1,000,000 levels |
 #'
 #' @section Options:
-#' * `stackreg.threads`: the default number of threads, 2 if unset. Results are the same for any
-#'   number. Small jobs and forked processes use one. A threaded BLAS has its own setting; on Linux,
-#'   OpenBLAS is held to one thread while learners that use threads are fitted.
+#' * `stackreg.threads`: the default number of threads; see [stackreg()] for what holds if it is
+#'   unset. Small jobs use one. A threaded BLAS has its own setting; on Linux, OpenBLAS is held to
+#'   one thread while learners that use threads are fitted.
 #' * `stackreg.max_bytes`: the limit on the level-one matrix and on trees, `16e9` if unset. The
 #'   limit on sparse predictors made dense is an eighth of it.
 #' * `stackreg.progress`: whether long fits report progress; `interactive()` if unset.

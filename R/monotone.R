@@ -101,7 +101,7 @@ monotone_directions <- function(monotone, columns, blueprint) {
 }
 
 check_monotone_plan <- function(plan, directions) {
-  if (any(directions != 0L) && is.null(plan[["monotone"]])) {
+  if (any(directions != 0L) && !isTRUE(plan[["monotone"]])) {
     abort(
       "argument", quoted(plan$label), " cannot be made monotone; see ?\"stackreg-monotone\" for ",
       "the learners that can."

@@ -42,7 +42,7 @@ breiman_simulation <- function(repetitions = 250L, r = c(-0.7, 0, 0.7), h = 1:5,
       learn_ridge(0.1 * (1:40)^2, intercept = FALSE, standardize = FALSE)
     )
   )
-  scores <- map_tasks(design, simulate_once, study, threads = check_threads(threads), fork = TRUE)
+  scores <- map_tasks(design, simulate_once, study, threads = usable_threads(check_threads(threads)), fork = TRUE)
   scores <- matrix(unlist(scores, use.names = FALSE), 2L)
   methods <- names(study$methods)
   each <- length(methods) * length(folds)

@@ -40,8 +40,11 @@
 #' @param subset `logical` or `integer`: the rows to use, as in [lm()].
 #' @param na.action `NULL` drops only rows without a response. A `function` such as [na.omit()] is
 #'   given the response, terms and weights, as in [lm()], and may drop rows or fill in columns.
-#' @param threads `integer(1)`; `NULL` is `getOption("stackreg.threads", 2)`. Results are the same
-#'   for any number.
+#' @param threads `integer(1)`. Results are the same for any number. `NULL` is
+#'   `getOption("stackreg.threads")`, or else the environment variable `OMP_NUM_THREADS`, or else
+#'   half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's worker). A fit
+#'   never uses more than those cores or `OMP_THREAD_LIMIT`; it uses at most two under `R CMD check`,
+#'   and one in a forked process or on a worker that stackreg sent it to.
 #' @param family The kind of outcome: `gaussian()`, `binomial()`, `poisson()`, `Gamma("log")`,
 #'   [family_tweedie()] or a family's name. `NULL` reads it from the response.
 #' @param effort `character(1)`: `"quick"`, `"standard"` or `"best"`. It sets how much work

@@ -66,14 +66,23 @@ no influence on the fit.}
 \item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} is
 given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may drop rows or fill in columns.}
 
-\item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
-for any number.}
+\item{threads}{\code{integer(1)}. Results are the same for any number. \code{NULL} is
+\code{getOption("stackreg.threads")}, or else the environment variable \code{OMP_NUM_THREADS}, or else
+half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's worker). A fit
+never uses more than those cores or \code{OMP_THREAD_LIMIT}; it uses at most two under \verb{R CMD check},
+and one in a forked process or on a worker that stackreg sent it to.}
 
 \item{outer}{The outer folds, in any of the same forms. A number, 5 if left out, follows the
 groups or the time of \code{folds}.}
 
 \item{family}{The kind of outcome: \code{gaussian()}, \code{binomial()}, \code{poisson()}, \code{Gamma("log")},
 \code{\link[=family_tweedie]{family_tweedie()}} or a family's name. \code{NULL} reads it from the response.}
+
+\item{effort}{\code{character(1)}: \code{"quick"}, \code{"standard"} or \code{"best"}. It sets how much work
+\code{\link[=default_learners]{default_learners()}} do, and no others.}
+
+\item{monotone}{Named \code{numeric}, such as \code{c(debt = 1, income = -1)}: the columns in which the
+prediction may only rise, or only fall. See \link{stackreg-monotone}.}
 
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }

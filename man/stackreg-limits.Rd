@@ -24,9 +24,9 @@ on its help page.
 \section{Options}{
 
 \itemize{
-\item \code{stackreg.threads}: the default number of threads, 2 if unset. Results are the same for any
-number. Small jobs and forked processes use one. A threaded BLAS has its own setting; on Linux,
-OpenBLAS is held to one thread while learners that use threads are fitted.
+\item \code{stackreg.threads}: the default number of threads; see \code{\link[=stackreg]{stackreg()}} for what holds if it is
+unset. Small jobs use one. A threaded BLAS has its own setting; on Linux, OpenBLAS is held to
+one thread while learners that use threads are fitted.
 \item \code{stackreg.max_bytes}: the limit on the level-one matrix and on trees, \code{16e9} if unset. The
 limit on sparse predictors made dense is an eighth of it.
 \item \code{stackreg.progress}: whether long fits report progress; \code{interactive()} if unset.

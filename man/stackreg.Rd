@@ -12,28 +12,32 @@ stackreg(x, ...)
   formula,
   data = NULL,
   learners = default_learners(),
-  folds = 10,
+  folds = NULL,
   combiner = NULL,
   weights = NULL,
   subset = NULL,
   na.action = NULL,
   threads = NULL,
   ...,
-  family = NULL
+  family = NULL,
+  effort = "standard",
+  monotone = NULL
 )
 
 \method{stackreg}{default}(
   x,
   y,
   learners = default_learners(),
-  folds = 10,
+  folds = NULL,
   combiner = NULL,
   weights = NULL,
   subset = NULL,
   na.action = NULL,
   threads = NULL,
   ...,
-  family = NULL
+  family = NULL,
+  effort = "standard",
+  monotone = NULL
 )
 }
 \arguments{
@@ -48,7 +52,8 @@ stackreg(x, ...)
 \item{learners}{One learner or a \code{list} of them, whose names label the candidates.}
 
 \item{folds}{A number of folds; a vector of fold ids, one for each row; an rsample set; or the
-result of \code{\link[=folds_cv]{folds_cv()}}, \code{\link[=folds_loo]{folds_loo()}}, \code{\link[=folds_holdout]{folds_holdout()}}, \code{\link[=folds_time]{folds_time()}} or \code{\link[=folds_manual]{folds_manual()}}.}
+result of \code{\link[=folds_cv]{folds_cv()}}, \code{\link[=folds_loo]{folds_loo()}}, \code{\link[=folds_holdout]{folds_holdout()}}, \code{\link[=folds_time]{folds_time()}} or \code{\link[=folds_manual]{folds_manual()}}.
+\code{NULL} is 10 folds, or fewer for \code{\link[=default_learners]{default_learners()}} on many rows.}
 
 \item{combiner}{How the weights are learned. \code{NULL} gives non-negative weights that minimise
 the family's loss.}
@@ -61,11 +66,20 @@ no influence on the fit.}
 \item{na.action}{\code{NULL} drops only rows without a response. A \code{function} such as \code{\link[=na.omit]{na.omit()}} is
 given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may drop rows or fill in columns.}
 
-\item{threads}{\code{integer(1)}; \code{NULL} is \code{getOption("stackreg.threads", 2)}. Results are the same
-for any number.}
+\item{threads}{\code{integer(1)}. Results are the same for any number. \code{NULL} is
+\code{getOption("stackreg.threads")}, or else the environment variable \code{OMP_NUM_THREADS}, or else
+half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's worker). A fit
+never uses more than those cores or \code{OMP_THREAD_LIMIT}; it uses at most two under \verb{R CMD check},
+and one in a forked process or on a worker that stackreg sent it to.}
 
 \item{family}{The kind of outcome: \code{gaussian()}, \code{binomial()}, \code{poisson()}, \code{Gamma("log")},
 \code{\link[=family_tweedie]{family_tweedie()}} or a family's name. \code{NULL} reads it from the response.}
+
+\item{effort}{\code{character(1)}: \code{"quick"}, \code{"standard"} or \code{"best"}. It sets how much work
+\code{\link[=default_learners]{default_learners()}} do, and no others.}
+
+\item{monotone}{Named \code{numeric}, such as \code{c(debt = 1, income = -1)}: the columns in which the
+prediction may only rise, or only fall. See \link{stackreg-monotone}.}
 
 \item{y}{The response: a vector with one value for each row of \code{x}.}
 }

@@ -4,7 +4,6 @@
 #include <Rinternals.h>
 
 #include "core/simd.h"
-#include "core/threads.h"
 
 SEXP C_weighted_sum(SEXP, SEXP, SEXP);
 SEXP C_add_logits(SEXP, SEXP, SEXP, SEXP);
@@ -78,6 +77,5 @@ attribute_visible void R_init_stackreg(DllInfo *dll) {
   R_registerRoutines(dll, NULL, entries, NULL, NULL);
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
-  sr_threads_init();
   sr_choose_kernels(true);
 }

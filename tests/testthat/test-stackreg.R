@@ -14,7 +14,10 @@ test_that("level-one data, weights and predictions equal plain-R refits", {
   )
   expect_equal(predict(fit, data, type = "candidates"), plain(data, data), ignore_attr = TRUE)
   expect_equal(predict(fit, data), drop(plain(data, data) %*% coef(fit)), ignore_attr = TRUE)
-  expect_equal(fitted(fit), drop(z %*% coef(fit)))
+  for (rows in fold_splits(fit)$test) {
+    without <- solve_nnls(z[-rows, ], data$y[-rows])
+    expect_equal(fitted(fit)[rows], drop(z[rows, ] %*% coef(without)), ignore_attr = TRUE)
+  }
   expect_equal(fitted(fit) + residuals(fit), data$y)
   expect_identical(nobs(fit), 60L)
 })
@@ -92,7 +95,7 @@ test_that("print names the members in words and calls the stack's loss optimisti
   expect_match(printed, "^  0[.][0-9]{3}  tree, [0-9]+ leaves$", all = FALSE)
   expect_match(printed, "stack [(]optimistic", all = FALSE)
   overview <- summary(fit)
-  expect_equal(overview$stack_loss, mean(residuals(fit)^2))
+  expect_equal(overview$stack_loss, mean((data$y - level_one(fit) %*% coef(fit))^2))
   expect_equal(
     overview$candidates$loss, colMeans((level_one(fit) - toy_table(200)$y)^2), ignore_attr = TRUE
   )
