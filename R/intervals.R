@@ -61,7 +61,7 @@ check_calibration <- function(calibration) {
 #' @return The result of `tabulate_margins()`, or `NULL` for classes.
 #' @noRd
 calibrate <- function(fit) {
-  if (fit$held$classification) {
+  if (has_classes(fit$response)) {
     return(NULL)
   }
   if (is.null(fit$blend$calibration)) {

@@ -46,9 +46,9 @@ draw_gaps <- function(z, held, known) {
     )
   }
   missing <- is.na(z)
-  # Errors are far less alike than forecasts, and do not feel a shift of the outcome.
-  values <- if (held$classification) as_logits(z, held$outputs) else z - held$y[, 1L]
   learned <- seq_len(known)
+  scores <- unbounded_scale(held, z[learned, ])
+  values <- scores$from_forecasts(z)
   shares <- row_shares(list(y = held$y[learned, , drop = FALSE], weights = held$weights[learned]))
   guess <- guess_gaps(values, held$outputs, shares)
   values <- cbind(guess$values, held$y)
@@ -63,10 +63,30 @@ draw_gaps <- function(z, held, known) {
   )
   lapply(c(above = 1, below = -1), function(sign) {
     drawn <- (filled$values + sign * filled$noise) * scale + centre
-    drawn <- drawn[, seq_len(ncol(z)), drop = FALSE]
-    drawn <- if (held$classification) from_logits(drawn, held$outputs) else drawn + held$y[, 1L]
+    drawn <- scores$to_forecasts(drawn[, seq_len(ncol(z)), drop = FALSE])
     replace(z, missing, drawn[missing])
   })
+}
+
+#' A scale on which forecasts can be normal
+#'
+#' @param known The forecasts that may be learned from.
+#' @return `list` of the functions `from_forecasts` and `to_forecasts`.
+#' @noRd
+unbounded_scale <- function(held, known) {
+  traits <- traits(held$family)
+  if (traits$is_quadratic) {
+    # Errors are far less alike than forecasts, and do not feel a shift of the outcome.
+    list(from_forecasts = function(z) z - held$y[, 1L], to_forecasts = function(x) x + held$y[, 1L])
+  } else if (traits$is_probability) {
+    list(
+      from_forecasts = function(z) as_logits(z, held$outputs),
+      to_forecasts = function(x) from_logits(x, held$outputs)
+    )
+  } else {
+    least <- max(1e-4 * mean(known, na.rm = TRUE), 1e-100)
+    list(from_forecasts = function(z) log(pmax(z, least)), to_forecasts = exp)
+  }
 }
 
 #' Weighted means of the columns' values in the first rows, one for each of `shares`
@@ -121,10 +141,8 @@ compress_history <- function(held) {
   factored <- qr(sqrt(shares) * (values - rep(means, each = nrow(values))), LAPACK = TRUE)
   root <- qr.R(factored)[, order(factored$pivot), drop = FALSE]
   rows <- sqrt(nrow(root)) * rbind(root, -root) + rep(means, each = 2L * nrow(root))
-  list(
-    z = rows[, -ncol(rows), drop = FALSE], y = rows[, ncol(rows), drop = FALSE],
-    classification = FALSE, outputs = 1L, names = held$names, cases = count_cases(held)
-  )
+  target <- new_target(rows[, ncol(rows), drop = FALSE], list(family = held$family))
+  c(new_held(rows[, -ncol(rows), drop = FALSE], target, held$names), cases = count_cases(held))
 }
 
 #' @param forecasts `list` of `z`, and `complete` if all the rows that it came from have no gap.

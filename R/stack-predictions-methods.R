@@ -22,8 +22,8 @@ predict.stackreg_predictions <- function(object, newdata = NULL, type = c("respo
                                          data = newdata, ...) {
   check_dots_empty(...)
   type <- check_choice(type, c("response", "class"))
-  check_combination(object)
-  if (type == "class" && !object$all$classification) {
+  object <- check_combination(object)
+  if (type == "class" && !has_classes(object$response)) {
     abort("argument", "`type = \"class\"` needs a factor, text or logical `y`.")
   }
   values <- if (is.null(newdata)) {
@@ -37,6 +37,7 @@ predict.stackreg_predictions <- function(object, newdata = NULL, type = c("respo
 }
 
 check_combination <- function(fit) {
+  fit <- migrate(fit)
   if (!is.list(fit$all) || !is.list(fit$held) || !is_combiner(fit$combiner)) {
     abort("damaged", "The fit is damaged: its forecasts or combiner are missing.")
   }
@@ -65,7 +66,7 @@ combine_by_pattern <- function(fit, forecasts, data) {
     rowSums(!present[, fit$blend$used, drop = FALSE]) == 0
   present[keeps_blend, ] <- rep(held$available, each = sum(keeps_blend))
   patterns <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
-  is_quadratic <- !held$classification && !kind %in% c("gated", "learner")
+  is_quadratic <- traits(held$family)$is_quadratic && !kind %in% c("gated", "learner")
   if (is_quadratic && length(patterns) > 20L && nrow(held$z) > 4L * ncol(z)) {
     held <- compress_history(held)
   }
@@ -87,7 +88,7 @@ combine_by_pattern <- function(fit, forecasts, data) {
 #' @rdname predict.stackreg_predictions
 #' @export
 coef.stackreg_predictions <- function(object, latest = FALSE, ...) {
-  check_combination(object)
+  object <- check_combination(object)
   if (check_flag(latest) || is.null(object$window)) {
     stats::setNames(object$blend$weights, object$all$names)
   } else {
@@ -102,7 +103,8 @@ fitted.stackreg_predictions <- function(object, ...) predict.stackreg_prediction
 #' @rdname predict.stackreg_predictions
 #' @export
 residuals.stackreg_predictions <- function(object, ...) {
-  as_values(object$all$y - combined_history(check_combination(object)), object, NULL)
+  object <- check_combination(object)
+  as_values(object$all$y - combined_history(object), object, NULL)
 }
 
 #' @rdname predict.stackreg_predictions

@@ -1,24 +1,85 @@
 # Reading forecasts that already exist, with their outcomes and times.
 
+#' @param family The result of `check_family()`.
 #' @return `list` of the `response`, whether the forecasters were `named`, and `all` rows as `held`.
 #' @noRd
-read_forecasts <- function(z, outcome, weights) {
-  levels <- levels(outcome)
-  response <- list(name = "y", levels = levels, declared = levels, ordered = is.ordered(outcome))
+read_forecasts <- function(z, outcome, weights, family) {
+  response <- describe_outcomes(outcome, family)
   forecasts <- as_forecasts(z, "z", response)
+  # Forecasts of zeros and ones need not be probabilities.
+  if (is.null(family) && is.numeric(outcome) && !is.na(impossible_forecast(forecasts, response))) {
+    response <- describe_outcomes(outcome, new_family("gaussian"))
+  }
+  list(
+    response = response, named = forecasts$named,
+    all = with_outcomes(forecasts, outcome, weights, response)
+  )
+}
+
+describe_outcomes <- function(outcome, family) {
+  if (is.factor(outcome)) {
+    if (nlevels(outcome) < 2L) {
+      abort("data", "`y` has only one class; give it as a factor with all its levels.")
+    }
+    # There are forecasts of every class, also of those that have not occurred.
+    outcome <- factor(levels(outcome), levels(outcome), ordered = is.ordered(outcome))
+  }
+  if (anyNA(outcome)) outcome <- take_rows(outcome, which(!is_unknown(outcome)))
+  if (length(outcome) == 0L) abort_without_history()
+  describe_response(list(outcome = outcome, name = "y", family = family))
+}
+
+abort_without_history <- function() {
+  abort("data", "No row has an outcome, a forecast and a positive weight.")
+}
+
+#' @param forecasts The result of `as_forecasts()`.
+#' @return `held`, with `NA` in `y` where the outcome is unknown, and whether it is `complete`.
+#' @noRd
+with_outcomes <- function(forecasts, outcome, weights, response) {
   count <- nrow(forecasts$z)
   check_row_count(outcome, "y", count)
   if (!is.null(weights)) check_row_count(weights, "weights", count)
-  if (is.factor(outcome) && length(levels) < 2L) {
-    abort("data", "`y` has only one class; give it as a factor with all its levels.")
+  check_possible_forecasts(forecasts, response)
+  target <- if (anyNA(outcome)) {
+    read_known(outcome, response, weights, which(!is_unknown(outcome)))
+  } else {
+    read_target(outcome, response, weights)
   }
-  y <- if (is.factor(outcome)) class_indicators(outcome, levels) else matrix(outcome)
-  check_sizes(y, "y", NULL, FALSE)
-  list(response = response, named = forecasts$named, all = list(
-    z = forecasts$z, y = y, weights = weights, classification = is.factor(outcome),
-    outputs = ncol(y), names = forecasts$names, rows = seq_len(count),
-    complete = forecasts$complete
-  ))
+  c(new_held(forecasts$z, target, forecasts$names), list(complete = forecasts$complete))
+}
+
+read_known <- function(outcome, response, weights, known) {
+  y <- matrix(NA_real_, NROW(outcome), count_outputs(response))
+  if (length(known)) {
+    read <- read_target(take_rows(outcome, known), response, weights[known], rows = known)
+    y[known, ] <- read$y
+    if (!is.null(read$weights)) {
+      weights <- replace(if (is.null(weights)) rep(1, nrow(y)) else weights, known, read$weights)
+    }
+  }
+  new_target(y, response, weights)
+}
+
+#' The first forecaster with a value that no mean of the family has, or `NA`
+#' @noRd
+impossible_forecast <- function(forecasts, response) {
+  range <- traits(response$family)$range
+  if (all(is.infinite(range))) {
+    return(NA)
+  }
+  outside <- colSums(forecasts$z < range[1L] | forecasts$z > range[2L], na.rm = TRUE) > 0
+  rep(forecasts$names, each = count_outputs(response))[which(outside)[1L]]
+}
+
+check_possible_forecasts <- function(forecasts, response) {
+  name <- impossible_forecast(forecasts, response)
+  if (!is.na(name)) {
+    abort(
+      "data", "`y` has the ", format(response$family), " family, so ", quoted(name), " must hold ",
+      if (traits(response$family)$is_probability) "probabilities." else "numbers from zero up."
+    )
+  }
 }
 
 #' @param name `character(1)`, the argument's name.
@@ -35,13 +96,6 @@ as_forecasts <- function(z, name, response) {
   names <- usable_names(c(labels), ncol(z) / outputs)
   ordinary <- .Call(C_is_ordinary, z)
   if (!ordinary) check_sizes(z, rep(names, each = outputs), NULL, FALSE)
-  if (!is.null(response$levels) && any(z < 0 | z > 1, na.rm = TRUE)) {
-    column <- which(colSums(z < 0 | z > 1, na.rm = TRUE) > 0)[1L]
-    abort(
-      "data", "`y` holds classes, so ", quoted(rep(names, each = outputs)[column]),
-      " must hold probabilities."
-    )
-  }
   list(z = z, names = names, named = !is.null(labels), complete = ordinary || !anyNA(z))
 }
 
@@ -123,5 +177,6 @@ new_forecasts <- function(fit, newdata) {
       ", but the fit has ", length(names), "."
     )
   }
+  check_possible_forecasts(forecasts, fit$response)
   forecasts
 }

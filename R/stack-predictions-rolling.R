@@ -98,7 +98,7 @@ roll_least_squares <- function(combiner, held, first, end, z, present) {
 }
 
 roll_by_loss <- function(combiner, held, first, end, z, present) {
-  losses <- matrix(row_losses(held$z, held$y, held$classification), nrow(held$y))
+  losses <- matrix(row_losses(held$z, held), nrow(held$y))
   if (!is.null(held$weights)) losses <- losses * held$weights
   losses <- .Call(C_window_sums, losses, first, end)
   weights <- matrix(0, nrow(z), ncol(losses))
@@ -117,7 +117,7 @@ with_weighted_sums <- function(weights, z, held) {
   predicted <- weighted_sum(z, weights, held$outputs)
   list(
     weights = weights,
-    predicted = if (held$classification) as_probabilities(predicted) else predicted
+    predicted = if (traits(held$family)$is_probability) as_probabilities(predicted) else predicted
   )
 }
 

@@ -3,7 +3,8 @@
 #' @rdname predict.stackreg_predictions
 #' @export
 print.stackreg_predictions <- function(x, digits = 4L, ...) {
-  all <- check_combination(x)$all
+  x <- check_combination(x)
+  all <- x$all
   rolls <- !is.null(x$window)
   gaps <- sum(!is_present(all$z, all$outputs))
   writeLines(c(
@@ -43,7 +44,7 @@ describe_record <- function(fit, digits) {
   all$z <- cbind(combined, average)
   figures <- format(candidate_losses(held_rows(all, rows)), digits = digits)
   c(
-    "", paste0("On ", counted(length(rows), "row"), ", ", loss_name(all$classification), ":"),
+    "", paste0("On ", counted(length(rows), "row"), ", ", traits(all$family)$loss_name, ":"),
     paste0(
       "  ", figures[1L], "  combined (", if (is.null(fit$window)) "optimistic" else "out of sample",
       ")"

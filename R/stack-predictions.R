@@ -9,7 +9,7 @@
 #' row with no forecast gets `NA`.
 #'
 #' Gaps in the history cost no rows. A multivariate normal model of the outcomes and the forecasts
-#' (or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
+#' (or their links) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
 #' half its weight, in which the gaps hold their expectations plus and minus a draw of their errors.
 #' So a forecaster is judged only on what it did forecast, and gets no credit for the others'
 #' consensus. The draws are fixed and use none of R's random numbers. This assumes that whether a
@@ -32,8 +32,7 @@
 #'   the same times.
 #' @param y The outcomes: numbers, or a factor, character or logical vector. `NA` is an outcome that
 #'   is not known.
-#' @param combiner A combiner. `NULL` is [combine_nnls()] for numbers and [combine_logloss()] for
-#'   classes.
+#' @param combiner A combiner. `NULL` is the family's default.
 #' @param weights `numeric` case weights, or `NULL`.
 #' @param window `NULL` for one set of weights; a number of rows for rolling weights; or `Inf` for
 #'   an expanding window.
@@ -46,6 +45,9 @@
 #' @param min_rows `integer(1)`: rows with fewer matured outcomes get `NA` weights. `NULL` is
 #'   `window`, or for an expanding window twice the number of forecasters.
 #' @param data A data frame with a row for each forecast, for [combine_gated()].
+#' @param family As in [stackreg()]; see [stackreg-families]. Zeros and ones are binomial by default
+#'   if the forecasts are probabilities. There is no offset: forecasts of counts are for each row's
+#'   own exposure.
 #' @return A `stackreg_predictions` object; see [predict.stackreg_predictions()] for its methods,
 #'   and [bootstrap_weights()].
 #' @examples
@@ -60,14 +62,15 @@
 #' plot(stack_predictions(z, y, combine_simplex(), window = 100, horizon = 2))
 #' @export
 stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NULL, time = NULL,
-                              label_end = NULL, horizon = 1L, min_rows = NULL, data = NULL) {
+                              label_end = NULL, horizon = 1L, min_rows = NULL, data = NULL,
+                              family = NULL) {
   if (missing(z) || missing(y)) abort("argument", "Give the forecasts `z` and their outcomes `y`.")
   series <- list(z = z, y = y, weights = weights, time = time, label_end = label_end, data = data)
   times <- NULL
   for (name in names(series)) times <- shared_times(times, series[[name]], name)
-  fit <- read_forecasts(z, as_response(y, "y"), check_weights(weights, NULL))
+  fit <- read_forecasts(z, as_response(y, "y"), check_weights(weights, NULL), check_family(family))
   all <- fit$all
-  fit$combiner <- check_combiner(combiner, all$classification)
+  fit$combiner <- check_combiner(combiner, all$family)
   fit$data <- gate_frame(fit$combiner, data, nrow(all$y))
   if (!is.null(window) || !is.null(time) || !is.null(label_end) || !missing(horizon)) {
     times <- forecast_times(time, label_end, check_count(horizon), nrow(all$y))
@@ -88,7 +91,8 @@ stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NU
   if (is.null(fit$blend)) {
     abort("data", "Every forecaster with a fixed weight has too few forecasts in the history.")
   }
-  fit$blend$fitted <- NULL
+  fit$blend$honest <- NULL
+  fit$format <- fit_format
   structure(fit, class = "stackreg_predictions")
 }
 
@@ -101,7 +105,7 @@ usable_history <- function(all) {
   usable <- !is.na(all$y[, 1L])
   if (!is.null(all$weights)) usable <- usable & all$weights > 0
   if (has_gaps(all)) usable <- usable & rowSums(!is.na(all$z)) > 0
-  if (!any(usable)) abort("data", "No row has an outcome, a forecast and a positive weight.")
+  if (!any(usable)) abort_without_history()
   which(usable)
 }
 

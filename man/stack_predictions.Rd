@@ -14,7 +14,8 @@ stack_predictions(
   label_end = NULL,
   horizon = 1L,
   min_rows = NULL,
-  data = NULL
+  data = NULL,
+  family = NULL
 )
 }
 \arguments{
@@ -26,8 +27,7 @@ the same times.}
 \item{y}{The outcomes: numbers, or a factor, character or logical vector. \code{NA} is an outcome that
 is not known.}
 
-\item{combiner}{A combiner. \code{NULL} is \code{\link[=combine_nnls]{combine_nnls()}} for numbers and \code{\link[=combine_logloss]{combine_logloss()}} for
-classes.}
+\item{combiner}{A combiner. \code{NULL} is the family's default.}
 
 \item{weights}{\code{numeric} case weights, or \code{NULL}.}
 
@@ -47,6 +47,10 @@ distinct times (or rows) later.}
 \code{window}, or for an expanding window twice the number of forecasters.}
 
 \item{data}{A data frame with a row for each forecast, for \code{\link[=combine_gated]{combine_gated()}}.}
+
+\item{family}{As in \code{\link[=stackreg]{stackreg()}}; see \link{stackreg-families}. Zeros and ones are binomial by default
+if the forecasts are probabilities. There is no offset: forecasts of counts are for each row's
+own exposure.}
 }
 \value{
 A \code{stackreg_predictions} object; see \code{\link[=predict.stackreg_predictions]{predict.stackreg_predictions()}} for its methods,
@@ -63,7 +67,7 @@ again for those present, once for each pattern. Fixed weights are scaled up to t
 row with no forecast gets \code{NA}.
 
 Gaps in the history cost no rows. A multivariate normal model of the outcomes and the forecasts
-(or their logits) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
+(or their links) is fitted by the EM algorithm. Each incomplete row then becomes two rows of
 half its weight, in which the gaps hold their expectations plus and minus a draw of their errors.
 So a forecaster is judged only on what it did forecast, and gets no credit for the others'
 consensus. The draws are fixed and use none of R's random numbers. This assumes that whether a

@@ -31,6 +31,8 @@ SEXP C_fill_gaps(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_fit_runs(SEXP, SEXP, SEXP, SEXP);
 SEXP C_losses(SEXP, SEXP, SEXP);
 SEXP C_net_gradient(SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_weigh_online(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
+SEXP C_track_quantile(SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_predict_members(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_least_squares(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP C_log_loss(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
@@ -67,6 +69,8 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_fit_runs, 4),
     ENTRY(C_losses, 3),
     ENTRY(C_net_gradient, 5),
+    ENTRY(C_weigh_online, 6),
+    ENTRY(C_track_quantile, 5),
     ENTRY(C_predict_members, 7),
     ENTRY(C_least_squares, 7),
     ENTRY(C_log_loss, 6),
