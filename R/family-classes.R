@@ -12,12 +12,13 @@ binomial_traits <- list(
     both <- events + (1 - y) * stats::plogis(offset)
     list(events / both, 2 * weights * as.vector(both))
   },
+  variance_powers = function(family) c(1, 1), is_count = function(family) FALSE,
   combiner = function() combine_logloss(), sum_kind = "shares",
   as_stats = function(family) stats::binomial()
 )
 
 multinomial_traits <- utils::modifyList(binomial_traits, list(
-  link = log, with_offset = NULL, working_data = NULL,
+  link = log, with_offset = NULL, working_data = NULL, variance_powers = function(family) c(1, 0),
   impossible = function(outcome, family, weights) {
     if (!is.factor(outcome)) list(rows = 1L, needs = "classes; make it a factor")
   }

@@ -11,6 +11,8 @@ tweedie_traits <- list(
   working_data = function(y, weights, offset, family) {
     list(y * exp(-offset), weights * exp(offset * (2 - family$power)))
   },
+  variance_powers = function(family) c(family$power, 0),
+  is_count = function(family) family$name == "poisson",
   combiner = function() combine_deviance(), sum_kind = "sum",
   as_stats = function(family) stats_tweedie(family)
 )

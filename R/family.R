@@ -11,6 +11,8 @@
 #                     family `needs`
 #   with_offset       function(means, offset): from means at offset zero to those at the offset
 #   working_data      function(y, weights, offset, family): `y` and `weights` that absorb the offset
+#   variance_powers   function(family): `a` and `b`, where the variance goes as mean^a (1 - mean)^b
+#   is_count          function(family): whether outcomes are whole numbers
 #   combiner          function(): the default
 #   sum_kind          the kind of blend that makes any weighted sum a possible mean
 #   as_stats          function(family): what outside learners are told
