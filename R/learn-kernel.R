@@ -73,7 +73,7 @@ kernel_is_cheap <- function(shape) shape$rows <= 3000 / sqrt(shape$outputs)
 plan_learner.stackreg_kernel <- function(learner, shape) {
   settings <- learner$settings
   lambda <- settings$lambda
-  if (is.null(lambda)) lambda <- 3 / 10^(if (shape$classification) 0:3 else 0:5)
+  if (is.null(lambda)) lambda <- 3 / 10^(if (traits(shape$family)$is_probability) 0:3 else 0:5)
   centres <- settings$landmarks
   if (is.null(centres)) centres <- if (kernel_is_cheap(shape)) 3000 else 400
   bandwidth <- settings$bandwidth

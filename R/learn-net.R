@@ -1,49 +1,98 @@
-#' A small neural network
+#' A neural network
 #'
-#' One hidden layer of sigmoid-weighted linear units, `z / (1 + exp(-z))`, trained on squared error
-#' or log loss by Adamax on small random batches. Each checkpoint is a candidate, and averages the
-#' parameters over the later half of the steps since the one before.
+#' Layers of sigmoid-weighted linear units, `z / (1 + exp(-z))`, trained on the family's likelihood
+#' by Adam on small random batches. Training runs in cycles, in each of which the rate rises and
+#' then falls to zero. The end of each cycle is a candidate.
 #'
-#' Inputs are prepared as for [learn_kernel()] and held within six standard deviations; a numeric
-#' response is standardised. The network works in single precision. Results depend on the seed.
+#' @section Inputs:
+#' Numbers are scaled as for [learn_kernel()], held within six standard deviations, and multiplied
+#' by a learned scale, which lets the network drop the ones that do not matter.
 #'
-#' @param hidden `integer(1)`, the hidden units, up to 1,024. Multiples of 16 waste no time.
-#' @param epochs `numeric`, the passes over the training rows at each checkpoint; fractions are
-#'   allowed. `NULL` gives seven checkpoints, which end at 150 passes for small data, and at 4 for a
-#'   million rows or 5,000 columns.
-#' @param decay `numeric(1)`, the penalty on half the sum of the squared parameters, against the sum
-#'   of the rows' half squared errors or log losses.
-#' @param rate `numeric(1)`, about the most that a step changes a parameter. Past 50 inputs it is
-#'   lowered in proportion.
-#' @param patience `integer(1)`: training stops after this many checkpoints in a row that fail to
-#'   lower the level-one loss; 0 never stops early.
+#' Each column with more than two values also gets an *embedding*: a few learned functions of it.
+#' For a number they are piecewise linear between up to 64 quantiles, so that sharp bends come
+#' cheaply. For a factor they have a value for each level with at least three training rows, up to
+#' the 2,048 commonest; rare, new and missing levels share one.
+#'
+#' Predictions stay within the range of the training responses. The network works in single
+#' precision. Results depend on the seed, so averaged fold models do better than one refit.
+#'
+#' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024.
+#' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions are
+#'   allowed. `NULL` gives four cycles, which end at 100 passes for small data, and at 3 for a
+#'   million rows.
+#' @param decay `numeric(1)`, the weight decay: at the peak rate, a pass shrinks the weights by the
+#'   factor `exp(-decay)`. Embeddings decay ten times as fast.
+#' @param rate `numeric(1)`, about the most that a step changes a weight. It is lowered for units
+#'   with more than 32 inputs, by the root of their number.
+#' @param patience `integer(1)`: training stops after this many cycles in a row that fail to lower
+#'   the level-one loss; 0 never stops early.
+#' @param layers `integer(1)`, the hidden layers, up to 8.
+#' @param embedding `integer(1)`, the functions in each column's embedding, up to 32. With 0, a factor
+#'   gives an indicator for each of its 64 commonest levels. `NULL` gives 4, and fewer past 50
+#'   columns.
 #' @return A learner for [stackreg()].
+#' @references Holzmüller, D., Grinsztajn, L. and Steinwart, I. (2024). Better by default: strong
+#'   pre-tuned MLPs and boosted trees on tabular data. *NeurIPS* 37.
+#'
+#'   Gorishniy, Y., Rubachev, I. and Babenko, A. (2022). On embeddings for numerical features in
+#'   tabular deep learning. *NeurIPS* 35.
 #' @family learners
 #' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
 #' @export
-learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, patience = 2) {
+learn_net <- function(hidden = 64, epochs = NULL, decay = 0.1, rate = 0.04, patience = 2,
+                      layers = 3, embedding = NULL) {
   new_learner("net", list(
     hidden = check_count(hidden, 1, 1024),
     epochs = if (!is.null(epochs)) ascending(check_numbers(epochs, 1e-3, 1e6)),
     decay = check_number(decay, 0, 1e6), rate = check_number(rate, 1e-6, 1),
-    patience = check_count(patience, 0)
+    patience = check_count(patience, 0), layers = check_count(layers, 1, 8),
+    embedding = if (!is.null(embedding)) check_count(embedding, 0, 32)
   ))
 }
 
 #' @export
 plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
+  if (is.null(settings$embedding)) settings$embedding <- min(4, 200 %/% shape$columns)
   if (is.null(settings$epochs)) {
-    last <- min(150, 2e4 / shape$columns, 4000 / sqrt(shape$rows))
-    settings$epochs <- signif(max(last, 2) / 2^(6:0), 2L)
+    last <- min(100, 2e4 / shape$columns, 3e6 / shape$rows, 5000 / sqrt(shape$rows))
+    settings$epochs <- signif(max(last, 2) * c(0.04, 0.15, 0.45, 1), 2L)
   }
   epochs <- settings$epochs
   new_plan(
     "net",
     settings = settings, ids = epochs,
     words = paste(epochs, ifelse(epochs == 1, "epoch", "epochs")),
-    cost = 8e-11 * shape$rows * max(epochs) * settings$hidden * (shape$width + 15),
+    cost = shape$rows * max(epochs) * net_row_cost(settings, shape),
     patience = settings$patience
   )
+}
+
+# Seconds to train on one row.
+net_row_cost <- function(settings, shape) {
+  inputs <- if (settings$embedding > 0) shape$columns * (settings$embedding + 1) else shape$width
+  weights <- settings$hidden * (inputs + (settings$layers - 1) * settings$hidden + shape$outputs)
+  7e-11 * weights + 2e-9 * inputs
+}
+
+#' A format 1 network had one layer, stored input by input, and no scales, embedding or bounds
+#' @noRd
+net_from_format_1 <- function(model, candidates) {
+  hidden <- model[["hidden"]]
+  features <- length(model[["feature_column"]])
+  parameters <- model[["parameters"]]
+  intact(
+    is.integer(hidden) && isTRUE(hidden > 0L) && is.double(parameters) && candidates > 0L &&
+      length(parameters) %% candidates == 0L &&
+      length(parameters) / candidates > hidden * (features + 1),
+    "net"
+  )
+  parameters <- matrix(parameters, ncol = candidates)
+  first <- c(t(matrix(seq_len(hidden * (features + 1)), hidden)))
+  parameters[seq_along(first), ] <- parameters[first, ]
+  model$parameters <- c(rbind(matrix(1, features, candidates), parameters))
+  model$response <- c(model[["response"]], -1e300, 1e300)
+  model$dimensions <- 0L
+  model
 }

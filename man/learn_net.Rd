@@ -2,42 +2,73 @@
 % Please edit documentation in R/learn-net.R
 \name{learn_net}
 \alias{learn_net}
-\title{A small neural network}
+\title{A neural network}
 \usage{
-learn_net(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.02, patience = 2)
+learn_net(
+  hidden = 64,
+  epochs = NULL,
+  decay = 0.1,
+  rate = 0.04,
+  patience = 2,
+  layers = 3,
+  embedding = NULL
+)
 }
 \arguments{
-\item{hidden}{\code{integer(1)}, the hidden units, up to 1,024. Multiples of 16 waste no time.}
+\item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024.}
 
-\item{epochs}{\code{numeric}, the passes over the training rows at each checkpoint; fractions are
-allowed. \code{NULL} gives seven checkpoints, which end at 150 passes for small data, and at 4 for a
-million rows or 5,000 columns.}
+\item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions are
+allowed. \code{NULL} gives four cycles, which end at 100 passes for small data, and at 3 for a
+million rows.}
 
-\item{decay}{\code{numeric(1)}, the penalty on half the sum of the squared parameters, against the sum
-of the rows' half squared errors or log losses.}
+\item{decay}{\code{numeric(1)}, the weight decay: at the peak rate, a pass shrinks the weights by the
+factor \code{exp(-decay)}. Embeddings decay ten times as fast.}
 
-\item{rate}{\code{numeric(1)}, about the most that a step changes a parameter. Past 50 inputs it is
-lowered in proportion.}
+\item{rate}{\code{numeric(1)}, about the most that a step changes a weight. It is lowered for units
+with more than 32 inputs, by the root of their number.}
 
-\item{patience}{\code{integer(1)}: training stops after this many checkpoints in a row that fail to
-lower the level-one loss; 0 never stops early.}
+\item{patience}{\code{integer(1)}: training stops after this many cycles in a row that fail to lower
+the level-one loss; 0 never stops early.}
+
+\item{layers}{\code{integer(1)}, the hidden layers, up to 8.}
+
+\item{embedding}{\code{integer(1)}, the functions in each column's embedding, up to 32. With 0, a factor
+gives an indicator for each of its 64 commonest levels. \code{NULL} gives 4, and fewer past 50
+columns.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
-One hidden layer of sigmoid-weighted linear units, \code{z / (1 + exp(-z))}, trained on squared error
-or log loss by Adamax on small random batches. Each checkpoint is a candidate, and averages the
-parameters over the later half of the steps since the one before.
+Layers of sigmoid-weighted linear units, \code{z / (1 + exp(-z))}, trained on the family's likelihood
+by Adam on small random batches. Training runs in cycles, in each of which the rate rises and
+then falls to zero. The end of each cycle is a candidate.
 }
-\details{
-Inputs are prepared as for \code{\link[=learn_kernel]{learn_kernel()}} and held within six standard deviations; a numeric
-response is standardised. The network works in single precision. Results depend on the seed.
+\section{Inputs}{
+
+Numbers are scaled as for \code{\link[=learn_kernel]{learn_kernel()}}, held within six standard deviations, and multiplied
+by a learned scale, which lets the network drop the ones that do not matter.
+
+Each column with more than two values also gets an \emph{embedding}: a few learned functions of it.
+For a number they are piecewise linear between up to 64 quantiles, so that sharp bends come
+cheaply. For a factor they have a value for each level with at least three training rows, up to
+the 2,048 commonest; rare, new and missing levels share one.
+
+Predictions stay within the range of the training responses. The network works in single
+precision. Results depend on the seed, so averaged fold models do better than one refit.
 }
+
 \examples{
 \dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
 \dontshow{\}) # examplesIf}
+}
+\references{
+Holzmüller, D., Grinsztajn, L. and Steinwart, I. (2024). Better by default: strong
+pre-tuned MLPs and boosted trees on tabular data. \emph{NeurIPS} 37.
+
+Gorishniy, Y., Rubachev, I. and Babenko, A. (2022). On embeddings for numerical features in
+tabular deep learning. \emph{NeurIPS} 35.
 }
 \seealso{
 Other learners:

@@ -5,7 +5,7 @@
 #include "core/sample.h"
 #include "linalg/vector.h"
 
-enum { TRANSFORM = SR_DESIGN_FIELD_COUNT, MOST_LEVELS = 64, SAMPLE_ROWS = 4096 };
+enum { TRANSFORM = SR_DESIGN_FIELD_COUNT, SAMPLE_ROWS = 4096 };
 
 /* A value v becomes scale * (asinh(bend * (v - origin)) - offset), or scale * v with no bend. */
 enum { ORIGIN, BEND, OFFSET, SCALE, TRANSFORM_LENGTH };
@@ -81,9 +81,9 @@ static void bend_tails(double *v, const double *w, int n, int *index, double *tr
   transform[SCALE] = 1 / fmax(deviation_of(v, w, n, &transform[OFFSET]), 1e-6);
 }
 
-int sr_features_learn(sr_task *task, sr_random *random) {
+int sr_features_learn(sr_task *task, int most_levels, sr_random *random) {
   sr_worker *worker = task->worker;
-  const sr_design design = sr_design_learn(task, (sr_design_options){MOST_LEVELS, true});
+  const sr_design design = sr_design_learn(task, (sr_design_options){most_levels, true});
   double *transforms = sr_model_reals(task, TRANSFORM, (size_t)design.width * TRANSFORM_LENGTH);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), SAMPLE_ROWS, random);

@@ -14,8 +14,9 @@
   }
 enum { SR_FEATURE_FIELD_COUNT = SR_DESIGN_FIELD_COUNT + 1 };
 
-/* Stores them in the task's model, and returns their number. */
-int sr_features_learn(sr_task *task, sr_random *random);
+/* Stores them in the task's model, and returns their number. A category gives indicators of at
+ * most so many levels. */
+int sr_features_learn(sr_task *task, int most_levels, sr_random *random);
 
 bool sr_features_are_valid(const sr_model *model, const sr_predictors *predictors);
 

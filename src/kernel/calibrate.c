@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "linalg/minimise.h"
-#include "linalg/softmax.h"
 #include "linalg/vector.h"
 
 /* Parameters, the intercepts and then the slope, are in these units to have curvature near one. */
@@ -24,7 +23,8 @@ static double evaluate(void *context, const double *x, double *gradient) {
   for (size_t o = 0; o < (size_t)outputs; o++)
     for (size_t i = n * o; i < n * (o + 1); i++)
       p->work[i] = UNIT * x[o] + slope * p->scores[i];
-  const double loss = sr_softmax_loss(p->work, p->y, p->sample->w, n, (int)n, outputs);
+  const double loss = sr_classes.loss(&sr_classes, (sr_scores){p->work, n, (int)n, outputs}, p->y,
+                                      p->sample->w, NULL);
   for (size_t o = 0; o < (size_t)outputs; o++) {
     gradient[o] = 0;
     for (size_t i = n * o; i < n * (o + 1); i++)

@@ -7,7 +7,7 @@
 #include "linalg/single.h"
 #include "linalg/vector.h"
 
-#define LANES ((size_t)SR_FLOAT_LANES)
+#define LANES ((size_t)SR_MOST_FLOATS)
 #define AS_FLOATS(values) (*(const sr_floats *)(values))
 
 /* A product waits for memory, so it reads one stream, and asks for it this many values early. */
@@ -27,12 +27,13 @@ static size_t first_row(const sr_kernel_matrix *matrix, int band) {
 
 /* ---- Filling ---- */
 
-SR_KERNEL(pack_strip, (const float *strip, size_t width, float level, float *out),
-          (strip, width, level, out)) {
-  for (size_t j = 0; j < width; j += LANES)
-    for (size_t i = 0; i < SR_STRIP; i++, out += LANES)
-      *(sr_floats *)out = AS_FLOATS(strip + i * width + j) - level;
-}
+SR_LANE_KERNEL(pack_strip, (const float *strip, size_t width, float level, float *out),
+               (strip, width, level, out), {
+                 for (size_t j = 0; j < width; j += LANES)
+                   for (size_t i = 0; i < SR_STRIP; i++, out += LANES)
+                     for (size_t k = 0; k < LANES; k += SR_FLOATS)
+                       *(sr_floats *)(out + k) = AS_FLOATS(strip + i * width + j + k) - level;
+               })
 
 /* Halves the diagonal of a packed strip, and clears what lies past it. */
 static void trim_strip(float *packed, size_t first, size_t width) {
@@ -90,30 +91,33 @@ sr_kernel_matrix sr_kernel_matrix_of(sr_worker *worker, const sr_kernel *kernel,
 /* One band's part of y = (l + l') x, in either precision. Each value is read once for both
  * triangles. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): types cannot be parenthesised. */
-#define SYMMETRIC_PRODUCT(name, real, reals, LOAD, TOTAL)                                          \
-  SR_KERNEL_FMA(name, (const float *l, size_t first, size_t end, const real *x, real *y),          \
-                (l, first, end, x, y)) {                                                           \
-    memset(y, 0, end * sizeof *y);                                                                 \
-    for (size_t i = first; i < end; i += SR_STRIP) {                                               \
-      const real x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];                           \
-      reals y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0};                                                \
-      for (size_t j = 0; j < (i / SR_PANEL + 1) * SR_PANEL; j += LANES, l += SR_STRIP * LANES) {   \
-        __builtin_prefetch(l + LOOK_AHEAD);                                                        \
-        __builtin_prefetch(l + LOOK_AHEAD + 2 * LANES);                                            \
-        _Pragma("GCC unroll 2") for (size_t k = 0; k < LANES; k += sizeof(reals) / sizeof(real)) { \
-          const reals a = LOAD(l + k), b = LOAD(l + k + LANES), c = LOAD(l + k + 2 * LANES);       \
-          const reals d = LOAD(l + k + 3 * LANES), v = *(const reals *)(x + j + k);                \
-          y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v;                                      \
-          *(reals *)(y + j + k) += a * x0 + b * x1 + c * x2 + d * x3;                              \
+#define SYMMETRIC_PRODUCT(name, real, reals, LOAD)                                                 \
+  SR_LANE_KERNEL(                                                                                  \
+      name, (const float *l, size_t first, size_t end, const real *x, real *y),                    \
+      (l, first, end, x, y), {                                                                     \
+        memset(y, 0, end * sizeof *y);                                                             \
+        for (size_t i = first; i < end; i += SR_STRIP) {                                           \
+          const real x0 = x[i], x1 = x[i + 1], x2 = x[i + 2], x3 = x[i + 3];                       \
+          reals y0 = {0}, y1 = {0}, y2 = {0}, y3 = {0};                                            \
+          for (size_t j = 0; j < (i / SR_PANEL + 1) * SR_PANEL;                                    \
+               j += LANES, l += SR_STRIP * LANES) {                                                \
+            __builtin_prefetch(l + LOOK_AHEAD);                                                    \
+            __builtin_prefetch(l + LOOK_AHEAD + 2 * LANES);                                        \
+            SR_UNROLL for (size_t k = 0; k < LANES; k += sizeof(reals) / sizeof(real)) {           \
+              const reals a = LOAD(l + k), b = LOAD(l + k + LANES), c = LOAD(l + k + 2 * LANES);   \
+              const reals d = LOAD(l + k + 3 * LANES), v = *(const reals *)(x + j + k);            \
+              y0 += a * v, y1 += b * v, y2 += c * v, y3 += d * v;                                  \
+              *(reals *)(y + j + k) += a * x0 + b * x1 + c * x2 + d * x3;                          \
+            }                                                                                      \
+          }                                                                                        \
+          y[i] += SR_TOTAL(y0), y[i + 1] += SR_TOTAL(y1), y[i + 2] += SR_TOTAL(y2),                \
+              y[i + 3] += SR_TOTAL(y3);                                                            \
         }                                                                                          \
-      }                                                                                            \
-      y[i] += TOTAL(y0), y[i + 1] += TOTAL(y1), y[i + 2] += TOTAL(y2), y[i + 3] += TOTAL(y3);      \
-    }                                                                                              \
-  }
+      })
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-SYMMETRIC_PRODUCT(rough_product, float, sr_floats, AS_FLOATS, SR_FLOAT_TOTAL)
-SYMMETRIC_PRODUCT(precise_product, double, sr_doubles, SR_WIDENED, SR_TOTAL)
+SYMMETRIC_PRODUCT(rough_product, float, sr_floats, AS_FLOATS)
+SYMMETRIC_PRODUCT(precise_product, double, sr_doubles, SR_WIDENED)
 
 typedef struct {
   const sr_kernel_matrix *matrix;

@@ -1,9 +1,9 @@
 #include "kernel/model.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "kernel/values.h"
-#include "linalg/softmax.h"
 #include "linalg/vector.h"
 
 enum { BLOCK_ROWS = 512 };
@@ -174,9 +174,8 @@ void sr_kernel_predict(const sr_request *request) {
         meet_demand(worker, &demands[k], &kernels[k].metric, features, rows.count);
     sr_arena_release(&worker->scratch, mark);
   }
-  for (int k = 0; k < request->wanted_count && model->classification; k++)
-    sr_softmax(sr_output_column(request, k, 0), request->output.stride, request->rows.count,
-               model->outputs);
+  for (int k = 0; k < request->wanted_count && isfinite(model->family->highest); k++)
+    model->family->inverse_link(sr_output_scores(request, k));
 }
 
 /* Leaves one term for each kernel that has weight, and drops the other kernels. */

@@ -46,33 +46,34 @@ SR_INLINE void to_values(sr_shape shape, float *v, size_t length) {
 
 /* Differences, unlike inner products, keep the distances of close points precise. The eight sums
  * stay in registers. */
-SR_INLINE void squared_distances(const float *from, const float *panel, int dimensions, float *out,
-                                 size_t width) {
-  sr_floats a0 = {0}, a1 = {0}, b0 = {0}, b1 = {0}, c0 = {0}, c1 = {0}, d0 = {0}, d1 = {0};
-  for (int d = 0; d < dimensions; d++, from += SR_PANEL, panel += SR_PANEL) {
-    const sr_floats low = *(const sr_floats *)panel, high = *(const sr_floats *)(panel + 8);
-    a0 += (low - from[0]) * (low - from[0]);
-    a1 += (high - from[0]) * (high - from[0]);
-    b0 += (low - from[1]) * (low - from[1]);
-    b1 += (high - from[1]) * (high - from[1]);
-    c0 += (low - from[2]) * (low - from[2]);
-    c1 += (high - from[2]) * (high - from[2]);
-    d0 += (low - from[3]) * (low - from[3]);
-    d1 += (high - from[3]) * (high - from[3]);
-  }
-  sr_floats *a = (sr_floats *)out, *b = (sr_floats *)(out + width);
-  sr_floats *c = (sr_floats *)(out + 2 * width), *d = (sr_floats *)(out + 3 * width);
-  a[0] = a0, a[1] = a1, b[0] = b0, b[1] = b1, c[0] = c0, c[1] = c1, d[0] = d0, d[1] = d1;
-}
+SR_LANE_KERNEL(squared_distances,
+               (const float *from, sr_points centres, size_t start, size_t end, size_t width,
+                float *strip),
+               (from, centres, start, end, width, strip), {
+                 for (size_t j = start; j < end; j += 2 * SR_FLOATS) {
+                   const float *panel = panel_of(centres, j) + j % SR_PANEL;
+                   sr_floats low[SR_STRIP] = {{0}}, high[SR_STRIP] = {{0}};
+                   for (size_t d = 0; d < (size_t)centres.dimensions * SR_PANEL; d += SR_PANEL) {
+                     const sr_floats *to = (const sr_floats *)(panel + d);
+                     SR_UNROLL
+                     for (size_t i = 0; i < SR_STRIP; i++) {
+                       low[i] += (to[0] - from[d + i]) * (to[0] - from[d + i]);
+                       high[i] += (to[1] - from[d + i]) * (to[1] - from[d + i]);
+                     }
+                   }
+                   SR_UNROLL
+                   for (size_t i = 0; i < SR_STRIP; i++) {
+                     sr_floats *out = (sr_floats *)(strip + i * width + j);
+                     out[0] = low[i], out[1] = high[i];
+                   }
+                 }
+               })
 
 SR_KERNEL_FMA(fill_strip, (const sr_kernel *kernel, const float *from, size_t width, float *strip),
               (kernel, from, width, strip)) {
-  const sr_points centres = kernel->centres;
   for (size_t start = 0; start < width; start += TILE) {
     const size_t end = start + TILE < width ? start + TILE : width;
-    for (size_t j = start; j < end; j += SR_PANEL)
-      squared_distances(from, centres.values + j * (size_t)centres.dimensions, centres.dimensions,
-                        strip + j, width);
+    squared_distances(from, kernel->centres, start, end, width, strip);
     for (size_t i = 0; i < SR_STRIP; i++)
       to_values(kernel->shape, strip + i * width + start, end - start);
   }
@@ -114,23 +115,24 @@ sr_matrix sr_kernel_triangle(sr_worker *worker, const sr_kernel *kernel) {
   return values;
 }
 
-SR_KERNEL_FMA(sum_strip,
-              (const float *strip, size_t width, const double *x, size_t length, double *sums),
-              (strip, width, x, length, sums)) {
-  const size_t whole = length / 4 * 4;
-  sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
-  for (size_t j = 0; j < whole; j += 4) {
-    const sr_doubles v = *(const sr_doubles *)(x + j);
-    a += SR_WIDENED(strip + j) * v;
-    b += SR_WIDENED(strip + j + width) * v;
-    c += SR_WIDENED(strip + j + 2 * width) * v;
-    d += SR_WIDENED(strip + j + 3 * width) * v;
-  }
-  sums[0] = SR_TOTAL(a), sums[1] = SR_TOTAL(b), sums[2] = SR_TOTAL(c), sums[3] = SR_TOTAL(d);
-  for (size_t j = whole; j < length; j++)
-    for (size_t i = 0; i < SR_STRIP; i++)
-      sums[i] += strip[j + i * width] * x[j];
-}
+SR_LANE_KERNEL(sum_strip,
+               (const float *strip, size_t width, const double *x, size_t length, double *sums),
+               (strip, width, x, length, sums), {
+                 const size_t whole = length / SR_DOUBLES * SR_DOUBLES;
+                 sr_doubles a = {0}, b = {0}, c = {0}, d = {0};
+                 for (size_t j = 0; j < whole; j += SR_DOUBLES) {
+                   const sr_doubles v = *(const sr_doubles *)(x + j);
+                   a += SR_WIDENED(strip + j) * v;
+                   b += SR_WIDENED(strip + j + width) * v;
+                   c += SR_WIDENED(strip + j + 2 * width) * v;
+                   d += SR_WIDENED(strip + j + 3 * width) * v;
+                 }
+                 sums[0] = SR_TOTAL(a), sums[1] = SR_TOTAL(b), sums[2] = SR_TOTAL(c),
+                 sums[3] = SR_TOTAL(d);
+                 for (size_t j = whole; j < length; j++)
+                   for (size_t i = 0; i < SR_STRIP; i++)
+                     sums[i] += strip[j + i * width] * x[j];
+               })
 
 typedef struct {
   const sr_kernel *kernel;

@@ -11,6 +11,7 @@
 #include "linalg/vector.h"
 
 enum { EVIDENCE_ROWS = 1000, CALIBRATION_ROWS = 4000, BLOCK_ROWS = 512, MOST_PROBES = 8 };
+enum { MOST_LEVELS = 64 };
 
 static const sr_field fields[] = {
     SR_FEATURE_FIELDS,           {"shape", SR_INTS},         {"centre_count", SR_INTS},
@@ -51,7 +52,8 @@ static sr_points points_of(const sr_task *task, const sr_metric *metric, sr_rows
 /* The error of a leverage falls with the rows and the probes; its cost rises with both. */
 static sr_kernel_problem problem_of(sr_task *task, const sr_sample *train, sr_random *random) {
   const size_t n = (size_t)train->rows.count, cells = n * (size_t)train->outputs;
-  const int probes = task->data->classification ? (int)fmin(1 + 800 / (double)n, MOST_PROBES) : 0;
+  const int probes =
+      isfinite(task->data->family->highest) ? (int)fmin(1 + 800 / (double)n, MOST_PROBES) : 0;
   double *targets = SR_NEW(task->worker, double, cells + n * (size_t)probes);
   memcpy(targets, sr_weighted_deviations(task->worker, train), cells * sizeof *targets);
   for (size_t i = cells; i < cells + n * (size_t)probes; i++)
@@ -136,7 +138,7 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
                    sr_sample_rows(worker, rows, sr_setting_int(task, "centres", 1, 1e9), random)};
   f.centre_features = features_of(task, f.centres);
   f.problem = problem_of(task, &f.train, random);
-  if (task->data->classification)
+  if (isfinite(task->data->family->highest))
     f.calibration =
         sr_sample_of(worker, task->data, sr_sample_rows(worker, rows, CALIBRATION_ROWS, random));
   *sr_model_ints(task, SR_KERNEL_SHAPE, 1) = (int)f.shape;
@@ -160,7 +162,7 @@ static void fit(sr_task *task) {
   const double *bandwidth = sr_setting_path(task, "bandwidth", 1e-3, 1e3);
   const double *lambda = sr_setting_path(task, "lambda", 1e-8, 1e8);
   sr_random random = sr_stream(task->seed, 0);
-  const int width = sr_features_learn(task, &random);
+  const int width = sr_features_learn(task, MOST_LEVELS, &random);
   sr_evidence evidence = gather_evidence(task, width, &random);
   fitting f = begin_fitting(task, &random);
   int *term_kernel = sr_model_ints(task, SR_KERNEL_TERM_KERNEL, (size_t)candidates);

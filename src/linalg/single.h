@@ -36,11 +36,16 @@ SR_INLINE float sr_float_at_least(float value, float least) {
                                                                  : sr_float_bits(least));
 }
 
-/* Newton's method for the inverse root from a guess made of the exponent, then Heron's step. */
+/* To within 0.2%: a guess made of the exponent, then a step of Newton's method. */
+SR_INLINE float sr_inverse_root(float square) {
+  const float guess = sr_float_of(0x5f375a86U - (sr_float_bits(square) >> 1));
+  return guess * (1.5F - 0.5F * square * guess * guess);
+}
+
+/* Another step of Newton's for the inverse, then one of Heron's. */
 SR_INLINE float sr_root(float square) {
   const float half = 0.5F * square;
-  float inverse = sr_float_of(0x5f375a86U - (sr_float_bits(square) >> 1));
-  inverse *= 1.5F - half * inverse * inverse;
+  float inverse = sr_inverse_root(square);
   inverse *= 1.5F - half * inverse * inverse;
   const float guess = square * inverse;
   return guess + inverse * (half - 0.5F * guess * guess);

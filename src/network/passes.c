@@ -1,61 +1,59 @@
-/* The network's forward and backward passes. Hidden units are the vector lanes, so a row is
- * rounded alike wherever it stands in a batch. */
+/* The network's forward and backward passes.
+ *
+ * Source: Rumelhart, Hinton and Williams (1986); the units are from Elfwing, Uchibe and Doya
+ * (2018). */
 #include "network/passes.h"
 
 #include <math.h>
 
 #include "linalg/single.h"
-#include "linalg/softmax.h"
+#include "linalg/vector.h"
+#include "network/product.h"
 
 #define SATURATION 30.0F /* past this, a unit's gate is shut or open to within rounding */
+#define STEEPEST 1e6     /* of a row's loss: an exponential one could overflow single precision */
 
-sr_batch sr_batch_new(sr_worker *worker, sr_net net, int rows) {
-  const size_t n = (size_t)rows;
-  return (sr_batch){.rows = rows,
-                    .x = SR_NEW(worker, float, n *((size_t)net.inputs + 1)),
-                    .y = SR_NEW(worker, double, n *(size_t)net.outputs),
-                    .scores = SR_NEW(worker, double, n *(size_t)net.outputs),
-                    .w = SR_NEW(worker, double, n),
-                    .errors = SR_NEW(worker, float, n *(size_t)net.outputs),
-                    .activity = SR_NEW(worker, float, n *(size_t)net.hidden),
-                    .slope = SR_NEW(worker, float, n *(size_t)net.hidden)};
+sr_net sr_net_of(int features, sr_embedding embedding, const int *hidden, int hidden_layers,
+                 int outputs) {
+  sr_net net = {.features = features, .layers = hidden_layers + 1, .embedding = embedding};
+  net.units[0] = (size_t)features + (size_t)embedding.columns * (size_t)embedding.dimensions;
+  net.first[0] = (size_t)features + sr_embedding_size(&embedding);
+  for (int l = 0; l < net.layers; l++) {
+    net.units[l + 1] = (size_t)(l < hidden_layers ? hidden[l] : outputs);
+    net.first[l + 1] = net.first[l] + net.units[l + 1] * (net.units[l] + 1);
+  }
+  return net;
 }
 
-/* Mixes `count` vectors of the hidden layer's length into `results` of them. Vector t enters result
- * r with the weight at r * result_stride + t * stride. */
-typedef struct {
-  const float *vectors, *weights;
-  size_t count, results, stride, result_stride;
-} mixture;
-
-/* Four results at a time keep eight sums in registers. The last result fills the last four. */
-SR_KERNEL_FMA(mix, (mixture m, size_t hidden, float *out), (m, hidden, out)) {
-  for (size_t r = 0; r < m.results; r += 4) {
-    size_t result[4];
-#pragma GCC unroll 4
-    for (size_t k = 0; k < 4; k++)
-      result[k] = r + k < m.results ? r + k : m.results - 1;
-    for (size_t h = 0; h < hidden; h += SR_NET_LANES) {
-      sr_floats low[4] = {{0}}, high[4] = {{0}};
-      for (size_t t = 0; t < m.count; t++) {
-        const sr_floats *v = (const sr_floats *)(m.vectors + t * hidden + h);
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 4; k++) {
-          const float weight = m.weights[result[k] * m.result_stride + t * m.stride];
-          low[k] += weight * v[0], high[k] += weight * v[1];
-        }
-      }
-#pragma GCC unroll 4
-      for (size_t k = 0; k < 4; k++) {
-        sr_floats *sum = (sr_floats *)(out + result[k] * hidden + h);
-        sum[0] = low[k], sum[1] = high[k];
-      }
-    }
+sr_batch sr_batch_new(sr_worker *worker, const sr_net *net, int rows) {
+  const size_t stride = sr_product_stride((size_t)rows);
+  const size_t n = (size_t)rows, outputs = net->units[net->layers];
+  sr_batch batch = {.x = {SR_ZEROS(worker, float, sr_net_inputs(net) * stride), n, stride},
+                    .y = SR_NEW(worker, double, n *outputs),
+                    .scores = SR_NEW(worker, double, n *outputs),
+                    .w = SR_NEW(worker, double, n),
+                    .offset = SR_NEW(worker, double, n),
+                    .table = SR_NEW(worker, float, sr_embedding_size(&net->embedding))};
+  size_t widest = 0;
+  for (int l = 0; l <= net->layers; l++) {
+    const size_t cells = net->units[l] * stride;
+    batch.activity[l] = SR_ZEROS(worker, float, cells + stride);
+    batch.slope[l] = SR_ZEROS(worker, float, cells);
+    for (size_t i = 0; i < stride; i++)
+      batch.activity[l][cells + i] = 1;
+    if (net->units[l] > widest) widest = net->units[l];
   }
+  batch.transposed = SR_ZEROS(worker, float, sr_product_stride(widest) * n);
+  return batch;
+}
+
+static sr_runs places_of(const sr_net *net, const sr_batch *batch) {
+  const sr_runs x = batch->x;
+  return (sr_runs){x.values + x.stride * (size_t)net->features, x.rows, x.stride};
 }
 
 /* The sigmoid-weighted linear unit z / (1 + exp(-z)), in place, and its slope. */
-SR_KERNEL_FMA(activate, (float *z, float *slope, size_t length), (z, slope, length)) {
+SR_INLINE void activate(float *z, float *slope, size_t length) {
   SR_SIMD()
   for (size_t i = 0; i < length; i++)
     slope[i] = sr_decay(copysignf(sr_float_at_most(fabsf(z[i]), SATURATION), z[i]));
@@ -67,85 +65,99 @@ SR_KERNEL_FMA(activate, (float *z, float *slope, size_t length), (z, slope, leng
   }
 }
 
-SR_KERNEL_FMA(read_out, (sr_net net, const float *weights, const sr_batch *batch),
-              (net, weights, batch)) {
-  const size_t hidden = (size_t)net.hidden, n = (size_t)batch->rows;
-  for (size_t o = 0; o < (size_t)net.outputs; o++, weights += hidden + 1)
-    for (size_t i = 0; i < n; i++) {
-      sr_floats sum = {0};
-      for (size_t h = 0; h < hidden; h += SR_NET_LANES) {
-        const sr_floats *w = (const sr_floats *)(weights + h);
-        const sr_floats *activity = (const sr_floats *)(batch->activity + hidden * i + h);
-        sum += w[0] * activity[0] + w[1] * activity[1];
-      }
-      batch->scores[n * o + i] = weights[hidden] + SR_FLOAT_TOTAL(sum);
-    }
-}
-
-void sr_net_forward(sr_net net, const float *parameters, const sr_batch *batch) {
-  const size_t width = (size_t)net.inputs + 1, hidden = (size_t)net.hidden, n = (size_t)batch->rows;
-  mix((mixture){parameters, batch->x, width, n, 1, width}, hidden, batch->activity);
-  activate(batch->activity, batch->slope, hidden * n);
-  read_out(net, parameters + sr_net_first_layer(net), batch);
-}
-
-SR_KERNEL_FMA(output_gradient, (sr_net net, sr_batch batch, float *gradient),
-              (net, batch, gradient)) {
-  const size_t hidden = (size_t)net.hidden, n = (size_t)batch.rows;
-  for (size_t o = 0; o < (size_t)net.outputs; o++, gradient += hidden + 1)
-    for (size_t h = 0; h < hidden; h += SR_NET_LANES) {
-      sr_floats low = {0}, high = {0};
-      float total = 0;
-      for (size_t i = 0; i < n; i++) {
-        const sr_floats *activity = (const sr_floats *)(batch.activity + hidden * i + h);
-        const float error = batch.errors[n * o + i];
-        low += error * activity[0], high += error * activity[1], total += error;
-      }
-      sr_floats *sum = (sr_floats *)(gradient + h);
-      sum[0] = low, sum[1] = high, gradient[hidden] = total;
-    }
-}
-
-/* Turns the slopes into the loss's derivatives by the hidden units' inputs. */
-SR_KERNEL_FMA(pass_back, (sr_net net, const float *weights, sr_batch batch),
-              (net, weights, batch)) {
-  const size_t hidden = (size_t)net.hidden, n = (size_t)batch.rows;
-  for (size_t h = 0; h < hidden; h += SR_NET_LANES)
-    for (size_t i = 0; i < n; i++) {
-      sr_floats low = {0}, high = {0};
-      for (size_t o = 0; o < (size_t)net.outputs; o++) {
-        const sr_floats *w = (const sr_floats *)(weights + (hidden + 1) * o + h);
-        low += batch.errors[n * o + i] * w[0], high += batch.errors[n * o + i] * w[1];
-      }
-      sr_floats *slope = (sr_floats *)(batch.slope + hidden * i + h);
-      slope[0] *= low, slope[1] *= high;
-    }
-}
-
-/* Overwrites the scores with the loss's derivatives. */
-static double loss_of(sr_net net, const sr_batch *batch) {
-  if (net.classification)
-    return sr_softmax_loss(batch->scores, batch->y, batch->w, (size_t)batch->rows, batch->rows,
-                           net.outputs);
-  double loss = 0;
-  for (int i = 0; i < batch->rows; i++) {
-    const double error = batch->scores[i] - batch->y[i];
-    batch->scores[i] = batch->w[i] * error;
-    loss += 0.5 * batch->scores[i] * error;
+/* Loops over a run cover whole vectors, so that every row is rounded alike. */
+SR_KERNEL_FMA(forward, (const sr_net *net, const float *parameters, const sr_batch *batch),
+              (net, parameters, batch)) {
+  const size_t stride = batch->x.stride, features = (size_t)net->features;
+  const size_t n = (batch->x.rows + SR_PRODUCT_PANEL - 1) / SR_PRODUCT_PANEL * SR_PRODUCT_PANEL;
+  for (size_t j = 0; j < features; j++) {
+    const float *x = batch->x.values + stride * j;
+    float *input = batch->activity[0] + stride * j;
+    SR_SIMD()
+    for (size_t i = 0; i < n; i++)
+      input[i] = parameters[j] * x[i];
   }
-  return loss;
+  sr_embedding_tabulate(&net->embedding, parameters + features, batch->table);
+  sr_embed(&net->embedding, batch->table, places_of(net, batch),
+           batch->activity[0] + stride * features);
+  for (int l = 0; l < net->layers; l++) {
+    const size_t inputs = net->units[l] + 1, units = net->units[l + 1];
+    const sr_strided weights = {parameters + net->first[l], inputs, 1};
+    float *z = batch->activity[l + 1];
+    sr_multiply((sr_product){units, inputs, n, weights, batch->activity[l], stride}, z, stride);
+    for (size_t u = 0; u < units && l + 1 < net->layers; u++)
+      activate(z + stride * u, batch->slope[l + 1] + stride * u, n);
+  }
 }
 
-double sr_net_gradient(sr_net net, const float *parameters, const sr_batch *batch,
-                       float *gradient) {
-  const size_t width = (size_t)net.inputs + 1, first_layer = sr_net_first_layer(net);
-  sr_net_forward(net, parameters, batch);
-  const double loss = loss_of(net, batch);
-  const size_t cells = (size_t)batch->rows * (size_t)net.outputs;
-  sr_narrow(batch->scores, cells, batch->errors);
-  output_gradient(net, *batch, gradient + first_layer);
-  pass_back(net, parameters + first_layer, *batch);
-  mix((mixture){batch->slope, batch->x, (size_t)batch->rows, width, width, 1}, (size_t)net.hidden,
-      gradient);
-  return loss;
+sr_scores sr_net_forward(const sr_net *net, const float *parameters, const sr_batch *batch) {
+  const size_t n = batch->x.rows, outputs = net->units[net->layers];
+  forward(net, parameters, batch);
+  for (size_t o = 0; o < outputs; o++)
+    sr_widen(batch->activity[net->layers] + batch->x.stride * o, n, batch->scores + n * o);
+  return (sr_scores){batch->scores, n, (int)n, (int)outputs};
+}
+
+/* Four runs at a time, so that each write fills a short vector. */
+SR_INLINE void transpose(sr_runs from, size_t runs, float *out, size_t stride) {
+  size_t j = 0;
+  for (; j + 4 <= runs; j += 4) {
+    const float *v = from.values + from.stride * j;
+    for (size_t i = 0; i < from.rows; i++) {
+      const float four[] = {v[i], v[i + from.stride], v[i + 2 * from.stride],
+                            v[i + 3 * from.stride]};
+      memcpy(out + stride * i + j, four, sizeof four);
+    }
+  }
+  for (; j < runs; j++)
+    for (size_t i = 0; i < from.rows; i++)
+      out[stride * i + j] = from.values[from.stride * j + i];
+}
+
+SR_INLINE float dot(const float *a, const float *b, size_t length) {
+  float sum = 0;
+  SR_SIMD(reduction(+ : sum))
+  for (size_t i = 0; i < length; i++)
+    sum += a[i] * b[i];
+  return sum;
+}
+
+/* Each layer's activity gives way to the loss's derivatives by it, and then by its units' sums. */
+SR_KERNEL_FMA(backward,
+              (const sr_net *net, const float *parameters, const sr_batch *batch, float *gradient),
+              (net, parameters, batch, gradient)) {
+  const size_t n = batch->x.rows, stride = batch->x.stride, features = (size_t)net->features;
+  for (int l = net->layers - 1; l >= 0; l--) {
+    const size_t inputs = net->units[l], units = net->units[l + 1];
+    const size_t across = sr_product_stride(inputs);
+    const float *after = batch->activity[l + 1], *slope = batch->slope[l];
+    float *before = batch->activity[l], *out = gradient + net->first[l];
+    transpose((sr_runs){before, n, stride}, inputs, batch->transposed, across);
+    sr_multiply((sr_product){units, n, inputs, {after, stride, 1}, batch->transposed, across}, out,
+                inputs + 1);
+    for (size_t u = 0; u < units; u++)
+      out[(inputs + 1) * u + inputs] = dot(after + stride * u, before + stride * inputs, n);
+    const sr_strided weights = {parameters + net->first[l], 1, inputs + 1};
+    sr_multiply((sr_product){inputs, units, n, weights, after, stride}, before, stride);
+    const size_t cells = l > 0 ? inputs * stride : 0;
+    SR_SIMD()
+    for (size_t i = 0; i < cells; i++)
+      before[i] *= slope[i];
+  }
+  for (size_t j = 0; j < features; j++)
+    gradient[j] = dot(batch->activity[0] + stride * j, batch->x.values + stride * j, n);
+  sr_embedding_gradient(&net->embedding, places_of(net, batch),
+                        batch->activity[0] + stride * features, gradient + features);
+}
+
+void sr_net_gradient(const sr_net *net, const sr_family *family, const float *parameters,
+                     const sr_batch *batch, float *gradient) {
+  const size_t n = batch->x.rows, outputs = net->units[net->layers];
+  const sr_scores scores = sr_net_forward(net, parameters, batch);
+  sr_axpy(1, batch->offset, scores.values, n);
+  family->loss(family, scores, batch->y, batch->w, NULL);
+  sr_clamp(-STEEPEST, STEEPEST, scores.values, n * outputs);
+  for (size_t o = 0; o < outputs; o++)
+    sr_narrow(scores.values + n * o, n, batch->activity[net->layers] + batch->x.stride * o);
+  backward(net, parameters, batch, gradient);
 }

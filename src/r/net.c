@@ -1,43 +1,40 @@
-/* The network's loss and gradient, so that they can be checked against numerical derivatives. */
-#include <string.h>
-
+/* A network's gradient, so that it can be checked against numerical derivatives. */
 #include "linalg/single.h"
-#include "network/passes.h"
-#include "r/bridge.h"
+#include "network/model.h"
+#include "r/data.h"
 
 typedef struct {
+  sr_data data;
+  sr_model model;
   sr_net net;
-  int rows;
-  const double *parameters, *x, *y, *w;
   double *result;
 } gradient_job;
 
 static void evaluate(sr_worker *worker, void *context) {
   const gradient_job *job = context;
-  const sr_batch batch = sr_batch_new(worker, job->net, job->rows);
-  const size_t n = (size_t)job->rows, size = sr_net_size(job->net);
+  const sr_data *data = &job->data;
+  const int n = data->predictors.rows;
+  const size_t size = sr_net_size(&job->net);
+  const sr_batch batch = sr_batch_new(worker, &job->net, n);
   float *parameters = SR_NEW(worker, float, size), *gradient = SR_NEW(worker, float, size);
-  sr_narrow(job->parameters, size, parameters);
-  sr_narrow(job->x, n * ((size_t)job->net.inputs + 1), batch.x);
-  memcpy(batch.y, job->y, n * (size_t)job->net.outputs * sizeof *batch.y);
-  memcpy(batch.w, job->w, n * sizeof *batch.w);
-  job->result[0] = sr_net_gradient(job->net, parameters, &batch, gradient);
-  sr_widen(gradient, size, job->result + 1);
+  sr_narrow(job->model.field[SR_NET_PARAMETERS].reals, size, parameters);
+  sr_net_write_inputs(worker, &job->model, &data->predictors, (sr_rows){sr_sequence(worker, n), n},
+                      batch.x);
+  memcpy(batch.y, data->y, (size_t)n * (size_t)data->outputs * sizeof *batch.y);
+  for (int i = 0; i < n; i++)
+    batch.w[i] = sr_weight(data, i), batch.offset[i] = sr_offset(data, i);
+  sr_net_gradient(&job->net, data->family, parameters, &batch, gradient);
+  sr_widen(gradient, size, job->result);
 }
 
-/* `x` has a column for each row, which ends in 1. Returns the loss, then the gradient. */
-SEXP C_net_gradient(SEXP parameters, SEXP x, SEXP y, SEXP w, SEXP classification) {
-  gradient_job job = {
-      .net = {.hidden = SR_NET_LANES, .classification = r_flag(classification, "classification")}};
-  int width = 0, rows = 0;
-  job.x = r_matrix(x, &width, &job.rows, "x");
-  job.y = r_matrix(y, &rows, &job.net.outputs, "y");
-  r_require(width > 0 && rows > 0 && rows == job.rows && job.net.outputs > 0, "x");
-  job.net.inputs = width - 1;
-  job.w = r_reals(w, rows, "w");
-  const R_xlen_t size = (R_xlen_t)sr_net_size(job.net);
-  job.parameters = r_reals(parameters, size, "parameters");
-  SEXP result = PROTECT(Rf_allocVector(REALSXP, size + 1));
+/* At the parameters of the member's first candidate. */
+SEXP C_net_gradient(SEXP member, SEXP encoded, SEXP target) {
+  gradient_job job = {.data = r_data(encoded, target)};
+  r_require(job.data.predictors.x != NULL, "x");
+  job.model =
+      r_model(member, &sr_learner_net, &job.data.predictors, job.data.outputs, job.data.family);
+  job.net = sr_net_in(&job.model, &job.data.predictors);
+  SEXP result = PROTECT(Rf_allocVector(REALSXP, (R_xlen_t)sr_net_size(&job.net)));
   job.result = REAL(result);
   r_run(evaluate, &job);
   UNPROTECT(1);

@@ -1,27 +1,59 @@
-# The loss of 16 hidden units; `x` has a column for each row.
-plain_net_loss <- function(parameters, x, y, w, classification) {
-  first <- seq_len(16 * nrow(x))
-  z <- matrix(parameters[first], 16) %*% x
-  scores <- crossprod(rbind(z * stats::plogis(z), 1), matrix(parameters[-first], 17))
-  if (!classification) {
-    return(sum(w * (scores - y)^2) / 2)
+# The scores of a network on a number and a factor with the codes 1 to 4, of which 3 has no knot.
+plain_net_scores <- function(model, x, outputs) {
+  used <- 0
+  take <- function(rows, columns = 1) {
+    used <<- used + rows * columns
+    matrix(model$parameters[used - rows * columns + seq_len(rows * columns)], rows)
   }
-  sum(w * (log(rowSums(exp(scores)) + (ncol(y) == 1)) - rowSums(y * scores)))
+  known <- !is.na(x[, 1])
+  feature <- ifelse(known, x[, 1], 0) * take(1)[1]
+  number <- apply(take(4, 2), 2, function(slots) {
+    at_knots <- cumsum(slots[-1]) - mean(cumsum(slots[-1]))
+    ifelse(known, stats::approx(model$knots[1:3], at_knots, x[, 1], rule = 2)$y, slots[1])
+  })
+  z <- cbind(feature, number, take(4, 2)[match(x[, 2], model$knots[4:6], 0) + 1, ])
+  for (units in model$hidden) {
+    z <- cbind(z, 1) %*% take(ncol(z) + 1, units)
+    z <- z * stats::plogis(z)
+  }
+  cbind(z, 1) %*% take(ncol(z) + 1, outputs)
 }
 
-test_that("the loss is the plain one, and the gradient its numerical derivative", {
+test_that("in each family, the gradient is the numerical derivative of the plain loss", {
   withr::local_seed(1)
-  x <- rbind(matrix(rnorm(28), 4), 1)
-  w <- runif(7)
-  responses <- list(cbind(rnorm(7)), cbind(rep_len(0:1, 7) + 0), diag(3)[rep_len(1:3, 7), ])
-  for (kind in 1:3) {
-    y <- responses[[kind]]
-    parameters <- rnorm(16 * 5 + 17 * ncol(y), sd = 0.5)
-    loss <- function(shift) plain_net_loss(parameters + shift, x, y, w, kind > 1)
-    slopes <- apply(diag(1e-5, length(parameters)), 1, function(h) (loss(h) - loss(-h)) / 2e-5)
-    ours <- function() .Call(C_net_gradient, parameters, x, y, w, kind > 1)
-    expect_equal(ours(), c(loss(0), slopes), tolerance = 1e-6)
-    expect_equal(with_narrow_kernels(ours()), ours(), tolerance = 1e-6)
+  x <- cbind(c(NA, rnorm(18)), rep_len(1:4, 19))
+  encoded <- list(x = x, levels = c(0L, 4L), ordered = c(0L, 0L))
+  w <- runif(19)
+  model <- list(
+    feature_column = 0L, feature_level = 0L, feature_mean = 0, feature_sd = 1,
+    feature_transform = c(0, 0, 0, 1), hidden = c(7L, 17L), dimensions = 2L, embedded = 0:1,
+    knot_count = c(3L, 3L), knots = c(-1, 0, 0.5, 1, 2, 4), response = c(0, 1, -1e9, 1e9)
+  )
+  amounts <- cbind(rexp(19))
+  cases <- list(
+    list(new_family("gaussian"), amounts, function(s, y) (s - y)^2 / 2),
+    list(new_family("binomial"), cbind(runif(19)), function(s, y) log1p(exp(s)) - y * s),
+    list(
+      new_family("multinomial"), diag(3)[rep_len(1:3, 19), ],
+      function(s, y) log(rowSums(exp(s))) - rowSums(y * s)
+    ),
+    list(new_family("poisson"), round(amounts), function(s, y) exp(s) - y * s),
+    list(new_family("gamma"), amounts, function(s, y) y * exp(-s) + s),
+    list(family_tweedie(1.5), amounts, function(s, y) 2 * y * exp(-s / 2) + 2 * exp(s / 2))
+  )
+  for (case in cases) {
+    y <- case[[2]]
+    offset <- if (!case[[1]]$name %in% c("gaussian", "multinomial")) rnorm(19)
+    model$parameters <- rnorm(1 + 16 + 7 * 6 + 17 * 8 + 18 * ncol(y), sd = 0.3)
+    loss <- function(shift) {
+      model$parameters <- model$parameters + shift
+      sum(w * case[[3]](plain_net_scores(model, x, ncol(y)) + c(offset, 0 * w)[1:19], y))
+    }
+    slopes <- apply(diag(1e-5, length(model$parameters)), 1, function(h) loss(h) - loss(-h)) / 2e-5
+    target <- list(y = y, family = case[[1]], weights = w, offset = offset)
+    ours <- function() .Call(C_net_gradient, list(model = model, candidates = 1L), encoded, target)
+    expect_equal(ours(), slopes, tolerance = 1e-5, label = case[[1]]$name)
+    expect_equal(with_narrow_kernels(ours()), slopes, tolerance = 1e-5)
   }
 })
 
@@ -50,13 +82,43 @@ test_that("later checkpoints do not change earlier ones", {
   expect_identical(run(c(2, 5, 20))[, 1:2], run(c(2, 5)))
 })
 
-test_that("only the units asked for are trained", {
-  model <- smooth_fit(even_table(100), learn_net(5, epochs = 10))$members[[1]]$fits[[1]]$model
-  expect_identical(rowSums(matrix(model$parameters[1:64], 16) != 0), rep(c(4, 0), c(5, 11)))
+test_that("embeddings learn a saw and the effects of many levels", {
+  withr::local_seed(1)
+  effect <- rnorm(100)
+  data <- data.frame(x = sample(20, 3000, TRUE), level = factor(sample(100, 3000, TRUE)))
+  data$y <- data$x %% 2 + effect[data$level]
+  error <- function(...) least_error(smooth_fit(data[1:2000, ], learn_net(...)), data[-(1:2000), ])
+  expect_lt(error(epochs = 30), 0.02)
+  expect_gt(error(epochs = 30, embedding = 0), 0.2)
+})
+
+test_that("rates are learned beside their exposures, in any units", {
+  withr::local_seed(1)
+  data <- data.frame(x = runif(2000, -1, 1))
+  data$exposure <- exp(2 * data$x + rnorm(2000))
+  rate <- exp(2 * data$x^2)
+  counts <- rpois(2000, rate * data$exposure)
+  for (unit in c(1, 1e-30, 1e30)) {
+    data$y <- counts * unit
+    family <- if (unit == 1) poisson() else family_tweedie(1.3)
+    fit <- seeded_stack(
+      y ~ x + offset(log(exposure)), data, learn_net(epochs = 20),
+      folds = 2, family = family
+    )
+    predicted <- candidates_on(fit, transform(data, exposure = 1))
+    expect_lt(mean(abs(log(predicted / unit / rate))), 0.08)
+  }
+})
+
+test_that("predictions stay within the training responses", {
+  data <- even_table(200)
+  far <- candidates_on(smooth_fit(data, learn_net()), 1e4 * (even_table(100) - 0.5))
+  expect_true(all(far >= min(data$y) & far <= max(data$y)))
 })
 
 test_that("bad settings are refused", {
-  for (bad in list(list(hidden = 0), list(epochs = 0), list(decay = -1), list(rate = 2))) {
+  settings <- list(hidden = 0, epochs = 0, decay = -1, rate = 2, layers = 9, embedding = -1)
+  for (bad in lapply(names(settings), function(name) settings[name])) {
     expect_error(do.call(learn_net, bad), names(bad), class = "stackreg_error_argument")
   }
 })
