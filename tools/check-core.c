@@ -34,12 +34,9 @@ SR_KERNEL_FMA(exp_and_log, (const double *x, double *exps, double *logs), (x, ex
     exps[i] = sr_exp(-x[i]), logs[i] = sr_log(x[i]);
 }
 
-/* `shift` moves the stack by steps of 16 bytes, so that a kernel meets both alignments. */
-__attribute__((noinline)) static void check_kernels(int shift) {
-  volatile char padding[16 * shift];
-  padding[0] = 0;
+static void check_kernels(void) {
   float x[LENGTH];
-  double y[LENGTH], exps[LENGTH], logs[LENGTH], expected = padding[0], result = 0;
+  double y[LENGTH], exps[LENGTH], logs[LENGTH], expected = 0, result = 0;
   for (int i = 0; i < LENGTH; i++) {
     x[i] = (float)(i % 7);
     y[i] = 0.25 * (i + 1);
@@ -50,6 +47,19 @@ __attribute__((noinline)) static void check_kernels(int shift) {
   exp_and_log(y, exps, logs);
   for (int i = 0; i < LENGTH; i++)
     EXPECT(fabs(exps[i] / exp(-y[i]) - 1) < 1e-14 && fabs(logs[i] - log(y[i])) < 1e-14);
+}
+
+/* Debian's gcc for Windows is patched to write no aligned moves, so here are some by hand. They
+ * crash unless core/simd.h has them assembled as unaligned ones. */
+static void check_aligned_moves(void) {
+#ifdef _WIN32
+  static _Alignas(32) char bytes[64];
+  if (sr_wide)
+    __asm__ volatile("vmovaps (%0), %%ymm0\nvmovapd %%ymm0, (%0)\nvmovdqa (%0), %%ymm0"
+                     :
+                     : "r"(bytes + 16)
+                     : "xmm0", "memory");
+#endif
 }
 
 /* ---- The pool ---- */
@@ -111,8 +121,8 @@ static void check_pool(int threads, sr_status ending) {
 int main(void) {
   for (int wide = 0; wide < 2; wide++) {
     sr_choose_kernels(wide);
-    for (int shift = 1; shift <= 4; shift++)
-      check_kernels(shift);
+    check_kernels();
+    check_aligned_moves();
   }
   for (int repeat = 0; repeat < 5; repeat++)
     for (int threads = 1; threads <= 8; threads *= 2)
