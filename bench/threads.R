@@ -1,26 +1,27 @@
 # Projects the default stack's gain from eight threads, on a Linux machine with two or more cores:
-#   Rscript bench/threads.R [PATTERN] [FOLDER]
-# It builds a copy of the package, in FOLDER if that is to be kept, which runs on one thread and
-# times each piece of work. It then plays the pieces back by the pool's rules. All time outside the
-# pool counts as serial. The playback knows nothing of shared caches, memory bandwidth or slower
-# clocks, so it is a ceiling; bench/scaling.R measures real threads.
+#   Rscript bench/threads.R [PATTERN]
+# It builds a copy of the package that runs on one thread and times each piece of work, and plays
+# the pieces back by the pool's rules. The playback knows nothing of shared caches, memory bandwidth
+# or slower clocks, so it is a ceiling; bench/scaling.R measures real threads. It prints the seconds
+# on one thread; the shares of them that are spent outside the pool, in jobs that keep the main
+# thread, and in those jobs if seven threads help their loops; and the projected gains.
 source("bench/shapes.R")
-arguments <- commandArgs(trailingOnly = TRUE)
 
 build_traced <- function(folder) {
   package <- file.path(folder, "source")
   dir.create(package, FALSE, recursive = TRUE)
-  sources <- c("DESCRIPTION", "NAMESPACE", dir(c("R", "src"), recursive = TRUE, full.names = TRUE))
-  unlink(file.path(package, "R"), recursive = TRUE)
-  system2("cp", c("--parents -u", grep("[.]s?o$", sources, value = TRUE, invert = TRUE), package))
+  file.copy(c("DESCRIPTION", "NAMESPACE", "R", "src"), package, recursive = TRUE)
   makevars <- file.path(folder, "Makevars")
   writeLines(paste(
     "PKG_LIBS += -O2 -fpic -I. -Wl,--wrap=sr_run_jobs,--wrap=sr_parallel_for",
     normalizePath("bench/threads-trace.c")
   ), makevars)
-  withr::with_envvar(c(R_MAKEVARS_USER = makevars), {
-    utils::install.packages(package, folder, repos = NULL, quiet = TRUE)
-  })
+  log <- file.path(folder, "log")
+  status <- system2(
+    file.path(R.home("bin"), "R"), c("CMD INSTALL --preclean -l", shQuote(c(folder, package))), log, log,
+    env = paste0("R_MAKEVARS_USER=", shQuote(makevars))
+  )
+  if (status != 0L) stop(paste(utils::tail(readLines(log), 15L), collapse = "\n"))
 }
 
 #' The seconds that one call's pieces would take. Idle threads help the running pieces' loops, and
@@ -77,13 +78,13 @@ project <- function(data) {
   )
 }
 
-folder <- if (length(arguments) > 1L) arguments[2L] else tempfile()
+folder <- tempfile()
 build_traced(folder)
 library(stackreg, lib.loc = folder)
 
 set.seed(1)
 inputs <- list("2,000 rows" = friedman(2000, 15), "50,000 rows" = friedman(5e4, 15))
 inputs[paste0(names(inputs), ", two classes")] <- lapply(inputs, in_classes, 2)
-inputs <- inputs[grep(c(arguments, ".")[1L], names(inputs))]
+inputs <- inputs[grep(c(commandArgs(TRUE), ".")[1L], names(inputs))]
 invisible(stackreg(y ~ ., friedman(500, 15), threads = 1)) # loads the package's code
 print(t(sapply(inputs, project)), digits = 3)
