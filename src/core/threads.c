@@ -13,8 +13,6 @@
 enum { MOST_THREADS = 256, LOCK_ATTEMPTS = 100 };
 enum { STACK_BYTES = 8 << 20 }; /* the default is 512 kB on macOS, and less with musl */
 
-void sr_threads_init(void) {}
-
 int sr_processor_count(void) {
 #ifdef CPU_COUNT
   cpu_set_t allowed;

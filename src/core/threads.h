@@ -38,6 +38,4 @@ void sr_announce(sr_monitor *monitor);
 /* Gives up the lock, and waits for the next announcement or for `seconds`, which is below 1. */
 void sr_unlock_and_wait(sr_monitor *monitor, double seconds);
 
-void sr_threads_init(void);
-
 #endif
