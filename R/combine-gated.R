@@ -75,8 +75,7 @@ fit_combiner.stackreg_combine_gated <- function(combiner, held, data) {
     "gated",
     used = used, blueprint = blueprint, axes = axes, grids = grids,
     tables = lapply(tables, function(table) table[, used, drop = FALSE]),
-    least = least, honest = mixture$predicted,
-    calibration = if (is.null(least)) tabulate_margins(mixture$predicted, held)
+    least = least, honest = mixture$predicted
   )
 }
 

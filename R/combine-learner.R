@@ -63,7 +63,6 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
     NULL, paste("a", learner$label, "meta-model, shown as the nearest constant weights"), "learner",
     used = seq_along(held$names), model = slim(model), columns = columns
   )
-  blend$calibration <- blend$model$calibration
   blend$honest <- with_all_classes(spread_rows(honest_values(model), model), model, held$outputs)
   # Rows that were never held out get the meta-model's own values.
   values <- blend$honest

@@ -1,91 +1,154 @@
-#' Prediction intervals
+#' Prediction intervals and quantiles
 #'
-#' `predict(fit, newdata, interval = "prediction", level)` adds to each prediction, and takes from
-#' it, the `level` quantile of the absolute held-out residuals. This is a cross-conformal interval.
-#' It assumes nothing about the shape of the errors, and has one width for all rows.
+#' `predict(fit, newdata, interval = "prediction", level)` gives each row a range for its outcome.
+#' `predict(fit, newdata, type = "quantile", probs)` gives the outcome's quantiles, which never
+#' cross. An interval runs between the quantiles `(1 - level) / 2` and `(1 + level) / 2`, and is
+#' stretched if need be to hold the prediction. Both stay among the values that the family allows,
+#' and are whole numbers for Poisson counts.
 #'
-#' The stack's own level-one residuals are too small, because the weights were fitted on them. So
-#' the weights are fitted again without each fold (or each tenth of the folds), and that fold's
-#' residuals are taken under those weights. No learner is refitted. This is done whenever an
-#' interval is asked for; [slim()] does it once and keeps the result. With \eqn{n} rows the quantile
-#' is the residual of rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the
-#' interval is infinite, with a warning.
+#' @section Method:
+#' The method is cross-conformal, and assumes nothing about the shape of the errors.
+#' 1. **Errors.** The weights are fitted again without each fold, and that fold's errors are taken
+#'    under them. So neither the learners nor the weights saw the row.
+#' 2. **Their size.** A row's *scale* starts as the family's standard deviation at its prediction.
+#'    It then follows the prediction, the offset, the disagreement among the stack's members, and a
+#'    small forest and booster that learn the size of the errors from the predictors. Each of these
+#'    is used only if the held-out errors clearly bear it out, so on a few hundred rows all
+#'    intervals often have one width. From 500 rows, errors above and below have their own scales.
+#' 3. **Calibration.** A row's quantile is its prediction plus its scale times that quantile of the
+#'    held-out errors over their scales. With \eqn{n} rows, that is the one of rank
+#'    \eqn{\lceil (n + 1) p \rceil}; if there is none, it is infinite, with a warning. Under 500
+#'    rows the two tails are pooled, unless the errors are clearly skewed.
+#'
+#' The forest and booster are fitted with the stack, on at most 20,000 rows, and are sized to add
+#' about a tenth to its time. A library as quick as a linear model leaves no room for them. They
+#' read the predictors if these are dense and at most 300 columns, and are kept by [recombine()] and
+#' [add_learners()]. The rest is done whenever a range is asked for; [slim()] does it once.
 #'
 #' @section What holds:
 #' * **Independent rows.** A new row from the same population is covered with probability close to
-#'   `level`. That is an average over rows: noisy rows are covered less often, and quiet ones more.
-#'   It is not exact, because the residuals come from models fitted on fewer rows than the final
-#'   one, which tends to widen the interval a little.
-#' * **Case weights.** The quantile is weighted, so it is the weighted share of new rows that is
-#'   covered, and \eqn{n} is the effective number of rows, `sum(w)^2 / sum(w^2)`.
-#' * **Groups.** The residuals come from groups that neither the learners nor the weights saw, so
-#'   the interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
-#'   cannot support a level of 0.95. Rows of one group tend to be missed together.
-#' * **Time.** Each block's residuals come from weights fitted on labels that had ended before it,
-#'   so the first block gives none. Coverage then holds in the long run if future errors are like
-#'   past ones. Nothing guarantees it under drift or changing volatility, and misses come in runs.
-#'   Check it on a later period.
+#'   `level`. The scales make that nearly true of each kind of row, but only the average is assured.
+#'   The errors come from models fitted on fewer rows than the final one, which tends to widen the
+#'   interval a little.
+#' * **Zeros and caps.** Where many outcomes are zero, an interval that starts at zero cannot miss
+#'   them, and covers more than `level`. Where outcomes pile up at their highest value, as
+#'   top-coded incomes do, quantiles stop there.
+#' * **Case weights.** It is the weighted share of new rows that is covered, and \eqn{n} is the
+#'   effective number of rows, `sum(w)^2 / sum(w^2)`.
+#' * **Groups.** The interval is for a row of a new group, and \eqn{n} is the effective number of
+#'   groups: ten groups cannot support a level of 0.95. Rows of one group tend to be missed together.
+#' * **Time.** Each block's errors come from what was known before it. Ranges widen with a row's
+#'   distance from the last training row, as fast as the held-out errors did, and always a little.
+#'   That needs the time to be a column of the data and of `newdata`. Coverage holds in the long run
+#'   if future errors are like past ones; misses come in runs. Check it on a later period.
 #'
-#' [combine_gated()] and [combine_learner()] use the residuals of their own cross-validation.
+#' @section Existing forecasts:
+#' For [stack_predictions()] with one set of weights the method is the same, without the forest and
+#' booster. A row that lacks some forecasters is widened by how much worse the rest did.
 #'
-#' @examplesIf requireNamespace("MASS", quietly = TRUE)
-#' boston <- MASS::Boston[names(MASS::Boston) != "black"]
-#' fit <- stackreg(medv ~ ., boston[-(1:3), ], learners = list(learn_tree(), learn_ridge()))
-#' predict(fit, boston[1:3, ], interval = "prediction", level = 0.9)
+#' With rolling or online weights the ranges adapt. Each quantile is a multiple of the mean of about
+#' the last 30 absolute errors. A miss raises the multiple and a hit lowers it, so that long-run
+#' coverage holds under drift. `predict(fit, interval = "prediction")` gives each row the range that
+#' it would have had at its time; that is infinite until five errors have matured. Quantiles that
+#' are asked for together are sorted.
+#'
+#' @references Vovk, V. (2015). Cross-conformal predictors. *Annals of Mathematics and Artificial
+#'   Intelligence*, 74, 9-28.
+#'
+#'   Lei, J., G'Sell, M., Rinaldo, A., Tibshirani, R. J. and Wasserman, L. (2018). Distribution-free
+#'   predictive inference for regression. *Journal of the American Statistical Association*, 113,
+#'   1094-1111.
+#'
+#'   Angelopoulos, A., Candes, E. and Tibshirani, R. J. (2023). Conformal PID control for time
+#'   series prediction. *Advances in Neural Information Processing Systems*, 36.
+#' @examples
+#' set.seed(1)
+#' costs <- data.frame(age = runif(600, 20, 90), ill = rbinom(600, 1, 0.2))
+#' costs$cost <- exp(5 + 0.03 * costs$age + costs$ill + rnorm(600, sd = 0.6))
+#' fit <- stackreg(cost ~ ., costs, learners = list(learn_ridge(), learn_mars()))
+#' patients <- data.frame(age = c(25, 80), ill = c(0, 1))
+#' predict(fit, patients, interval = "prediction", level = 0.9)
+#' predict(fit, patients, type = "quantile", probs = c(0.5, 0.99))
 #' @name stackreg-intervals
 NULL
 
-#' The half-width of a prediction interval
+#' @param quantiles Function from probabilities to a matrix of rows x quantiles.
+#' @param means `double`, the rows' predictions; their names are kept.
+#' @return A matrix with a column for each of `probs`.
 #' @noRd
-prediction_margin <- function(fit, level) {
-  calibration <- check_calibration(if (is.null(fit$held)) fit$calibration else calibrate(fit))
-  reached <- which(calibration$level >= level * (1 - 1e-12))
-  if (length(reached) == 0L) {
-    warn(
-      "data", "The held-out rows, or their groups, are too few for a `level` above ",
-      floor(1000 * max(calibration$level)) / 1000, ", so the interval is infinite."
-    )
-    return(Inf)
+quantile_matrix <- function(quantiles, means, probs, response) {
+  probs <- check_numbers(probs, 0, 1)
+  values <- within_range(quantiles(c(probs, 0.5)), response)
+  median <- values[, ncol(values)]
+  values <- values[, seq_along(probs), drop = FALSE]
+  if (traits(response$family)$is_count(response$family)) {
+    # Rounding towards the median leaves the same counts beyond each quantile.
+    values[, probs < 0.5] <- pmin(ceiling(values[, probs < 0.5]), round(median))
+    values[, probs >= 0.5] <- pmax(floor(values[, probs >= 0.5]), round(median))
+    values[, probs == 0.5] <- round(median)
   }
-  calibration$margin[reached[1L]]
+  dimnames(values) <- list(names(means), paste0(signif(100 * probs, 7L), "%"))
+  values
 }
 
-check_calibration <- function(calibration) {
-  sound <- is.list(calibration) && is_finite_doubles(calibration[["level"]]) &&
-    is_finite_doubles(calibration[["margin"]], length(calibration$level)) &&
-    all(calibration$margin >= 0)
-  if (!sound) abort("damaged", "The fit is damaged: its `calibration` is not valid.")
-  calibration
+#' @inheritParams quantile_matrix
+#' @return A matrix with the columns `fit`, `lwr` and `upr`.
+#' @noRd
+interval_matrix <- function(quantiles, means, level, response) {
+  probs <- 0.5 + c(-0.5, 0.5) * check_number(level, 0, 1)
+  ends <- quantile_matrix(quantiles, means, probs, response)
+  whole <- traits(response$family)$is_count(response$family)
+  cbind(
+    fit = means, lwr = pmin(ends[, 1L], if (whole) floor(means) else means),
+    upr = pmax(ends[, 2L], if (whole) ceiling(means) else means)
+  )
 }
 
-#' @return The result of `tabulate_margins()`, or `NULL` for classes.
+#' A stack's quantiles, as `quantile_matrix()` and `interval_matrix()` take them
+#'
+#' @param means `double`, the stack's predictions for the `table`.
+#' @param table New rows, or `NULL` for those of `fitted()`.
+#' @noRd
+stack_quantiles <- function(fit, means, table, threads) {
+  calibration <- check_calibration(if (is.null(fit$held)) fit$calibration else calibrate(fit))
+  described <- if (is.null(table)) {
+    rows <- with_dropped_rows(matrix(as.double(seq_len(fit$cases$count))), fit)
+    lapply(describe_held(fit), `[`, match(rows, fit$held$rows))
+  } else if (!is.null(calibration$scale)) {
+    describe_new(fit, table, scale_features(calibration$scale), check_threads(threads))
+  }
+  described$mean <- as.vector(means)
+  function(probs) conformal_quantiles(calibration, described, probs, fit$response)
+}
+
+#' @return The result of `calibrate_rows()`, or `NULL` for classes.
 #' @noRd
 calibrate <- function(fit) {
   if (has_classes(fit$response)) {
     return(NULL)
   }
-  if (is.null(fit$blend$calibration)) {
-    tabulate_margins(cross_fitted_values(fit$combiner, fit$held), fit$held)
-  } else {
-    fit$blend$calibration
+  held <- fit$held
+  if (is.null(fit$spread)) {
+    # Format 1 has one width, which some of its blends brought with them.
+    own <- fit$blend$calibration
+    return(if (is.null(own)) tabulate_margins(honest_values(fit), held) else own)
   }
+  rows <- describe_held(fit)
+  rows$mean <- held_means(fit, honest_values(fit))
+  if (!is.null(rows$trees)) rows$mean[is.na(rows$trees)] <- NA
+  calibrate_rows(rows, observed_values(fit)[held$rows], held, fit$response)
 }
 
-#' @param predicted `double`, for each row of `held`; `NA` where there is no honest prediction.
-#' @return `list` of ascending `margin`s and the highest `level` that each supports. Past `most` of
-#'   them, they are thinned so as to err on the wide side, and least in the far tail.
+#' @param values The stack's values on the held rows, at offset zero.
 #' @noRd
-tabulate_margins <- function(predicted, held, most = 1000L) {
-  rows <- which(!is.na(predicted))
-  if (length(rows) == 0L) {
-    return(list(margin = 0, level = 0))
-  }
-  margin <- abs(held$y[rows] - predicted[rows])
-  shares <- row_shares(held)[rows]
-  shares <- shares / sum(shares)
-  new_unit <- sum((if (is.null(held$group)) shares else rowsum(shares, held$group[rows]))^2)
-  ranked <- order(margin)
-  level <- cumsum(shares[ranked]) / (1 + new_unit)
-  kept <- length(rows) <= most | !duplicated(floor(most * sqrt(abs(1 - level))), fromLast = TRUE)
-  list(margin = margin[ranked][kept], level = level[kept])
+held_means <- function(fit, values) {
+  offset <- fit$cases[["offset"]][fit$held$rows]
+  as.vector(within_range(with_offset(values, offset, fit$response$family), fit$response))
+}
+
+#' The half-width of an interval that is the same for all rows
+#' @noRd
+prediction_margin <- function(fit, level) {
+  calibration <- check_calibration(if (is.null(fit$held)) fit$calibration else calibrate(fit))
+  score_quantiles(calibration, (1 + level) / 2)
 }

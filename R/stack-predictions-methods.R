@@ -1,98 +1,136 @@
 #' Use weights for existing forecasts
 #'
-#' `coef()` gives one weight for each forecaster. For a rolling fit it gives a matrix with the
+#' `coef()` gives one weight for each forecaster. For rolling or online weights it gives a matrix with the
 #' weights of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new
-#' forecasts, with the last window's weights if they roll. `fitted()` and `residuals()` are for the
-#' rows of `z`: out of sample if the weights roll, and otherwise optimistic. `plot()` draws the
-#' weights or their paths. `weights()` gives the case weights, or `NULL`.
+#' forecasts, with the latest weights if they move. `fitted()` and `residuals()` are for the
+#' rows of `z`: out of sample if the weights move, and otherwise optimistic. `plot()` draws the
+#' weights or their paths. `weights()` gives the case weights, or `NULL`. `summary()` compares each
+#' forecaster with the combination, on the rows that both have.
 #'
 #' @param object,x The result of [stack_predictions()].
 #' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by
 #'   name if `z` had names, and others are ignored. `NULL` gives the fitted values.
-#' @param type `character(1)`: `"response"` for numbers or probabilities, or `"class"`.
+#' @param type `character(1)`: `"response"` for numbers or probabilities; or `"class"`, `"prob"` or
+#'   `"quantile"`, as in [predict.stackreg()].
+#' @param interval,level,probs As in [predict.stackreg()]; see [stackreg-intervals].
 #' @param data A data frame with the columns that [combine_gated()] reads; by default `newdata`.
-#' @param latest `logical(1)`, whether a rolling fit gives only the weights that `predict()` uses.
+#' @param latest `logical(1)`, whether to give only the weights that `predict()` uses.
 #' @param digits `integer(1)`, significant digits.
 #' @param ... Graphical parameters for `plot()`; otherwise unused.
 #' @return `predict()`, `fitted()` and `residuals()` give a value for each row, or a matrix with a
 #'   column for each of more than two classes. `print()` and `plot()` return `x` invisibly.
+#'   `summary()` gives a data frame with each forecaster's `name`, latest `weight`, `mean_weight`,
+#'   number of `rows` and `loss`, and the `combined_loss` on those rows.
 #' @inherit stack_predictions examples
 #' @export
-predict.stackreg_predictions <- function(object, newdata = NULL, type = c("response", "class"),
-                                         data = newdata, ...) {
+predict.stackreg_predictions <- function(object, newdata = NULL,
+                                         type = c("response", "class", "prob", "quantile"),
+                                         data = newdata, ..., interval = c("none", "prediction"),
+                                         level = 0.95, probs = c(0.05, 0.5, 0.95)) {
   check_dots_empty(...)
-  type <- check_choice(type, c("response", "class"))
-  object <- check_combination(object)
-  if (type == "class" && !has_classes(object$response)) {
-    abort("argument", "`type = \"class\"` needs a factor, text or logical `y`.")
-  }
-  values <- if (is.null(newdata)) {
-    combined_history(object)
+  type <- check_choice(type, c("response", "class", "prob", "quantile"))
+  interval <- check_choice(interval, c("none", "prediction"))
+  has_range <- type == "quantile" || interval != "none"
+  fit <- if (is.null(newdata) || has_range) check_combination(object) else check_latest(object)
+  response <- fit$response
+  check_prediction_type(type, interval, response)
+  new <- if (!is.null(newdata)) new_forecasts(fit, newdata)
+  values <- if (is.null(new)) {
+    combined_history(fit)
   } else {
-    new <- new_forecasts(object, newdata)
-    combine_by_pattern(object, new, gate_frame(object$combiner, data, nrow(new$z)))
+    combine_forecasts(fit, new, gate_frame(fit$combiner, data, nrow(new$z)))
   }
-  values <- as_values(values, object, NULL)
-  if (type == "class") likeliest_class(values, object$response) else values
+  values <- as_values(values, fit, NULL)
+  quantiles <- if (has_range) combination_quantiles(fit, new, values)
+  switch(type,
+    class = likeliest_class(values, response),
+    prob = class_probabilities(values, response),
+    quantile = quantile_matrix(quantiles, values, probs, response),
+    if (has_range) interval_matrix(quantiles, values, level, response) else values
+  )
 }
 
-check_combination <- function(fit) {
+#' @return The fit in the current format, with all its rows in one record.
+#' @noRd
+check_combination <- function(fit) with_added(check_latest(fit))
+
+#' The same without gathering the rows, for what reads only the latest weights
+#' @noRd
+check_latest <- function(fit) {
   fit <- migrate(fit)
-  if (!is.list(fit$all) || !is.list(fit$held) || !is_combiner(fit$combiner)) {
-    abort("damaged", "The fit is damaged: its forecasts or combiner are missing.")
-  }
+  sound <- is.list(fit$all) && is_combiner(fit$combiner) &&
+    is.list(if (is_online(fit$combiner)) fit$recent$held else fit$held)
+  if (!sound) abort("damaged", "The fit is damaged: its forecasts or combiner are missing.")
   check_blend(fit$blend, length(fit$all$names), count_outputs(fit$response))
-  invisible(fit)
+  fit
 }
 
 combined_history <- function(fit) {
-  if (is.null(fit$window)) combine_by_pattern(fit, fit$all, fit$data) else fit$rolled
+  if (!weights_move(fit)) {
+    return(combine_forecasts(fit, fit$all, fit$data))
+  }
+  values <- fit$rolled
+  if (anyNA(values)) values[is.na(values)] <- NA
+  within_range(values, fit$response)
 }
 
 #' @param forecasts `list` whose `z` is as in `held`, with `NA` for gaps.
 #' @return A matrix of rows x outputs.
 #' @noRd
-combine_by_pattern <- function(fit, forecasts, data) {
-  held <- fit$held
-  z <- forecasts$z
-  new <- list(z = z, outputs = held$outputs)
-  if (!has_gaps(forecasts)) {
-    return(blend_values(fit$blend, new, data))
+combine_forecasts <- function(fit, forecasts, data) {
+  new <- list(z = forecasts$z, outputs = fit$all$outputs)
+  if (is_online(fit$combiner)) {
+    values <- weigh_new_online(fit$combiner, fit$recent, new$z)$predicted
+    values[is.na(values)] <- NA
+  } else if (has_gaps(forecasts)) {
+    values <- matrix(NA_real_, nrow(new$z), new$outputs)
+    for (pattern in solve_patterns(fit, new$z)$patterns) {
+      rows <- pattern$rows
+      values[rows, ] <- blend_values(pattern$blend, held_rows(new, rows), take_rows(data, rows))
+    }
+  } else {
+    values <- blend_values(fit$blend, new, data)
   }
+  within_range(values, fit$response)
+}
+
+#' Solve the weights again for each pattern of gaps
+#'
+#' @return `list` of the `patterns` that can be combined, each with its `rows` of `z` and its
+#'   `blend`; and the history that they were solved on, as `held`.
+#' @noRd
+solve_patterns <- function(fit, z) {
+  held <- fit$held
   present <- is_present(z, held$outputs) & rep(held$available, each = nrow(z))
   kind <- fit$combiner$kind
   # An optimum stays optimal without the forecasters that it gives no weight.
   keeps_blend <- kind %in% c("nnls", "simplex", "logloss", "best") & rowSums(present) > 0 &
     rowSums(!present[, fit$blend$used, drop = FALSE]) == 0
   present[keeps_blend, ] <- rep(held$available, each = sum(keeps_blend))
-  patterns <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
-  is_quadratic <- traits(held$family)$is_quadratic && !kind %in% c("gated", "learner")
-  if (is_quadratic && length(patterns) > 20L && nrow(held$z) > 4L * ncol(z)) {
+  by_pattern <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
+  is_quadratic <- traits(held$family)$is_quadratic && can(fit$combiner, "stand_alone")
+  if (is_quadratic && length(by_pattern) > 20L && nrow(held$z) > 4L * ncol(z)) {
     held <- compress_history(held)
   }
-  values <- matrix(NA_real_, nrow(z), held$outputs)
-  for (rows in patterns) {
+  patterns <- lapply(by_pattern, function(rows) {
     pattern <- present[rows[1L], ]
-    blend <- if (all(pattern == fit$held$available)) {
+    list(rows = rows, blend = if (all(pattern == fit$held$available)) {
       fit$blend
     } else {
       fit_present(fit$combiner, held, pattern, take_rows(fit$data, held$rows))
-    }
-    if (!is.null(blend)) {
-      values[rows, ] <- blend_values(blend, held_rows(new, rows), take_rows(data, rows))
-    }
-  }
-  values
+    })
+  })
+  list(patterns = Filter(function(pattern) !is.null(pattern$blend), patterns), held = held)
 }
 
 #' @rdname predict.stackreg_predictions
 #' @export
 coef.stackreg_predictions <- function(object, latest = FALSE, ...) {
-  object <- check_combination(object)
-  if (check_flag(latest) || is.null(object$window)) {
+  object <- if (check_flag(latest)) check_latest(object) else check_combination(object)
+  if (latest || !weights_move(object)) {
     stats::setNames(object$blend$weights, object$all$names)
   } else {
-    `colnames<-`(object$path, object$all$names)
+    `colnames<-`(replace(object$path, is.nan(object$path), NA), object$all$names)
   }
 }
 

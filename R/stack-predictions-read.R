@@ -86,10 +86,10 @@ check_possible_forecasts <- function(forecasts, response) {
 #' @return `list` of `z` as in `held`, the forecasters' `names`, whether they were `named`, and
 #'   whether they are `complete`.
 #' @noRd
-as_forecasts <- function(z, name, response) {
+as_forecasts <- function(z, name, response, empty = FALSE) {
   outputs <- count_outputs(response)
   if (is.logical(z) && all(is.na(z))) storage.mode(z) <- "double"
-  if (outputs == 1L) z <- as_number_matrix(z, name, empty = name == "newdata")
+  if (outputs == 1L) z <- as_number_matrix(z, name, empty = empty)
   labels <- colnames(z)
   if (outputs > 1L) z <- flatten_classes(z, name, response$levels)
   if (length(attributes(z)) > 1L) z <- matrix(as.double(z), nrow(z), ncol(z))
@@ -136,23 +136,7 @@ gate_frame <- function(combiner, data, count) {
   table_frame(as_table(data, "data"), columns, seq_len(count))
 }
 
-forecast_times <- function(time, label_end, horizon, count) {
-  given <- list(time = time, label_end = label_end)
-  for (name in names(given)[lengths(given) > 0L]) {
-    given[[name]] <- plain_times(given[[name]], name)
-    check_row_count(given[[name]], name, count)
-    check_complete(given[[name]], name, NULL)
-  }
-  times <- row_times(c(given, list(count = count)))
-  if (horizon > 1L) {
-    if (!is.null(label_end)) abort("argument", "Give `horizon` or `label_end`, not both.")
-    moments <- sort(unique(times$time))
-    times$label_end <- moments[pmin(match(times$time, moments) + (horizon - 1), length(moments))]
-  }
-  times
-}
-
-new_forecasts <- function(fit, newdata) {
+new_forecasts <- function(fit, newdata, name = "newdata") {
   names <- fit$all$names
   newdata <- without_times(newdata)
   if (is.atomic(newdata) && is.null(dim(newdata)) && length(names) > 1L) newdata <- t(newdata)
@@ -160,7 +144,7 @@ new_forecasts <- function(fit, newdata) {
     columns <- match_text(names, usable_names(colnames(newdata), ncol(newdata)))
     if (anyNA(columns)) {
       abort(
-        "data", "`newdata` lacks ", quoted(names[is.na(columns)]),
+        "data", "`", name, "` lacks ", quoted(names[is.na(columns)]),
         ". For a forecaster that is absent, give a column of NA."
       )
     }
@@ -170,10 +154,10 @@ new_forecasts <- function(fit, newdata) {
       as.data.frame(newdata)[columns]
     }
   }
-  forecasts <- as_forecasts(newdata, "newdata", fit$response)
+  forecasts <- as_forecasts(newdata, name, fit$response, empty = TRUE)
   if (length(forecasts$names) != length(names)) {
     abort(
-      "data", "`newdata` has ", counted(length(forecasts$names), "forecaster"),
+      "data", "`", name, "` has ", counted(length(forecasts$names), "forecaster"),
       ", but the fit has ", length(names), "."
     )
   }

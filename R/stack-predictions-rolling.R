@@ -2,67 +2,87 @@
 # is a run of it: the positions after `first`, up to `end`. Rows are visited in order of time, as
 # steps.
 
-#' @return `list` of two matrices with a row for each forecast: its weights and its prediction.
+#' @inheritParams move_weights
+#' @return `list` of the `weights` and `predicted` values of `held`, and `recent`: the rows that
+#'   later steps need as `held`, how many matured rows were `dropped` before those, and the
+#'   `model_end`, how many had matured when the current model of the gaps began.
 #' @noRd
-roll_weights <- function(fit, min_rows) {
-  all <- fit$all
-  if (fit$combiner$kind %in% c("gated", "learner")) {
+roll_weights <- function(fit, held, fresh) {
+  if (!can(fit$combiner, "stand_alone")) {
     abort(
       "argument", "`combine_", fit$combiner$kind,
       "()` has no weights that could roll; leave out `window`."
     )
   }
-  check_gram_size(length(all$names), "A rolling combiner", "window = NULL")
-  steps <- rolling_steps(fit, min_rows)
-  chunks <- if (has_gaps(all)) chunk_steps(steps$end, fit$window) else list(seq_along(steps$row))
-  path <- matrix(NA_real_, nrow(all$y), length(all$names))
-  rolled <- matrix(NA_real_, nrow(all$y), all$outputs)
+  check_gram_size(length(held$names), "A rolling combiner", "window = NULL")
+  dropped <- max(fit$recent$dropped, 0L)
+  steps <- timeline(held, fresh)
+  ready <- check_ready(dropped + steps$end, fit$timing$min_rows)
+  row <- steps$row[ready]
+  end <- steps$end[ready]
+  model_end <- gap_model_ends(dropped + end, fit$window, fit$recent$model_end) - dropped
+  chunks <- if (has_gaps(held)) split(seq_along(row), model_end) else list(seq_along(row))
+  weights <- matrix(NA_real_, nrow(held$y), length(held$names))
+  predicted <- matrix(NA_real_, nrow(held$y), held$outputs)
   for (chunk in chunks) {
-    rows <- steps$row[chunk]
-    result <- roll_chunk(fit, rows, steps$first[chunk], steps$end[chunk])
-    path[rows, ] <- result$weights
-    rolled[rows, ] <- result$predicted
+    result <- roll_chunk(fit, held, steps$matured, row[chunk], end[chunk], model_end[chunk[1L]])
+    weights[row[chunk], ] <- result$weights
+    predicted[row[chunk], ] <- result$predicted
   }
-  list(path, rolled)
+  last <- model_end[length(model_end)]
+  first <- window_start(last, fit$window)
+  kept <- sort(union(steps$matured[(first + 1L):length(steps$matured)], pending_rows(held)))
+  list(weights = weights, predicted = predicted, recent = list(
+    held = held_rows(held, kept), dropped = dropped + first, model_end = dropped + last
+  ))
 }
 
-rolling_steps <- function(fit, min_rows) {
-  window <- fit$window
-  if (is.null(min_rows)) min_rows <- if (window < Inf) window else 2L * length(fit$all$names)
-  min_rows <- check_count(min_rows)
-  row <- order(fit$all$time, method = "radix")
-  end <- findInterval(fit$all$time[row], fit$all$label_end[fit$history], left.open = TRUE)
-  ready <- end >= min_rows
-  if (!any(ready)) {
+window_start <- function(end, window) as.integer(pmax(end - window, 0))
+
+check_min_rows <- function(min_rows, fit) {
+  if (is.null(min_rows)) min_rows <- if (fit$window < Inf) fit$window else 2L * length(fit$all$names)
+  check_count(min_rows)
+}
+
+check_ready <- function(end, min_rows) {
+  if (max(end) < min_rows) {
     abort(
       "folds", "No row has ", counted(min_rows, "matured outcome"), " before it; the most is ",
       max(end), ". Lower `window` or `min_rows`."
     )
   }
-  list(row = row[ready], first = as.integer(pmax(end[ready] - window, 0)), end = end[ready])
+  end >= min_rows
 }
 
-#' Runs of steps that share one model of the gaps; a run's start depends only on the past
+#' For each step, the `end` at which its model of the gaps was fitted. That depends only on the past.
+#'
+#' @param earlier The same for the step before these, or `NULL`.
 #' @noRd
-chunk_steps <- function(end, window) {
+gap_model_ends <- function(end, window, earlier) {
+  end <- c(earlier, end)
+  following <- 1L + findInterval(end + ceiling(pmin(end, window) / 10), end, left.open = TRUE)
   starts <- logical(length(end))
-  due <- 0
-  for (step in seq_along(end)) {
-    starts[step] <- end[step] >= due
-    if (starts[step]) due <- end[step] + ceiling(min(end[step], window) / 10)
+  step <- 1L
+  while (step <= length(end)) {
+    starts[step] <- TRUE
+    step <- following[step]
   }
-  unname(split(seq_along(end), cumsum(starts)))
+  utils::tail(end[starts][cumsum(starts)], length(end) - length(earlier))
 }
 
-#' @param rows `integer`, the rows to weigh, in order of time; `first` and `end` are their windows.
+#' @param rows `integer`, the rows of `all` to weigh, in order of time.
+#' @param end,model_end `integer`, where in `matured` their windows end, and that of their model of
+#'   the gaps.
 #' @noRd
-roll_chunk <- function(fit, rows, first, end) {
-  skipped <- first[1L]
-  held <- fill_gaps(history_of(fit, fit$history[(skipped + 1L):max(end)]), end[1L] - skipped)
+roll_chunk <- function(fit, all, matured, rows, end, model_end) {
+  first <- window_start(end, fit$window)
+  skipped <- window_start(model_end, fit$window)
+  history <- history_of(list(all = all), matured[(skipped + 1L):max(end)])
+  held <- fill_gaps(history, model_end - skipped)
   position <- c(0L, cumsum(held$copies))
   first <- position[first - skipped + 1L]
   end <- position[end - skipped + 1L]
-  z <- fit$all$z[rows, , drop = FALSE]
+  z <- all$z[rows, , drop = FALSE]
   present <- NULL
   if (anyNA(z) || !all(held$available)) {
     present <- is_present(z, held$outputs) & rep(held$available, each = length(rows))

@@ -3,9 +3,8 @@
 #' @rdname predict.stackreg_predictions
 #' @export
 print.stackreg_predictions <- function(x, digits = 4L, ...) {
-  x <- check_combination(x)
-  all <- x$all
-  rolls <- !is.null(x$window)
+  fit <- check_combination(x)
+  all <- fit$all
   gaps <- sum(!is_present(all$z, all$outputs))
   writeLines(c(
     paste0(
@@ -15,18 +14,18 @@ print.stackreg_predictions <- function(x, digits = 4L, ...) {
       if (gaps) paste0("; ", counted(gaps, "missing forecast"))
     ),
     paste0(
-      "Weights: ", x$blend$words,
-      if (rolls) {
-        paste0(", on the ", if (x$window < Inf) paste0("last ", x$window, " "), "matured outcomes")
+      "Weights: ", fit$blend$words,
+      if (!is.null(fit$window)) {
+        c(", on the matured outcomes", paste(", on the last", fit$window, "matured outcomes"))[
+          1L + (fit$window < Inf)
+        ]
       }
     ),
-    if (!all(x$held$available)) {
-      paste(
-        "Too few forecasts to judge:", quoted(all$names[!x$held$available])
-      )
+    if (!all(fit$held$available)) {
+      paste("Too few forecasts to judge:", quoted(all$names[!fit$held$available]))
     },
-    "", if (rolls) "Latest weights", describe_weights(x$blend$weights, all$names, 10L),
-    describe_record(x, digits)
+    "", if (weights_move(fit)) "Latest weights", describe_weights(fit$blend$weights, all$names, 10L),
+    describe_record(fit, digits)
   ))
   invisible(x)
 }
@@ -36,7 +35,7 @@ print.stackreg_predictions <- function(x, digits = 4L, ...) {
 describe_record <- function(fit, digits) {
   all <- fit$all
   combined <- combined_history(fit)
-  rows <- intersect(usable_history(all), which(!is.na(combined[, 1L])))
+  rows <- intersect(usable_rows(all), which(!is.na(combined[, 1L])))
   if (length(rows) == 0L) {
     return(NULL)
   }
@@ -46,7 +45,7 @@ describe_record <- function(fit, digits) {
   c(
     "", paste0("On ", counted(length(rows), "row"), ", ", traits(all$family)$loss_name, ":"),
     paste0(
-      "  ", figures[1L], "  combined (", if (is.null(fit$window)) "optimistic" else "out of sample",
+      "  ", figures[1L], "  combined (", if (weights_move(fit)) "out of sample" else "optimistic",
       ")"
     ),
     paste0("  ", figures[2L], "  plain average")
@@ -55,9 +54,30 @@ describe_record <- function(fit, digits) {
 
 #' @rdname predict.stackreg_predictions
 #' @export
+summary.stackreg_predictions <- function(object, ...) {
+  fit <- check_combination(object)
+  all <- fit$all
+  combined <- combined_history(fit)
+  judged <- intersect(usable_rows(all), which(!is.na(combined[, 1L])))
+  present <- is_present(all$z, all$outputs)[judged, , drop = FALSE]
+  losses <- vapply(seq_along(all$names), function(k) {
+    rows <- judged[present[, k]]
+    both <- replace(all, "z", list(cbind(candidate_values(all, k), combined)))
+    if (length(rows)) candidate_losses(held_rows(both, rows)) else c(NA_real_, NA_real_)
+  }, numeric(2L))
+  data.frame(
+    name = all$names, weight = fit$blend$weights,
+    mean_weight = if (weights_move(fit)) colMeans(fit$path, na.rm = TRUE) else fit$blend$weights,
+    rows = as.integer(colSums(present)), loss = losses[1L, ], combined_loss = losses[2L, ]
+  )
+}
+
+#' @rdname predict.stackreg_predictions
+#' @export
 plot.stackreg_predictions <- function(x, ...) {
+  x <- check_combination(x)
   weights <- coef(x)
-  if (is.null(x$window)) {
+  if (!weights_move(x)) {
     shown <- utils::head(order(-abs(weights)), 25L)
     dot_plot(weights[shown], names(weights)[shown], NULL, "Weight", ...)
     return(invisible(x))

@@ -26,6 +26,10 @@
 #' for gaps is fitted again whenever a tenth of the window is new. [combine_gated()] and
 #' [combine_learner()] do not roll.
 #'
+#' @section Online weights:
+#' With [combine_online()] each row gets its own weights too, from the first row on. There is no
+#' window, and gaps need no model. [update()][update.stackreg_predictions] adds rows.
+#'
 #' @param z The forecasts: a numeric matrix or data frame with a column for each forecaster, and
 #'   `NA` for gaps. For two classes, probabilities of the second. For more, an array of rows x
 #'   forecasters x classes, as [level_one()] gives. If `z` and `y` are time series, they must have
@@ -46,8 +50,9 @@
 #'   `window`, or for an expanding window twice the number of forecasters.
 #' @param data A data frame with a row for each forecast, for [combine_gated()].
 #' @param family As in [stackreg()]; see [stackreg-families]. Zeros and ones are binomial by default
-#'   if the forecasts are probabilities. There is no offset: forecasts of counts are for each row's
-#'   own exposure.
+#'   if the forecasts are probabilities. The default reads all of `y`, also to see whether it is
+#'   ever negative; give a family if a backtest must not know even that. There is no offset:
+#'   forecasts of counts are for each row's own exposure.
 #' @return A `stackreg_predictions` object; see [predict.stackreg_predictions()] for its methods,
 #'   and [bootstrap_weights()].
 #' @examples
@@ -65,52 +70,79 @@ stack_predictions <- function(z, y, combiner = NULL, weights = NULL, window = NU
                               label_end = NULL, horizon = 1L, min_rows = NULL, data = NULL,
                               family = NULL) {
   if (missing(z) || missing(y)) abort("argument", "Give the forecasts `z` and their outcomes `y`.")
-  series <- list(z = z, y = y, weights = weights, time = time, label_end = label_end, data = data)
-  times <- NULL
-  for (name in names(series)) times <- shared_times(times, series[[name]], name)
+  check_same_times(z = z, y = y, weights = weights, time = time, label_end = label_end, data = data)
   fit <- read_forecasts(z, as_response(y, "y"), check_weights(weights, NULL), check_family(family))
-  all <- fit$all
-  fit$combiner <- check_combiner(combiner, all$family)
-  fit$data <- gate_frame(fit$combiner, data, nrow(all$y))
-  if (!is.null(window) || !is.null(time) || !is.null(label_end) || !missing(horizon)) {
-    times <- forecast_times(time, label_end, check_count(horizon), nrow(all$y))
+  count <- nrow(fit$all$y)
+  fit$format <- fit_format
+  fit$combiner <- check_combiner(combiner, fit$response$family)
+  fit$data <- gate_frame(fit$combiner, data, count)
+  if (is_online(fit$combiner) && !(is.null(window) && is.null(min_rows))) {
+    abort("argument", "`combine_online()` takes no `window` or `min_rows`; it needs neither.")
+  }
+  if (!is.null(window)) fit$window <- if (identical(window, Inf)) Inf else check_count(window)
+  if (weights_move(fit) || !is.null(time) || !is.null(label_end) || !missing(horizon)) {
+    fit$timing <- list(horizon = check_count(horizon), numbered = is.null(time))
+    if (!is.null(window)) fit$timing$min_rows <- check_min_rows(min_rows, fit)
+    times <- forecast_times(time, label_end, fit$timing$horizon, count)
     fit$all[c("time", "label_end")] <- times[c("time", "label_end")]
+    fit$all <- with_horizon(fit$all, fit$timing$horizon)
     fit$clock <- times$clock
   }
-  fit$history <- usable_history(fit$all)
-  if (!is.null(window)) {
-    fit$window <- if (identical(window, Inf)) Inf else check_count(window)
-    fit$history <- fit$history[order(fit$all$label_end[fit$history], method = "radix")]
-    fit[c("path", "rolled")] <- roll_weights(fit, min_rows)
-    fit$history <- utils::tail(fit$history, fit$window)
+  if (length(usable_rows(fit$all)) == 0L) abort_without_history()
+  if (weights_move(fit)) {
+    run <- move_weights(fit, fit$all, fit$all$rows)
+    fit <- c(run$fit, list(path = run$weights, rolled = run$predicted))
+  } else {
+    fit <- with_weights(fit)
   }
-  fit$held <- fill_gaps(history_of(fit, fit$history))
+  structure(fit, class = "stackreg_predictions")
+}
+
+check_same_times <- function(...) {
+  series <- list(...)
+  times <- NULL
+  for (name in names(series)) times <- shared_times(times, series[[name]], name)
+}
+
+weights_move <- function(fit) !is.null(fit$window) || is_online(fit$combiner)
+
+#' Give each of some rows its own weights
+#'
+#' @param held The rows of `fit$recent`, if any, and then the `fresh` ones.
+#' @return `list` of matrices of the `weights` and `predicted` values of `held`, of which only the
+#'   fresh rows count; and the `fit`, with its latest `blend`, and as `recent` what later rows need.
+#' @noRd
+move_weights <- function(fit, held, fresh) {
+  count <- length(fresh) + max(fit$recent$count, 0L)
+  if (is_online(fit$combiner)) {
+    run <- run_online(fit$combiner, held, fresh, fit$recent)
+    fit$blend <- online_blend(fit$combiner, run$recent)
+  } else {
+    run <- roll_weights(fit, held, fresh)
+    fit <- with_weights(fit, held, utils::tail(matured_rows(held), fit$window))
+  }
+  fit$recent <- c(run$recent, count = count)
+  list(fit = fit, weights = run$weights, predicted = run$predicted)
+}
+
+#' Learn one set of weights from some `rows` of `all`, which become the fit's `history`
+#' @noRd
+with_weights <- function(fit, all = fit$all, rows = usable_rows(all)) {
+  fit$history <- all$rows[rows]
+  fit$held <- fill_gaps(history_of(list(all = all), rows))
   fit$blend <- fit_present(
     fit$combiner, fit$held, fit$held$available, take_rows(fit$data, fit$held$rows)
   )
   if (is.null(fit$blend)) {
     abort("data", "Every forecaster with a fixed weight has too few forecasts in the history.")
   }
+  fit$honest <- fit$blend$honest
   fit$blend$honest <- NULL
-  fit$format <- fit_format
-  structure(fit, class = "stackreg_predictions")
-}
-
-#' The rows with an outcome, a positive weight and some forecast
-#' @noRd
-usable_history <- function(all) {
-  if (is.null(all$weights) && !anyNA(all$y) && !has_gaps(all) && length(all$rows)) {
-    return(all$rows)
-  }
-  usable <- !is.na(all$y[, 1L])
-  if (!is.null(all$weights)) usable <- usable & all$weights > 0
-  if (has_gaps(all)) usable <- usable & rowSums(!is.na(all$z)) > 0
-  if (!any(usable)) abort_without_history()
-  which(usable)
+  fit
 }
 
 history_of <- function(fit, rows) {
-  held <- if (identical(rows, fit$all$rows)) fit$all else held_rows(fit$all, rows)
+  held <- if (identical(rows, seq_along(fit$all$rows))) fit$all else held_rows(fit$all, rows)
   held$fold <- rep(1L, length(rows))
   held
 }

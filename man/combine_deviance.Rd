@@ -26,6 +26,7 @@ Other combiners:
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_logloss]{combine_logloss()}},
 \code{\link[=combine_nnls]{combine_nnls()}},
+\code{\link[=combine_online]{combine_online()}},
 \code{\link[=recombine]{recombine()}}
 }
 \concept{combiners}

@@ -47,6 +47,7 @@ Other combiners:
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_logloss]{combine_logloss()}},
 \code{\link[=combine_nnls]{combine_nnls()}},
+\code{\link[=combine_online]{combine_online()}},
 \code{\link[=recombine]{recombine()}}
 }
 \concept{combiners}

@@ -52,6 +52,7 @@ Other combiners:
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},
 \code{\link[=combine_logloss]{combine_logloss()}},
+\code{\link[=combine_online]{combine_online()}},
 \code{\link[=recombine]{recombine()}}
 }
 \concept{combiners}

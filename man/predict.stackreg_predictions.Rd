@@ -8,15 +8,19 @@
 \alias{residuals.stackreg_predictions}
 \alias{weights.stackreg_predictions}
 \alias{print.stackreg_predictions}
+\alias{summary.stackreg_predictions}
 \alias{plot.stackreg_predictions}
 \title{Use weights for existing forecasts}
 \usage{
 \method{predict}{stackreg_predictions}(
   object,
   newdata = NULL,
-  type = c("response", "class"),
+  type = c("response", "class", "prob", "quantile"),
   data = newdata,
-  ...
+  ...,
+  interval = c("none", "prediction"),
+  level = 0.95,
+  probs = c(0.05, 0.5, 0.95)
 )
 
 \method{coef}{stackreg_predictions}(object, latest = FALSE, ...)
@@ -29,6 +33,8 @@
 
 \method{print}{stackreg_predictions}(x, digits = 4L, ...)
 
+\method{summary}{stackreg_predictions}(object, ...)
+
 \method{plot}{stackreg_predictions}(x, ...)
 }
 \arguments{
@@ -37,26 +43,32 @@
 \item{newdata}{New forecasts, in the form of \code{z}; a vector is one row. Columns are matched by
 name if \code{z} had names, and others are ignored. \code{NULL} gives the fitted values.}
 
-\item{type}{\code{character(1)}: \code{"response"} for numbers or probabilities, or \code{"class"}.}
+\item{type}{\code{character(1)}: \code{"response"} for numbers or probabilities; or \code{"class"}, \code{"prob"} or
+\code{"quantile"}, as in \code{\link[=predict.stackreg]{predict.stackreg()}}.}
 
 \item{data}{A data frame with the columns that \code{\link[=combine_gated]{combine_gated()}} reads; by default \code{newdata}.}
 
 \item{...}{Graphical parameters for \code{plot()}; otherwise unused.}
 
-\item{latest}{\code{logical(1)}, whether a rolling fit gives only the weights that \code{predict()} uses.}
+\item{interval, level, probs}{As in \code{\link[=predict.stackreg]{predict.stackreg()}}; see \link{stackreg-intervals}.}
+
+\item{latest}{\code{logical(1)}, whether to give only the weights that \code{predict()} uses.}
 
 \item{digits}{\code{integer(1)}, significant digits.}
 }
 \value{
 \code{predict()}, \code{fitted()} and \code{residuals()} give a value for each row, or a matrix with a
 column for each of more than two classes. \code{print()} and \code{plot()} return \code{x} invisibly.
+\code{summary()} gives a data frame with each forecaster's \code{name}, latest \code{weight}, \code{mean_weight},
+number of \code{rows} and \code{loss}, and the \code{combined_loss} on those rows.
 }
 \description{
-\code{coef()} gives one weight for each forecaster. For a rolling fit it gives a matrix with the
+\code{coef()} gives one weight for each forecaster. For rolling or online weights it gives a matrix with the
 weights of each row, \code{NA} during the warm-up, unless \code{latest} is set. \code{predict()} combines new
-forecasts, with the last window's weights if they roll. \code{fitted()} and \code{residuals()} are for the
-rows of \code{z}: out of sample if the weights roll, and otherwise optimistic. \code{plot()} draws the
-weights or their paths. \code{weights()} gives the case weights, or \code{NULL}.
+forecasts, with the latest weights if they move. \code{fitted()} and \code{residuals()} are for the
+rows of \code{z}: out of sample if the weights move, and otherwise optimistic. \code{plot()} draws the
+weights or their paths. \code{weights()} gives the case weights, or \code{NULL}. \code{summary()} compares each
+forecaster with the combination, on the rows that both have.
 }
 \examples{
 set.seed(1)

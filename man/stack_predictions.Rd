@@ -49,8 +49,9 @@ distinct times (or rows) later.}
 \item{data}{A data frame with a row for each forecast, for \code{\link[=combine_gated]{combine_gated()}}.}
 
 \item{family}{As in \code{\link[=stackreg]{stackreg()}}; see \link{stackreg-families}. Zeros and ones are binomial by default
-if the forecasts are probabilities. There is no offset: forecasts of counts are for each row's
-own exposure.}
+if the forecasts are probabilities. The default reads all of \code{y}, also to see whether it is
+ever negative; give a family if a backtest must not know even that. There is no offset:
+forecasts of counts are for each row's own exposure.}
 }
 \value{
 A \code{stackreg_predictions} object; see \code{\link[=predict.stackreg_predictions]{predict.stackreg_predictions()}} for its methods,
@@ -85,6 +86,12 @@ uses the last window. The least-squares combiners without a penalty, \code{\link
 \code{\link[=combine_mean]{combine_mean()}} update their sums from step to step; others are fitted afresh at each. The model
 for gaps is fitted again whenever a tenth of the window is new. \code{\link[=combine_gated]{combine_gated()}} and
 \code{\link[=combine_learner]{combine_learner()}} do not roll.
+}
+
+\section{Online weights}{
+
+With \code{\link[=combine_online]{combine_online()}} each row gets its own weights too, from the first row on. There is no
+window, and gaps need no model. \link[=update.stackreg_predictions]{update()} adds rows.
 }
 
 \examples{

@@ -2,45 +2,87 @@
 % Please edit documentation in R/intervals.R
 \name{stackreg-intervals}
 \alias{stackreg-intervals}
-\title{Prediction intervals}
+\title{Prediction intervals and quantiles}
 \description{
-\code{predict(fit, newdata, interval = "prediction", level)} adds to each prediction, and takes from
-it, the \code{level} quantile of the absolute held-out residuals. This is a cross-conformal interval.
-It assumes nothing about the shape of the errors, and has one width for all rows.
+\code{predict(fit, newdata, interval = "prediction", level)} gives each row a range for its outcome.
+\code{predict(fit, newdata, type = "quantile", probs)} gives the outcome's quantiles, which never
+cross. An interval runs between the quantiles \code{(1 - level) / 2} and \code{(1 + level) / 2}, and is
+stretched if need be to hold the prediction. Both stay among the values that the family allows,
+and are whole numbers for Poisson counts.
 }
-\details{
-The stack's own level-one residuals are too small, because the weights were fitted on them. So
-the weights are fitted again without each fold (or each tenth of the folds), and that fold's
-residuals are taken under those weights. No learner is refitted. This is done whenever an
-interval is asked for; \code{\link[=slim]{slim()}} does it once and keeps the result. With \eqn{n} rows the quantile
-is the residual of rank \eqn{\lceil (n + 1) \mathrm{level} \rceil}. If there is no such rank the
-interval is infinite, with a warning.
+\section{Method}{
+
+The method is cross-conformal, and assumes nothing about the shape of the errors.
+\enumerate{
+\item \strong{Errors.} The weights are fitted again without each fold, and that fold's errors are taken
+under them. So neither the learners nor the weights saw the row.
+\item \strong{Their size.} A row's \emph{scale} starts as the family's standard deviation at its prediction.
+It then follows the prediction, the offset, the disagreement among the stack's members, and a
+small forest and booster that learn the size of the errors from the predictors. Each of these
+is used only if the held-out errors clearly bear it out, so on a few hundred rows all
+intervals often have one width. From 500 rows, errors above and below have their own scales.
+\item \strong{Calibration.} A row's quantile is its prediction plus its scale times that quantile of the
+held-out errors over their scales. With \eqn{n} rows, that is the one of rank
+\eqn{\lceil (n + 1) p \rceil}; if there is none, it is infinite, with a warning. Under 500
+rows the two tails are pooled, unless the errors are clearly skewed.
 }
+
+The forest and booster are fitted with the stack, on at most 20,000 rows, and are sized to add
+about a tenth to its time. A library as quick as a linear model leaves no room for them. They
+read the predictors if these are dense and at most 300 columns, and are kept by \code{\link[=recombine]{recombine()}} and
+\code{\link[=add_learners]{add_learners()}}. The rest is done whenever a range is asked for; \code{\link[=slim]{slim()}} does it once.
+}
+
 \section{What holds}{
 
 \itemize{
 \item \strong{Independent rows.} A new row from the same population is covered with probability close to
-\code{level}. That is an average over rows: noisy rows are covered less often, and quiet ones more.
-It is not exact, because the residuals come from models fitted on fewer rows than the final
-one, which tends to widen the interval a little.
-\item \strong{Case weights.} The quantile is weighted, so it is the weighted share of new rows that is
-covered, and \eqn{n} is the effective number of rows, \code{sum(w)^2 / sum(w^2)}.
-\item \strong{Groups.} The residuals come from groups that neither the learners nor the weights saw, so
-the interval is for a row of a new group. \eqn{n} is the effective number of groups: ten groups
-cannot support a level of 0.95. Rows of one group tend to be missed together.
-\item \strong{Time.} Each block's residuals come from weights fitted on labels that had ended before it,
-so the first block gives none. Coverage then holds in the long run if future errors are like
-past ones. Nothing guarantees it under drift or changing volatility, and misses come in runs.
-Check it on a later period.
+\code{level}. The scales make that nearly true of each kind of row, but only the average is assured.
+The errors come from models fitted on fewer rows than the final one, which tends to widen the
+interval a little.
+\item \strong{Zeros and caps.} Where many outcomes are zero, an interval that starts at zero cannot miss
+them, and covers more than \code{level}. Where outcomes pile up at their highest value, as
+top-coded incomes do, quantiles stop there.
+\item \strong{Case weights.} It is the weighted share of new rows that is covered, and \eqn{n} is the
+effective number of rows, \code{sum(w)^2 / sum(w^2)}.
+\item \strong{Groups.} The interval is for a row of a new group, and \eqn{n} is the effective number of
+groups: ten groups cannot support a level of 0.95. Rows of one group tend to be missed together.
+\item \strong{Time.} Each block's errors come from what was known before it. Ranges widen with a row's
+distance from the last training row, as fast as the held-out errors did, and always a little.
+That needs the time to be a column of the data and of \code{newdata}. Coverage holds in the long run
+if future errors are like past ones; misses come in runs. Check it on a later period.
+}
 }
 
-\code{\link[=combine_gated]{combine_gated()}} and \code{\link[=combine_learner]{combine_learner()}} use the residuals of their own cross-validation.
+\section{Existing forecasts}{
+
+For \code{\link[=stack_predictions]{stack_predictions()}} with one set of weights the method is the same, without the forest and
+booster. A row that lacks some forecasters is widened by how much worse the rest did.
+
+With rolling or online weights the ranges adapt. Each quantile is a multiple of the mean of about
+the last 30 absolute errors. A miss raises the multiple and a hit lowers it, so that long-run
+coverage holds under drift. \code{predict(fit, interval = "prediction")} gives each row the range that
+it would have had at its time; that is infinite until five errors have matured. Quantiles that
+are asked for together are sorted.
 }
 
 \examples{
-\dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}
-boston <- MASS::Boston[names(MASS::Boston) != "black"]
-fit <- stackreg(medv ~ ., boston[-(1:3), ], learners = list(learn_tree(), learn_ridge()))
-predict(fit, boston[1:3, ], interval = "prediction", level = 0.9)
-\dontshow{\}) # examplesIf}
+set.seed(1)
+costs <- data.frame(age = runif(600, 20, 90), ill = rbinom(600, 1, 0.2))
+costs$cost <- exp(5 + 0.03 * costs$age + costs$ill + rnorm(600, sd = 0.6))
+fit <- stackreg(cost ~ ., costs, learners = list(learn_ridge(), learn_mars()))
+patients <- data.frame(age = c(25, 80), ill = c(0, 1))
+predict(fit, patients, interval = "prediction", level = 0.9)
+predict(fit, patients, type = "quantile", probs = c(0.5, 0.99))
+}
+\references{
+Vovk, V. (2015). Cross-conformal predictors. \emph{Annals of Mathematics and Artificial
+Intelligence}, 74, 9-28.
+
+Lei, J., G'Sell, M., Rinaldo, A., Tibshirani, R. J. and Wasserman, L. (2018). Distribution-free
+predictive inference for regression. \emph{Journal of the American Statistical Association}, 113,
+1094-1111.
+
+Angelopoulos, A., Candes, E. and Tibshirani, R. J. (2023). Conformal PID control for time
+series prediction. \emph{Advances in Neural Information Processing Systems}, 36.
 }

@@ -75,6 +75,8 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_least_squares, 7),
     ENTRY(C_log_loss, 6),
     ENTRY(C_processor_count, 0),
+    /* R reads up to an empty entry. */
+    {NULL, NULL, 0},
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {
