@@ -102,7 +102,9 @@ learn_variables <- function(blueprint, columns, count, train, check = FALSE) {
   blueprint
 }
 
-learns_from_rows <- function(blueprint) !identical(blueprint$frozen, blueprint$variables)
+learns_from_rows <- function(blueprint) {
+  !identical(blueprint$frozen, blueprint$variables) || isTRUE(blueprint$features_learn)
+}
 
 #' Encode all rows with terms that were learned on one fold's training rows
 #' @noRd
@@ -120,7 +122,7 @@ encode_for_fold <- function(blueprint, table, rows, train) {
 #' @noRd
 evaluate_variables <- function(blueprint, columns, count) {
   env <- restore_objects(blueprint$objects)
-  labels <- vapply(blueprint$variables, term_label, "")
+  labels <- term_labels(blueprint)
   # poly(a, b) takes a lone value of `b` for its degree.
   if (count == 1L) columns <- lapply(columns, take_rows, c(1L, 1L))
   values <- Map(function(frozen, label) {
@@ -164,7 +166,7 @@ describe_product <- function(blocks) {
   if (all(is_category)) {
     return(list(name = label, levels = list(crossed), ordered = FALSE))
   }
-  list(name = crossed, levels = vector("list", length(crossed)), ordered = logical(length(crossed)))
+  number_columns(crossed)
 }
 
 multiply_terms <- function(blueprint, values, count) {

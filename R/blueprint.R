@@ -6,6 +6,10 @@
 #   terms      for each other term, which variables it multiplies
 #   coders     one for each of `bare`, then one for each of `variables`
 #   objects    what the expressions read besides columns; `types`, those of their columns
+#   texts      the variables that are made of words; `free_texts`, those that are no category
+#   ranges     for the inputs that are numbers, the result of `usual_ranges()`
+#   features   if a learner asked for them, what makes further columns; `features_learn`, whether
+#              each split has its own
 #   columns    the `name`, `levels` and `ordered` of each column of the matrix
 
 #' Learn a blueprint and encode the rows that it was learned from
@@ -22,7 +26,9 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
   if (length(spec$derived) == 0L && !is.list(table$cells)) {
     blueprint$coders <- vector("list", length(spec$bare))
     blueprint$columns <- describe_columns(blueprint)
-    return(list(blueprint = blueprint, encoded = encode_table(blueprint, table, rows, TRUE)))
+    encoded <- encode_table(blueprint, table, rows, TRUE)
+    blueprint$ranges <- usual_ranges(encoded$x, spec$bare, train)
+    return(list(blueprint = blueprint, encoded = encoded))
   }
   if (length(spec$derived)) blueprint <- with_variables(blueprint, spec$derived, table, env)
   columns <- table_columns(table, blueprint$inputs, rows)
@@ -32,7 +38,9 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
     blueprint$types <- learn_types(blueprint, columns)
     blueprint <- learn_variables(blueprint, columns, count, train, check = TRUE)
   }
-  blueprint <- without_dropped(blueprint)
+  blueprint <- without_dropped(with_texts(blueprint))
+  is_number <- .Call(C_are_plain, columns, count)
+  blueprint$ranges <- usual_ranges(columns[is_number], names(columns)[is_number], train)
   blueprint$columns <- describe_columns(blueprint)
   list(blueprint = blueprint, encoded = encode_columns(blueprint, columns, count, rows, TRUE))
 }
@@ -71,6 +79,22 @@ coder_kinds <- function(coders) {
   kinds
 }
 
+term_labels <- function(blueprint) vapply(blueprint$variables, term_label, "")
+
+#' The name of each coder's variable
+#' @noRd
+variable_names <- function(blueprint) c(blueprint$bare, term_labels(blueprint))
+
+with_texts <- function(blueprint) {
+  at <- which(lengths(blueprint$coders) > 0L)
+  at <- at[vapply(blueprint$coders[at], function(coder) isTRUE(coder$has_words), NA)]
+  if (length(at)) {
+    blueprint$texts <- variable_names(blueprint)[at]
+    blueprint$free_texts <- blueprint$texts[coder_kinds(blueprint$coders[at]) == "dropped"]
+  }
+  blueprint
+}
+
 without_dropped <- function(blueprint) {
   dropped <- which(coder_kinds(blueprint$coders) == "dropped")
   if (length(dropped) == 0L) {
@@ -85,18 +109,20 @@ without_dropped <- function(blueprint) {
 }
 
 describe_columns <- function(blueprint) {
-  names <- blueprint$bare
   if (is.null(blueprint$terms) && all(lengths(blueprint$coders) == 0L)) {
-    return(
-      list(name = names, levels = vector("list", length(names)), ordered = logical(length(names)))
-    )
+    return(number_columns(blueprint$bare))
   }
-  blocks <- Map(
-    describe_variable, blueprint$coders, c(names, vapply(blueprint$variables, term_label, ""))
-  )
+  blocks <- Map(describe_variable, blueprint$coders, variable_names(blueprint))
   bare <- length(blueprint$bare)
   products <- lapply(blueprint$terms, function(term) describe_product(blocks[bare + term]))
-  blocks <- c(blocks[seq_len(bare)], products)
+  bind_descriptions(c(blocks[seq_len(bare)], products))
+}
+
+number_columns <- function(names) {
+  list(name = names, levels = vector("list", length(names)), ordered = logical(length(names)))
+}
+
+bind_descriptions <- function(blocks) {
   sapply(c("name", "levels", "ordered"), simplify = FALSE, function(part) {
     do.call(c, lapply(blocks, `[[`, part))
   })
@@ -120,6 +146,9 @@ encode_rows <- function(blueprint, data) encode_table(blueprint, as_table(data, 
 #' @param learning `logical(1)`, whether these rows are being fitted.
 #' @noRd
 encode_table <- function(blueprint, table, rows = NULL, learning = FALSE) {
+  if (length(blueprint$features)) {
+    return(encode_featured(blueprint, table, rows))
+  }
   if (is.list(table$cells) || length(blueprint$terms) || any(lengths(blueprint$coders) > 0L)) {
     count <- if (is.null(rows)) table$rows else length(rows)
     columns <- table_columns(table, blueprint$inputs, rows)

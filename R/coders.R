@@ -31,6 +31,10 @@ learn_category <- function(value, name) {
     return(list(kind = "logical"))
   }
   check_text(levels, name, declared = is.factor(value))
+  is_wordy <- !is.ordered(value) && has_words(levels)
+  if (is_wordy && length(levels) >= 0.9 * sum(!is_blank(value))) {
+    return(list(kind = "dropped", has_words = TRUE))
+  }
   if (length(levels) > max(length(value) / 2, 2) && !is.ordered(value) &&
         !anyDuplicated(match_text(as.character(value), levels), incomparables = NA)) {
     warn(
@@ -42,7 +46,7 @@ learn_category <- function(value, name) {
   }
   check_spellings(levels, name)
   if (!is.ordered(value)) {
-    return(list(kind = "category", levels = levels, ordered = FALSE))
+    return(list(kind = "category", levels = levels, ordered = FALSE, has_words = is_wordy))
   }
   # The steps between ordered levels must not depend on which of them the held-out rows use.
   unused <- which(!levels(value) %in% levels)

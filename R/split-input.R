@@ -24,9 +24,7 @@ place_by_row <- function(blocks, splits) {
 split_input <- function(plan, s, context) {
   input <- context$inputs[[plan$input]]
   train <- training_rows(context$splits, s)
-  if (learns_from_rows(input$blueprint) && s > 0L) {
-    input <- encode_for_fold(input$blueprint, context$table, context$rows, train)
-  }
+  if (s > 0L) input <- relearn_input(input, train, context)
   columns <- if (!is.null(plan$screen)) {
     screen_columns(input$encoded, context$target, train, plan$screen)
   }
@@ -35,6 +33,18 @@ split_input <- function(plan, s, context) {
     columns = columns,
     train = train, test = if (s > 0L) context$splits$test[[s]] else integer()
   )
+}
+
+#' Learn an input's terms, and then its features, from some rows
+#' @noRd
+relearn_input <- function(input, train, context) {
+  own <- if (is.null(input$source)) input else input$source
+  if (learns_from_rows(own$blueprint)) {
+    own[c("blueprint", "encoded")] <- encode_for_fold(
+      own$blueprint, context$table, context$rows, train
+    )
+  }
+  if (is.null(input$source)) own else learn_features(own, context$target, context$splits, train)
 }
 
 split_seed <- function(plan, s) (plan$seed + s) %% .Machine$integer.max

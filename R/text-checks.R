@@ -23,6 +23,10 @@ date_pattern <- local({
   )
 })
 
+evenly_spaced <- function(x, most) {
+  if (length(x) > most) x[round(seq(1, length(x), length.out = most))] else x
+}
+
 comparable_text <- function(text) {
   trimws(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"), whitespace = "[\\h\\v]")
 }
@@ -37,7 +41,7 @@ check_text <- function(levels, name, declared) {
   if (declared && length(levels) <= 20L) {
     return(invisible())
   }
-  if (length(levels) > 2000L) levels <- levels[round(seq(1, length(levels), length.out = 2000L))]
+  levels <- evenly_spaced(levels, 2000L)
   # The mark makes the match run in UTF-8 whatever the locale.
   text <- c(comparable_text(levels), "\u20ac")
   is_date <- utils::head(grepl(date_pattern, text, perl = TRUE), -1L)

@@ -21,9 +21,10 @@ The learner, or the list, for \code{\link[=stackreg]{stackreg()}}.
 }
 \description{
 \code{with_terms()} gives a learner its own columns and transformations in place of the stack's
-formula. \code{with_screen()} keeps the columns that best explain the response one at a time: by a
-line for a number, by level means for a category. Both learn only from each fold's training rows,
-and screening follows the terms.
+formula. \code{with_screen()} keeps the columns that best explain the response one at a time: for a
+number by a line or, if that is clearly better, by eight steps, which follow a curve; for a
+category by its levels' means. Both learn only from each fold's training rows. Screening follows
+the terms and any \code{\link[=with_features]{with_features()}}.
 }
 \examples{
 stackreg(mpg ~ ., mtcars, learners = list(
@@ -45,6 +46,7 @@ Other learners:
 \code{\link[=learn_net]{learn_net()}},
 \code{\link[=learn_ridge]{learn_ridge()}},
 \code{\link[=learn_subsets]{learn_subsets()}},
-\code{\link[=learn_tree]{learn_tree()}}
+\code{\link[=learn_tree]{learn_tree()}},
+\code{\link[=with_features]{with_features()}}
 }
 \concept{learners}

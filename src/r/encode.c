@@ -56,20 +56,28 @@ SEXP C_may_hold(SEXP columns, SEXP row, SEXP value) {
   return result;
 }
 
+static int count_columns(SEXP block) {
+  return Rf_isMatrix(block) ? Rf_ncols(block) : 1;
+}
+
+static int total_columns(SEXP blocks) {
+  double columns = 0;
+  for (int j = 0; j < Rf_length(blocks); j++)
+    columns += count_columns(VECTOR_ELT(blocks, j));
+  r_require(columns <= INT_MAX, "columns");
+  return (int)columns;
+}
+
 /* Like cbind() on vectors and matrices of numbers, without its cost per column. */
 SEXP C_bind_columns(SEXP blocks, SEXP rows) {
   const int count = r_list_length(blocks, "columns"), length = r_int(rows, 0, INT_MAX, "rows");
-  double columns = 0;
-  for (int j = 0; j < count; j++)
-    columns += Rf_isMatrix(VECTOR_ELT(blocks, j)) ? Rf_ncols(VECTOR_ELT(blocks, j)) : 1;
-  r_require(columns <= INT_MAX, "columns");
-  SEXP x = PROTECT(r_new_matrix(length, (int)columns));
+  SEXP x = PROTECT(r_new_matrix(length, total_columns(blocks)));
   double *out = REAL(x);
   const double missing = NA_REAL;
   const int missing_int = NA_INTEGER;
   for (int j = 0; j < count && length > 0; j++) {
     SEXP block = VECTOR_ELT(blocks, j);
-    const R_xlen_t cells = (R_xlen_t)length * (Rf_isMatrix(block) ? Rf_ncols(block) : 1);
+    const R_xlen_t cells = (R_xlen_t)length * count_columns(block);
     if (TYPEOF(block) == INTSXP) {
       const int *values = r_ints(block, cells, "columns");
       for (R_xlen_t i = 0; i < cells; i++)
@@ -128,6 +136,42 @@ SEXP C_find_extreme(SEXP x, SEXP rows, SEXP refuse_tiny) {
       if (fabs(values[i]) > (huge ? LARGEST : 0)) return Rf_ScalarReal((double)i + 1);
   }
   return Rf_ScalarReal(0);
+}
+
+/* Keeps the two lowest values, then the two highest, in order. A missing one changes nothing. */
+static inline void meet_value(double value, double *ends) {
+  if (value < ends[1]) {
+    ends[1] = fmax(value, ends[0]);
+    ends[0] = fmin(value, ends[0]);
+  }
+  if (value > ends[2]) {
+    ends[2] = fmin(value, ends[3]);
+    ends[3] = fmax(value, ends[3]);
+  }
+}
+
+/* Those four for each column in a list of vectors and matrices; infinite where values are few. */
+SEXP C_column_ends(SEXP blocks) {
+  const int count = r_list_length(blocks, "columns");
+  SEXP result = PROTECT(r_new_matrix(4, total_columns(blocks)));
+  double *out = REAL(result);
+  const int missing_int = NA_INTEGER;
+  for (int b = 0; b < count; b++) {
+    SEXP block = VECTOR_ELT(blocks, b);
+    const int *ints = TYPEOF(block) == INTSXP ? r_ints(block, -1, "columns") : NULL;
+    const double *reals = TYPEOF(block) == INTSXP ? NULL : r_reals(block, -1, "columns");
+    const R_xlen_t rows = Rf_nrows(block);
+    for (int j = 0; j < count_columns(block); j++, out += 4) {
+      double ends[4] = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+      for (R_xlen_t i = j * rows; reals && i < (j + 1) * rows; i++)
+        meet_value(reals[i], ends);
+      for (R_xlen_t i = j * rows; ints && i < (j + 1) * rows; i++)
+        if (ints[i] != missing_int) meet_value(ints[i], ends);
+      memcpy(out, ends, sizeof ends);
+    }
+  }
+  UNPROTECT(1);
+  return result;
 }
 
 /* One quick pass. True proves that no value is missing or too large; false proves nothing. */

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "core/folds.h"
-#include "core/screen.h"
 #include "r/data.h"
 
 typedef struct {
@@ -161,26 +160,4 @@ SEXP C_balance_groups(SEXP group, SEXP stratum, SEXP folds) {
   r_run(balance, &self);
   UNPROTECT(1);
   return fold;
-}
-
-typedef struct {
-  sr_data data;
-  sr_rows rows;
-  double *scores;
-} screening;
-
-static void screen(sr_worker *worker, void *context) {
-  const screening *self = context;
-  sr_screen(worker, &self->data, self->rows, self->scores);
-}
-
-SEXP C_screen_columns(SEXP encoded, SEXP target, SEXP train) {
-  screening self = {.data = r_data(encoded, target)};
-  self.rows = r_rows(train, self.data.predictors.rows, "train");
-  r_require(self.rows.count > 0, "train");
-  SEXP scores = PROTECT(Rf_allocVector(REALSXP, self.data.predictors.columns));
-  self.scores = REAL(scores);
-  r_run(screen, &self);
-  UNPROTECT(1);
-  return scores;
 }

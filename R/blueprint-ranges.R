@@ -1,0 +1,61 @@
+# The values that a blueprint's numbers had in fitting, by which new ones are found to be far off.
+
+#' Three widths beyond each end of a column, leaving out its lowest and highest value, since one
+#' wild cell would hide all others. What was fitted is never far off, and nor is anything in a
+#' column that never varied.
+#'
+#' @param x A `list` of plain numbers, or a matrix, dense or sparse.
+#' @param train `integer`, the rows that count, or `NULL` for all.
+#' @return `list` of the columns' `name`, and their `lowest` and `highest` usual values.
+#' @noRd
+usual_ranges <- function(x, names, train) {
+  if (length(names) == 0L) {
+    return(NULL)
+  }
+  if (length(train) == NROW(if (is.list(x)) x[[1L]] else x)) train <- NULL
+  ends <- column_ends(x, train)
+  width <- ends[3L, ] - ends[2L, ]
+  width <- ifelse(width > 0, width, ends[4L, ] - ends[1L, ])
+  width[!(width > 0)] <- Inf
+  list(
+    name = names, lowest = pmin.int(ends[1L, ], ends[2L, ] - 3 * width),
+    highest = pmax.int(ends[4L, ], ends[3L, ] + 3 * width)
+  )
+}
+
+#' @return A matrix with each column's lowest, second lowest, second highest and highest value.
+#' @noRd
+column_ends <- function(x, rows) {
+  if (is.list(x)) {
+    return(.Call(C_column_ends, if (is.null(rows)) x else lapply(x, take_rows, rows)))
+  }
+  x <- take_rows(x, rows)
+  if (!isS4(x)) {
+    return(.Call(C_column_ends, list(x)))
+  }
+  # Two zeros stand for all of a sparse column's.
+  stored <- diff(x@p)
+  columns <- seq_along(stored)
+  owner <- c(rep(columns, stored), rep(columns, pmin.int(nrow(x) - stored, 2L)))
+  values <- c(x@x, numeric(length(owner) - length(x@x)))
+  .Call(C_column_ends, split(values, factor(owner, columns)))
+}
+
+#' The inputs in which new rows hold a number far outside what was fitted. Dates and times are not
+#' numbers here, since they move on.
+#'
+#' @param blueprints `list` of blueprints.
+#' @return `character`.
+#' @noRd
+far_columns <- function(blueprints, table) {
+  unique(unlist(lapply(unique(lapply(blueprints, `[[`, "ranges")), function(ranges) {
+    at <- locate_columns(table, as.character(ranges$name))
+    if (is.list(table$cells)) {
+      at[which(!.Call(C_are_plain, table$cells, table$rows)[at])] <- NA
+      ends <- column_ends(replace(table$cells[at], is.na(at), list(NA_real_)), NULL)
+    } else {
+      ends <- column_ends(table$cells, NULL)[, at, drop = FALSE]
+    }
+    ranges$name[which(ends[1L, ] < ranges$lowest | ends[4L, ] > ranges$highest)]
+  })))
+}

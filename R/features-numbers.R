@@ -1,0 +1,61 @@
+# Differences, sums and ratios of the strongest numbers, which a tree could only approach by many
+# steps. Numbers are measured in their spreads, so that no column's units matter.
+
+most_combined <- 8L
+most_combinations <- 4L
+
+number_features <- function(source, training) {
+  rows <- evenly_spaced(training$rows, 10000L)
+  working <- lapply(training$working[c("y", "weights")], take_rows, rows)
+  score <- function(x) {
+    screen_scores(with_kinds(x, number_columns(character(ncol(x)))), working, seq_along(rows))
+  }
+  x <- take_rows(source$encoded$x, rows)
+  names <- source$blueprint$columns$name
+  numbers <- which(source$encoded$levels == 0L & is.na(match_text(names, source$monotone)))
+  spreads <- vapply(numbers, function(j) stats::sd(x[, j], na.rm = TRUE), 0)
+  varying <- which(spreads > 0)
+  if (length(varying) < 2L) {
+    return(list())
+  }
+  scores <- score(x[, numbers[varying]])
+  strongest <- utils::head(order(-scores), most_combined)
+  scores <- scores[strongest]
+  from <- numbers[varying[strongest]]
+  pairs <- number_pairs(colSums(x[, from] <= 0, na.rm = TRUE) == 0)
+  spreads <- spreads[varying[strongest]]
+  feature <- list(kind = "numbers", from = from, spreads = spreads, pairs = pairs)
+  best <- order(pmax(scores[pairs$first], scores[pairs$second]) - score(number_values(feature, x)))
+  # One from each pair, since its difference and its ratio say much the same.
+  best <- utils::head(best[!duplicated(pairs$pair[best])], most_combinations)
+  pairs <- feature$pairs <- lapply(pairs, `[`, best)
+  names <- names[from]
+  feature$columns <- number_columns(paste(names[pairs$first], pairs$operator, names[pairs$second]))
+  list(feature)
+}
+
+#' @param is_positive `logical`, for each number whether it may divide.
+#' @return `list` of the `first` and `second` number, the `operator`, and which `pair` they are.
+#' @noRd
+number_pairs <- function(is_positive) {
+  pairs <- do.call(cbind, index_pairs(length(is_positive)))
+  swapped <- !is_positive[pairs[2L, ]]
+  pairs[, swapped] <- pairs[2:1, swapped]
+  every <- seq_len(ncol(pairs))
+  by_operator <- list("-" = every, "+" = every, "/" = which(is_positive[pairs[2L, ]]))
+  pair <- unlist(by_operator, use.names = FALSE)
+  list(
+    first = pairs[1L, pair], second = pairs[2L, pair],
+    operator = rep(names(by_operator), lengths(by_operator)), pair = pair
+  )
+}
+
+number_values <- function(feature, x) {
+  numbers <- Map(function(j, spread) x[, j] / spread, feature$from, feature$spreads)
+  pairs <- feature$pairs
+  values <- Map(function(a, operator, b) {
+    switch(operator, "-" = a - b, "+" = a + b, "/" = a / replace(b, b <= 0, NA))
+  }, numbers[pairs$first], pairs$operator, numbers[pairs$second])
+  values <- .Call(C_bind_columns, values, nrow(x))
+  replace(values, which(abs(values) > 1e100), NA)
+}
