@@ -84,6 +84,7 @@ Other learners:
 \code{\link[=learn_ridge]{learn_ridge()}},
 \code{\link[=learn_subsets]{learn_subsets()}},
 \code{\link[=learn_tree]{learn_tree()}},
+\code{\link[=with_features]{with_features()}},
 \code{\link[=with_terms]{with_terms()}}
 }
 \concept{learners}

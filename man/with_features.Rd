@@ -17,7 +17,7 @@ The learner, or the list, for \code{\link[=stackreg]{stackreg()}}.
 \description{
 Adds columns that learners could not easily find for themselves. Each fold learns them from its
 own training rows, once for all the learners that ask for the same \code{kinds}. A kind that no column
-suits is passed over, and sparse predictors get none.
+suits is passed over, and sparse predictors and \code{monotone} columns get none.
 }
 \details{
 \itemize{
@@ -36,11 +36,11 @@ measured in its standard deviation.
 }
 \section{Effects}{
 
-Effects come from ridge regression, with case weights, and a penalty that is chosen on some of the
-training rows. A training row never sees its own response: its effects are learned from the other
-four fifths of the rows, with groups kept whole, or under time folds from the labels that had
-ended before it. With more than eight classes, the eight most frequent get effects. \code{"levels"}
-adds at most 80 columns.
+Effects come from ridge regression, with case weights, and a penalty that is chosen on some of
+the training rows. A training row never sees its own response: its effects are learned from the
+other four fifths of the rows, with groups kept whole, or under time folds from the labels that
+had ended before it. With more than eight classes, the eight most frequent get effects.
+\code{"levels"} adds at most 80 columns.
 }
 
 \examples{

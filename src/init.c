@@ -56,7 +56,11 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_bind_columns, 2),
     ENTRY(C_take_rows, 2),
     ENTRY(C_find_extreme, 3),
+    ENTRY(C_column_ends, 1),
     ENTRY(C_is_ordinary, 1),
+    ENTRY(C_token_effects, 5),
+    ENTRY(C_token_sums, 3),
+    ENTRY(C_screen_columns, 3),
     ENTRY(C_find_copies, 2),
     ENTRY(C_spreads, 1),
     ENTRY(C_grid_cells, 3),
@@ -65,7 +69,6 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_rows_by_fold, 2),
     ENTRY(C_first_fold, 2),
     ENTRY(C_balance_groups, 3),
-    ENTRY(C_screen_columns, 3),
     ENTRY(C_roll, 7),
     ENTRY(C_window_sums, 3),
     ENTRY(C_fill_gaps, 6),
@@ -80,18 +83,6 @@ static const R_CallMethodDef entries[] = {
     ENTRY(C_processor_count, 0),
     /* R reads up to an empty entry. */
     {NULL, NULL, 0},
-    ENTRY(C_weighted_sum, 3),     ENTRY(C_add_logits, 4),      ENTRY(C_interpolate_table, 3),
-    ENTRY(C_use_wide_kernels, 1), ENTRY(C_are_plain, 2),       ENTRY(C_are_identical, 2),
-    ENTRY(C_may_hold, 3),         ENTRY(C_bind_columns, 2),    ENTRY(C_take_rows, 2),
-    ENTRY(C_find_extreme, 3),     ENTRY(C_column_ends, 1),     ENTRY(C_is_ordinary, 1),
-    ENTRY(C_token_effects, 5),    ENTRY(C_token_sums, 3),      ENTRY(C_screen_columns, 3),
-    ENTRY(C_find_copies, 2),      ENTRY(C_spreads, 1),         ENTRY(C_grid_cells, 3),
-    ENTRY(C_join_sets, 2),        ENTRY(C_fingerprint, 1),     ENTRY(C_rows_by_fold, 2),
-    ENTRY(C_first_fold, 2),       ENTRY(C_balance_groups, 3),  ENTRY(C_roll, 7),
-    ENTRY(C_window_sums, 3),      ENTRY(C_fill_gaps, 6),       ENTRY(C_fit_runs, 4),
-    ENTRY(C_losses, 3),           ENTRY(C_net_gradient, 5),    ENTRY(C_weigh_online, 6),
-    ENTRY(C_track_quantile, 5),   ENTRY(C_predict_members, 7), ENTRY(C_least_squares, 7),
-    ENTRY(C_log_loss, 6),         ENTRY(C_processor_count, 0),
 };
 
 attribute_visible void R_init_stackreg(DllInfo *dll) {
