@@ -3,13 +3,19 @@
 #' Gives the splits that a fit used, or those that a scheme makes of some data. They print as a
 #' table and plot as blocks: along time if they have one, and otherwise along the rows.
 #'
-#' @param x A `stackreg` fit, or a fold scheme such as [folds_time()]; for the methods, their
-#'   result.
+#' The result can be given as `folds` or `outer`, so that several models of the same rows share
+#' their folds, with their groups and times. The columns that named those stay out of `.`. A fit's
+#' splits know nothing of the rows that it dropped, so they cannot serve a model that uses such a
+#' row. A scheme's splits are made without a response, so they are not stratified unless it names
+#' `strata`, and do not join copied rows.
+#'
+#' @param x The result of [stackreg()], [cross_fit()] or [assess()]; or a number of folds or a
+#'   scheme such as [folds_time()]. For the methods, the splits or a scheme.
 #' @param data A data frame, when `x` is a scheme.
 #' @param ... For `plot()`, graphical parameters; otherwise unused.
 #' @return A `list` of class `stackreg_splits`: for each split its `train` and `test` rows, and the
-#'   rows of the refit as `pool`. Rows are numbered as in [level_one()], before any padding by
-#'   [na.exclude()].
+#'   rows of the refit as `pool`. A fit's rows are numbered as in [level_one()], before any padding
+#'   by [na.exclude()]; all others as in the data.
 #' @family folds
 #' @examples
 #' sales <- data.frame(day = as.Date("2024-01-01") + 0:199)
@@ -17,17 +23,24 @@
 #' splits <- fold_splits(folds_time(~day, ~settled, blocks = 4, window = 60), sales)
 #' splits
 #' plot(splits)
+#'
+#' shared <- fold_splits(4, mtcars)
+#' stackreg(mpg ~ wt + hp, mtcars, learn_ridge(), folds = shared)
 #' @export
 fold_splits <- function(x, data = NULL) {
   splits <- if (inherits(x, "stackreg")) {
-    check_whole_fit(x)$folds
+    x <- check_whole_fit(x)
+    c(x$folds, x$cases[c("rows", "total")])
+  } else if (inherits(x, "stackreg_cross_fit")) {
+    check_cross_fit(x)$folds
+  } else if (inherits(x, "stackreg_assessment")) {
+    migrate(x)$folds
   } else {
     table <- as_table(data, "data")
     scheme <- resolve_folds(as_folds(x, "x"), table)
     if (table$rows < 2L) abort("data", "`data` needs at least two rows to be divided.")
-    make_splits(
-      scheme, list(table = table), list(usable = seq_len(table$rows), y = matrix(0, table$rows))
-    )
+    target <- list(usable = seq_len(table$rows), y = matrix(0, table$rows))
+    c(make_splits(scheme, list(table = table), target), list(order = row_order(table)))
   }
   check_memory(
     4 * splits$count * length(splits$test), "The list of training rows", "Use fewer folds."

@@ -5,6 +5,7 @@
 #   pool    the rows of the refit; `refit` is FALSE if the one split's fit is kept instead
 #   group, time, label_end   per row, or NULL
 #   words   a description
+#   columns, spans   the columns that the scheme named, and its settings in time, for another model
 
 #' @param written `list` of the expressions that `variables` were given as.
 #' @noRd
@@ -118,27 +119,35 @@ design_variables <- function(scheme) scheme$variables[names(scheme$variables) !=
 
 #' @param target The result of `problem_target()`.
 #' @param encoded The stack's encoded predictors, in which copied rows are found.
+#' @param dropped `integer`, further rows of the data. They are numbered after the problem's own,
+#'   and placed like rows with weight zero.
 #' @noRd
-make_splits <- function(scheme, problem, target, encoded = NULL) {
-  cases <- lapply(scheme$variables, function(variable) take_rows(variable$value, problem[["rows"]]))
-  count <- nrow(target$y)
+make_splits <- function(scheme, problem, target, encoded = NULL, dropped = NULL) {
+  rows <- c(problem[["rows"]], dropped)
+  cases <- lapply(scheme$variables, function(variable) take_rows(variable$value, rows))
+  count <- nrow(target$y) + length(dropped)
   for (name in names(cases)[names(cases) != "strata"]) {
-    check_complete(cases[[name]], name, problem[["rows"]])
+    check_complete(cases[[name]], name, rows)
   }
   if (!is.null(cases$group)) cases$group <- as_ids(cases$group)
   if (isTRUE(scheme$settings$join_copies) && is.null(cases$time) && !is.null(encoded)) {
     # One column tells responses apart, also where the target has many.
-    if (ncol(target$y) > 1L) target$y <- matrix(as.double(problem$outcome)[seq_len(count)])
+    if (ncol(target$y) > 1L) target$y <- matrix(as.double(problem$outcome)[seq_len(nrow(target$y))])
     cases$copies <- copied_rows(encoded, target)
+    if (!is.null(cases$copies)) {
+      cases$copies <- c(cases$copies, max(cases$copies) + seq_along(dropped))
+    }
   }
   if (is.null(cases$strata)) cases$strata <- default_strata(problem$outcome, target$response)
   cases[c("count", "usable", "rows", "total")] <- list(
-    count, target$usable, problem[["rows"]], problem$table$rows
+    count, target$usable, rows, problem$table$rows
   )
   splits <- split_rows(scheme, cases)
   if (is.null(splits$pool)) splits$pool <- target$usable
   if (is.null(splits$group)) splits$group <- cases$group
   splits$count <- count
+  splits$columns <- unlist(lapply(design_variables(scheme), `[[`, "columns"), use.names = FALSE)
+  splits$spans <- scheme$settings[names(scheme$settings) %in% c("window", "gap", "cutoff")]
   splits
 }
 
@@ -147,9 +156,11 @@ make_splits <- function(scheme, problem, target, encoded = NULL) {
 #' @noRd
 split_rows <- function(scheme, cases) UseMethod("split_rows")
 
+is_missing <- function(value) is.na(value) | is.infinite(unclass(value))
+
 check_complete <- function(value, name, rows) {
   if (anyNA(value) || (is.double(value) && any(is.infinite(unclass(value))))) {
-    row <- which(is.na(value) | is.infinite(unclass(value)))[1L]
+    row <- which(is_missing(value))[1L]
     abort(
       "folds", "`", if (name == "id") "folds" else name, "` is missing in row ",
       if (is.null(rows)) row else rows[row], ". Fill it in, or drop the row."

@@ -14,7 +14,8 @@ compare_losses <- function(losses, methods, design) {
   paired <- mean_and_error(losses - losses[, 1L], design)
   data.frame(
     method = methods, loss = own$mean, se = own$se, difference = paired$mean,
-    difference_se = paired$se
+    difference_se = paired$se, lower = own$mean * exp(-2.5 * own$se / own$mean),
+    upper = own$mean * exp(2.5 * own$se / own$mean)
   )
 }
 

@@ -72,8 +72,8 @@ half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's wo
 never uses more than those cores or \code{OMP_THREAD_LIMIT}; it uses at most two under \verb{R CMD check},
 and one in a forked process or on a worker that stackreg sent it to.}
 
-\item{outer}{The outer folds, in any of the same forms. A number, 5 if left out, follows the
-groups or the time of \code{folds}.}
+\item{outer}{The outer folds, in any of the same forms, or an earlier result of \code{cross_fit()}. A
+number, 5 if left out, follows the groups or the time of \code{folds}.}
 
 \item{family}{The kind of outcome: \code{gaussian()}, \code{binomial()}, \code{poisson()}, \code{Gamma("log")},
 \code{\link[=family_tweedie]{family_tweedie()}} or a family's name. \code{NULL} reads it from the response.}
@@ -99,9 +99,10 @@ set beside the best single candidate, the plain average of all candidates, and e
 best candidate. Every choice is made inside the outer fold, by level-one loss.
 }
 \details{
-Groups, times, label ends and case weights reach the inner folds, whichever of \code{folds} and
-\code{outer} names them. If \code{outer} follows time and \code{folds} is a number, the inner folds are that
-many blocks in time, with the same \code{window} and \code{gap}.
+The stacks are those of \code{\link[=cross_fit]{cross_fit()}}, but are not kept. Groups, times, label ends and case
+weights reach the inner folds, whichever of \code{folds} and \code{outer} names them. If \code{outer} follows
+time and \code{folds} is a number, the inner folds are that many blocks in time, with the same \code{window}
+and \code{gap}.
 
 Standard errors are those of the mean of the rows' losses, or of their paired differences from
 the stack's. Groups and copies count as clusters. Under time, rows that share a time are a

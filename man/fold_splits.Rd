@@ -19,8 +19,8 @@ fold_splits(x, data = NULL)
 \method{plot}{stackreg_folds}(x, data = NULL, ...)
 }
 \arguments{
-\item{x}{A \code{stackreg} fit, or a fold scheme such as \code{\link[=folds_time]{folds_time()}}; for the methods, their
-result.}
+\item{x}{The result of \code{\link[=stackreg]{stackreg()}}, \code{\link[=cross_fit]{cross_fit()}} or \code{\link[=assess]{assess()}}; or a number of folds or a
+scheme such as \code{\link[=folds_time]{folds_time()}}. For the methods, the splits or a scheme.}
 
 \item{data}{A data frame, when \code{x} is a scheme.}
 
@@ -28,12 +28,19 @@ result.}
 }
 \value{
 A \code{list} of class \code{stackreg_splits}: for each split its \code{train} and \code{test} rows, and the
-rows of the refit as \code{pool}. Rows are numbered as in \code{\link[=level_one]{level_one()}}, before any padding by
-\code{\link[=na.exclude]{na.exclude()}}.
+rows of the refit as \code{pool}. A fit's rows are numbered as in \code{\link[=level_one]{level_one()}}, before any padding
+by \code{\link[=na.exclude]{na.exclude()}}; all others as in the data.
 }
 \description{
 Gives the splits that a fit used, or those that a scheme makes of some data. They print as a
 table and plot as blocks: along time if they have one, and otherwise along the rows.
+}
+\details{
+The result can be given as \code{folds} or \code{outer}, so that several models of the same rows share
+their folds, with their groups and times. The columns that named those stay out of \code{.}. A fit's
+splits know nothing of the rows that it dropped, so they cannot serve a model that uses such a
+row. A scheme's splits are made without a response, so they are not stratified unless it names
+\code{strata}, and do not join copied rows.
 }
 \examples{
 sales <- data.frame(day = as.Date("2024-01-01") + 0:199)
@@ -41,6 +48,9 @@ sales$settled <- sales$day + 7
 splits <- fold_splits(folds_time(~day, ~settled, blocks = 4, window = 60), sales)
 splits
 plot(splits)
+
+shared <- fold_splits(4, mtcars)
+stackreg(mpg ~ wt + hp, mtcars, learn_ridge(), folds = shared)
 }
 \seealso{
 Other folds:

@@ -1,4 +1,4 @@
-# The inner and outer folds of an assessment.
+# The inner and outer folds of a cross-fit or an assessment.
 
 #' Inner and outer schemes that respect the same groups and time
 #' @noRd
@@ -15,6 +15,17 @@ nested_schemes <- function(folds, outer, table) {
     inner = following(inner, outer_scheme, "folds", 0.3),
     outer = following(outer_scheme, inner, "outer", 0.5)
   )
+}
+
+#' The rows that a problem dropped, as far as a scheme can tell which fold they belong to
+#' @noRd
+dropped_rows <- function(problem, scheme) {
+  if (is.null(problem[["rows"]])) {
+    return(NULL)
+  }
+  rows <- seq_len(problem$table$rows)[-problem$rows]
+  for (variable in design_variables(scheme)) rows <- rows[!is_missing(variable$value[rows])]
+  rows
 }
 
 follows_time <- function(scheme) scheme$kind == "time" || !is.null(scheme$variables$time)
