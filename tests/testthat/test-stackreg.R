@@ -15,7 +15,7 @@ test_that("level-one data, weights and predictions equal plain-R refits", {
   expect_equal(predict(fit, data, type = "candidates"), plain(data, data), ignore_attr = TRUE)
   expect_equal(predict(fit, data), drop(plain(data, data) %*% coef(fit)), ignore_attr = TRUE)
   for (rows in fold_splits(fit)$test) {
-    without <- solve_nnls(z[-rows, ], data$y[-rows])
+    without <- solve_nnls((z * sqrt(data$w))[-rows, ], (data$y * sqrt(data$w))[-rows])
     expect_equal(fitted(fit)[rows], drop(z[rows, ] %*% coef(without)), ignore_attr = TRUE)
   }
   expect_equal(fitted(fit) + residuals(fit), data$y)
