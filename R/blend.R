@@ -12,6 +12,12 @@ new_blend <- function(weights, words, kind = "sum", used = which(weights != 0), 
   list(weights = weights, used = used, linear = kind == "sum", words = words, kind = kind, ...)
 }
 
+reweighted <- function(blend, weights) {
+  blend$weights <- weights
+  blend$used <- which(weights != 0)
+  blend
+}
+
 #' A blend of any weights, which for classes need not give probabilities as they are
 #' @noRd
 weighted_blend <- function(weights, words, held) {

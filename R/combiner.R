@@ -45,6 +45,20 @@ check_combiner <- function(combiner, family) {
 
 default_combiner <- function(family) traits(family)$combiner()
 
+#' The family's non-negative combiner, with weights that sum to one, or nearly where it takes a
+#' penalty to make them
+#'
+#' @param anchor,least As for `combine_logloss()`.
+#' @noRd
+summing_to_one <- function(family, anchor, least) {
+  combiner <- default_combiner(family)
+  if (is.null(combiner$anchor)) {
+    return(combine_simplex())
+  }
+  combiner[c("anchor", "least")] <- list(anchor, least)
+  combiner
+}
+
 #' @export
 print.stackreg_combiner <- function(x, ...) {
   cat("<stackreg combiner: ", x$kind, ">\n", sep = "")

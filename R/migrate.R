@@ -29,6 +29,9 @@ from_format_1 <- function(x) {
   with_fits <- function(member) {
     intact(is.list(member), "members")
     fit <- new_member_fit(member[["model"]], member[["columns"]])
+    if (identical(member[["engine"]], "net") && is.list(fit$model)) {
+      fit$model <- net_from_format_1(fit$model, length(member[["candidates"]]))
+    }
     outside <- if (is.list(fit$model)) fit$model[["fitted"]]
     if (inherits(outside, c("stackreg_model_sl", "stackreg_model_parsnip"))) {
       fit$model$fitted[c("by_class", "family")] <- list(!is.null(levels), x$response$family)

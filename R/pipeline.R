@@ -9,6 +9,7 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   problem <- with_response(problem)
   is_default <- has_default_library(learners)
   if (is_default) scheme <- with_default_folds(scheme, NROW(problem$outcome), problem$effort)
+  if (is_default && is.null(combiner)) combiner <- combine_bagged()
   combiner <- check_combiner(combiner, problem$response$family)
   check_combiner_columns(combiner, problem$table, problem$response_column)
   rows <- problem[["rows"]]

@@ -51,6 +51,7 @@ coef(recombine(fit, combine_fixed(c(subsets_2 = 0.6, subsets_3 = 0.4))))
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},

@@ -21,6 +21,7 @@ coef(fit)
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_gated]{combine_gated()}},
 \code{\link[=combine_learner]{combine_learner()}},

@@ -47,6 +47,7 @@ plot_gate(fit)
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_learner]{combine_learner()}},

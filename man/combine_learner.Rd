@@ -42,6 +42,7 @@ recombine(fit, combine_learner(learn_ridge()))
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},

@@ -46,6 +46,7 @@ predict(recombine(fit, combine_logistic()), iris[c(1, 71), ])
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},

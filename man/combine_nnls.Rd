@@ -47,6 +47,7 @@ range(coef(recombine(fit, combine_ols())))
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},

@@ -48,6 +48,7 @@ Learning}, 106, 119-141.
 }
 \seealso{
 Other combiners:
+\code{\link[=combine_bagged]{combine_bagged()}},
 \code{\link[=combine_best]{combine_best()}},
 \code{\link[=combine_deviance]{combine_deviance()}},
 \code{\link[=combine_gated]{combine_gated()}},
