@@ -28,7 +28,7 @@ equal_rows <- function(rows) {
   numbers <- integer(ncol(rows$x))
   .Call(
     C_find_copies, list(x = rows$x, levels = numbers, ordered = numbers),
-    list(y = rows$y, family = new_family("gaussian"), classification = FALSE)
+    list(y = rows$y, family = new_family("gaussian"))
   )
 }
 

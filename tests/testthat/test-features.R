@@ -133,8 +133,12 @@ test_that("the numbers that matter together are combined, whatever their units",
 
 test_that("a monotone column is in no feature", {
   data <- transform(toy_table(), c = cos(1:60), day = as.Date("2024-01-01") + 1:60)
-  fit <- stackreg(y ~ ., data, with_features(learn_mean()), monotone = c(a = 1, day = 1))
-  expect_match(setdiff(fit$blueprints[[2]]$columns$name, names(data)), "^[bc] . [bc]$")
+  problem <- list(table = as_table(data, "data"), monotone = c(a = 1, day = 1))
+  input <- learn_input(list(bare = c("a", "b", "c", "day")), problem$table, NULL, NULL)
+  input <- featured_input(
+    input, c("calendar", "numbers"), problem, list(y = cbind(data$y)), list(pool = 1:60)
+  )
+  expect_match(setdiff(input$blueprint$columns$name, names(data)), "^[bc] . [bc]$")
 })
 
 test_that("kinds that suit no column change nothing, and unknown kinds are refused", {
