@@ -1,12 +1,13 @@
 #' Weights as cautious as the information demands
 #'
 #' The combiner of [default_learners()]. Exact weights follow the luck of a few held-out rows when
-#' there are few rows, few events or a heavy tail. These are non-negative, sum to about one, minimise
-#' the family's loss, and are steadied in two ways.
+#' there are few rows, few events or a heavy tail. These are non-negative, sum to about one, and
+#' are steadied in two ways.
 #'
 #' * **Bagging.** They are the average over up to 20 fits, each with random weights on the rows (or
-#'   groups) and a random half of the candidates. Level-one data of more than about 150,000 cells is
-#'   fitted once, whole. The draws are fixed, so the user's seed plays no part.
+#'   groups) and a random half of the candidates. Each minimises the family's loss, or for classes
+#'   the Brier score. The draws are fixed, so the user's seed plays no part. Level-one data of more
+#'   than about 150,000 cells is fitted once, whole, and for classes by [combine_logloss()].
 #' * **Shrinking.** They are then moved toward the library's forest and its mean, if it has them. The
 #'   share moved falls with the evidence that the stack is better: its relative gain in loss, times
 #'   the effective number of rows. That number is small if a few rows, such as rare events or
@@ -23,10 +24,10 @@ combine_bagged <- function() new_combiner("bagged")
 #' @export
 fit_combiner.stackreg_combine_bagged <- function(combiner, held, data) {
   blend <- with_seed(1L, bagged_blend(held))
-  pulls <- getOption("pulls", shrinking_pulls)
-  for (engine in intersect(names(pulls), held$engines)) {
+  for (engine in intersect(names(shrinking_pulls), held$engines)) {
     steady <- (held$engines == engine) / sum(held$engines == engine)
-    share <- pulls[[engine]] / (pulls[[engine]] + evidence(blend, reweighted(blend, steady), held))
+    pull <- shrinking_pulls[[engine]]
+    share <- pull / (pull + evidence(blend, reweighted(blend, steady), held))
     blend <- reweighted(blend, (1 - share) * blend$weights + share * steady)
   }
   # A member that prediction must evaluate has to earn it.
@@ -63,13 +64,16 @@ bagged_blend <- function(held) {
 #' How surely a blend beats a steadier one
 #' @noRd
 evidence <- function(blend, steady, held) {
-  losses <- row_shares(held) * as.vector(row_losses(blend_values(steady, held), held))
-  own <- stack_loss(blend_values(blend, held), held)
-  if (sum(losses) <= own) {
+  losses <- stack_loss(cbind(blend_values(blend, held), blend_values(steady, held)), held)
+  if (losses[2L] <= losses[1L]) {
     return(0)
   }
   rows <- effective_rows(held)
-  (sum(losses) / own - 1) * rows^2 / (rows + getOption("luck", 0)) + getOption("fl", 0) * rows * (steady$used[1] > 1)
+  if (!traits(held$family)$is_probability) {
+    return((losses[2L] / losses[1L] - 1) * rows)
+  }
+  # Luck can separate a handful of events, so even a loss of zero proves little.
+  (1 - losses[1L] / losses[2L]) * rows^2 / (rows + 5)
 }
 
 #' How many rows, or groups, hold the response's variance
