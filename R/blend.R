@@ -6,7 +6,7 @@
 #'   the same sum made into probabilities; `"logits"`; `"gated"`; or `"learner"`.
 #' @param used `integer`, the candidates that prediction needs.
 #' @param ... What else that kind needs. A combiner that cross-validates itself adds its
-#'   `calibration`, and its `honest` values, which the fit takes over.
+#'   `honest` values, which the fit takes over.
 #' @noRd
 new_blend <- function(weights, words, kind = "sum", used = which(weights != 0), ...) {
   list(weights = weights, used = used, linear = kind == "sum", words = words, kind = kind, ...)

@@ -19,8 +19,7 @@ abilities <- list(
   ),
   weigh_copies = c("nnls", "simplex"),
   stand_alone = c(
-    "nnls", "simplex", "ols", "logloss", "logistic", "deviance", "bagged", "best", "mean", "fixed",
-    "online"
+    "nnls", "simplex", "ols", "logloss", "logistic", "deviance", "bagged", "best", "mean", "fixed"
   )
 )
 

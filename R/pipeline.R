@@ -34,6 +34,7 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   )
   fitted <- fit_members(learners, problem, target, main, splits, threads)
   fit <- set_blend(with_members(fit, fitted, target), combiner, problem$table)
+  fit <- with_spread(fit, main$encoded, fitted$cost, problem, scheme, threads)
   # Classes come last: on an object, every `$` searches for a method, which small fits feel.
   class(fit$folds) <- "stackreg_splits"
   class(fit) <- "stackreg"

@@ -16,6 +16,8 @@
 #' @param threads `integer(1)`, as in [stackreg()].
 #' @param threshold `numeric(1)`: of two classes, the second is predicted above this probability.
 #'   `NULL` is 0.5.
+#' @param probs `numeric`, the probabilities of `type = "quantile"`, which gives a matrix with a
+#'   column for each; see [stackreg-intervals].
 #' @param ... Must be empty.
 #' @return One value for each row of `newdata`, in order. Two classes give the second level's
 #'   probability, and more give a matrix with a column for each. `"class"` gives a factor.
@@ -27,19 +29,20 @@
 #' predict(fit, mtcars[1:3, ], interval = "prediction", level = 0.8)
 #' @export
 predict.stackreg <- function(object, newdata = NULL,
-                             type = c("response", "class", "candidates", "prob"),
+                             type = c("response", "class", "candidates", "prob", "quantile"),
                              interval = c("none", "prediction"), level = 0.95, threads = NULL,
-                             ..., threshold = NULL) {
+                             ..., threshold = NULL, probs = c(0.05, 0.5, 0.95)) {
   check_dots_empty(...)
-  type <- check_choice(type, c("response", "class", "candidates", "prob"))
+  type <- check_choice(type, c("response", "class", "candidates", "prob", "quantile"))
   interval <- check_choice(interval, c("none", "prediction"))
   object <- if (type == "candidates") check_whole_fit(object) else check_fit(object)
   check_prediction_type(type, interval, object$response)
   threshold <- check_threshold(threshold, type, object$response)
-  values <- if (is.null(newdata)) {
+  table <- if (!is.null(newdata)) new_table(object, newdata)
+  values <- if (is.null(table)) {
     if (type == "candidates") level_one(object) else fitted(object)
   } else {
-    predict_table(object, new_table(object, newdata), type == "candidates", check_threads(threads))
+    predict_table(object, table, type == "candidates", check_threads(threads))
   }
   if (type == "class") {
     return(likeliest_class(values, object$response, threshold))
@@ -47,11 +50,14 @@ predict.stackreg <- function(object, newdata = NULL,
   if (type == "prob") {
     return(class_probabilities(values, object$response))
   }
+  if (type == "quantile") {
+    quantiles <- stack_quantiles(object, values, table, threads)
+    return(quantile_matrix(quantiles, values, probs, object$response))
+  }
   if (interval == "none") {
     return(values)
   }
-  margin <- prediction_margin(object, check_number(level, 0, 1))
-  within_range(cbind(fit = values, lwr = values - margin, upr = values + margin), object$response)
+  interval_matrix(stack_quantiles(object, values, table, threads), values, level, object$response)
 }
 
 check_prediction_type <- function(type, interval, response) {

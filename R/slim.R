@@ -17,7 +17,9 @@ slim <- function(fit) {
   }
   fit$scores <- stack_scores(fit)
   fit$calibration <- calibrate(fit)
-  for (m in setdiff(seq_along(fit$members), fit$candidates$member[fit$blend$used])) {
+  fit$spread <- slim_spread(fit)
+  needed <- c(fit$blend$used, spread_candidates(fit))
+  for (m in setdiff(seq_along(fit$members), fit$candidates$member[needed])) {
     fit$members[[m]]$fits <- list()
   }
   fit[c("held", "fitted", "honest", "weightless")] <- NULL

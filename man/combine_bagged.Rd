@@ -11,14 +11,15 @@ A combiner for \code{\link[=stackreg]{stackreg()}}, \code{\link[=recombine]{reco
 }
 \description{
 The combiner of \code{\link[=default_learners]{default_learners()}}. Exact weights follow the luck of a few held-out rows when
-there are few rows, few events or a heavy tail. These are non-negative, sum to about one, minimise
-the family's loss, and are steadied in two ways.
+there are few rows, few events or a heavy tail. These are non-negative, sum to about one, and
+are steadied in two ways.
 }
 \details{
 \itemize{
 \item \strong{Bagging.} They are the average over up to 20 fits, each with random weights on the rows (or
-groups) and a random half of the candidates. Level-one data of more than about 150,000 cells is
-fitted once, whole. The draws are fixed, so the user's seed plays no part.
+groups) and a random half of the candidates. Each minimises the family's loss, or for classes
+the Brier score. The draws are fixed, so the user's seed plays no part. Level-one data of more
+than about 150,000 cells is fitted once, whole, and for classes by \code{\link[=combine_logloss]{combine_logloss()}}.
 \item \strong{Shrinking.} They are then moved toward the library's forest and its mean, if it has them. The
 share moved falls with the evidence that the stack is better: its relative gain in loss, times
 the effective number of rows. That number is small if a few rows, such as rare events or

@@ -7,12 +7,13 @@
 \method{predict}{stackreg}(
   object,
   newdata = NULL,
-  type = c("response", "class", "candidates", "prob"),
+  type = c("response", "class", "candidates", "prob", "quantile"),
   interval = c("none", "prediction"),
   level = 0.95,
   threads = NULL,
   ...,
-  threshold = NULL
+  threshold = NULL,
+  probs = c(0.05, 0.5, 0.95)
 )
 }
 \arguments{
@@ -36,6 +37,9 @@ candidate's own prediction.}
 
 \item{threshold}{\code{numeric(1)}: of two classes, the second is predicted above this probability.
 \code{NULL} is 0.5.}
+
+\item{probs}{\code{numeric}, the probabilities of \code{type = "quantile"}, which gives a matrix with a
+column for each; see \link{stackreg-intervals}.}
 }
 \value{
 One value for each row of \code{newdata}, in order. Two classes give the second level's
