@@ -1,0 +1,55 @@
+# A panel has several rows for each time. Its series are told apart by up to three key columns.
+
+#' A column is a key if it splits the rows of a time, and most of its series are there at most times
+#'
+#' @param x The training rows of the stack's matrix.
+#' @param keys `integer`, the columns to try.
+#' @return `list` of the key `columns`; for each, the `values` that it had, and the `pairs` that they
+#'   made with the series of the columns before it.
+#' @noRd
+find_series <- function(x, time, keys) {
+  series <- list(columns = integer(), values = list(), pairs = list())
+  moment <- as_ids(time)
+  number <- rep(1, length(time))
+  count_cells <- function(number) length(unique((number - 1) * max(moment) + moment))
+  with_key <- function(j) number + max(number) * (as_ids(x[, j]) - 1)
+  cells <- max(moment)
+  while (cells < length(time) / 1.5 && length(series$columns) < 3L) {
+    filled <- vapply(keys, function(j) {
+      finer <- as_ids(with_key(j))
+      cells <- if (max(finer) <= length(time) / 4) count_cells(finer) else 0
+      if (cells >= 0.4 * max(finer) * max(moment)) cells else 0
+    }, 0)
+    if (!any(filled >= 1.5 * cells)) break
+    cells <- max(filled)
+    j <- keys[which.max(filled)]
+    values <- unique(x[, j])
+    pair <- (number - 1) * length(values) + match(x[, j], values)
+    series <- Map(c, series, list(j, list(values), list(unique(pair))))
+    number <- as_ids(pair)
+  }
+  series
+}
+
+count_series <- function(series) max(lengths(utils::tail(series$pairs, 1L)), 1L)
+
+#' @return `integer`, each row's series; one more than their count if it was not seen.
+#' @noRd
+series_numbers <- function(series, x) {
+  number <- rep(1L, nrow(x))
+  for (k in seq_along(series$columns)) {
+    values <- series$values[[k]]
+    pair <- (number - 1) * length(values) + match(x[, series$columns[k]], values)
+    number <- match(pair, series$pairs[[k]])
+  }
+  replace(number, is.na(number), count_series(series) + 1L)
+}
+
+#' @param count `integer(1)`, the series that a trend has, with the one for those not seen.
+#' @noRd
+is_sound_series <- function(series, count) {
+  has_each <- function(part) {
+    is.list(part) && length(part) == length(series$columns) && all(vapply(part, is.double, NA))
+  }
+  has_each(series$values) && has_each(series$pairs) && count_series(series) + 1L == count
+}

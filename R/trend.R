@@ -1,0 +1,119 @@
+# A trend is a baseline that follows time: a level for each series, plus seasons that all share. It
+# is a *score*, which is added to the learner's values or, if it `multiplies`, is the log of a factor.
+#   clock        the time `column` of the stack's matrix, and its `type`
+#   series       the result of `find_series()`
+#   start, step  the time of the first knot, and from one to the next
+#   levels       matrix of knots x series; the last column serves series that were not seen
+#   slopes       for each series, the change in a step beyond the last knot
+#   damping      the steps in which that slope falls by a factor of e
+#   seasons      `list` of results of `new_season()`, with their `effects`
+#   limits       the lowest and highest score
+
+trend_methods <- list(
+  learn = function(settings, split, context) learn_trends(settings, split, context$target),
+  remove = function(baseline, target, x) remove_trend(baseline, target, x),
+  restore = function(baseline, z, x) {
+    scores <- trend_scores(baseline, x)
+    if (baseline$multiplies) z * exp(scores) else z + scores
+  },
+  is_sound = function(baseline, x, response) is_sound_trend(baseline, x)
+)
+
+#' The predictor that tells the time by which the folds were cut
+#'
+#' @param input `list` of a `blueprint` and its `encoded` rows.
+#' @param monotone The result of `monotone_directions()`. A trend reads no constrained column.
+#' @return `list` of its `column` and `type`, and the columns that may be `keys` of series; or `NULL`.
+#' @noRd
+time_predictor <- function(input, splits, monotone) {
+  x <- input$encoded$x
+  if (is.null(splits$time) || !is.matrix(x)) {
+    return(NULL)
+  }
+  names <- input$blueprint$columns$name
+  free <- setdiff(which(names %in% input$blueprint$bare), which(monotone != 0L))
+  types <- instant_coders(input$blueprint)
+  sorted <- order(splits$time)
+  tells_time <- function(j) {
+    follows <- names[j] %in% names(types) && isFALSE(is.unsorted(x[sorted, j]))
+    follows || isTRUE(all(x[, j] == splits$time))
+  }
+  column <- Find(tells_time, free)
+  if (!is.null(column)) {
+    type <- types[[names[column]]]
+    # A time without a zone is on this session's clock, which the next session may not share.
+    if (identical(type$zone, "")) type$zone <- session_zone()
+    list(column = column, type = type, keys = setdiff(free, column))
+  }
+}
+
+#' The learners as they are, and a few that work on what each form of trend leaves
+#'
+#' @param learners `list`, the default library.
+#' @noRd
+trend_library <- function(learners, shape) {
+  learners <- with_features(learners, union("calendar", unlist(lapply(learners, `[[`, "features"))))
+  traits <- traits(shape$family)
+  if (traits$is_probability) {
+    return(learners)
+  }
+  of_kind <- function(...) Filter(function(learner) learner$kind %in% c(...), learners)
+  carriers <- list(
+    line = of_kind("mean", "lasso", "boost"), damped = of_kind("mean", "lasso"),
+    level = of_kind("mean", "lasso", "boost")
+  )
+  for (multiplies in c(if (traits$is_quadratic) FALSE, TRUE)) {
+    for (form in names(carriers)) {
+      trend <- list(kind = "trend", time = shape$time, form = form, multiplies = multiplies)
+      name <- paste0(if (multiplies) "times_" else "plus_", form)
+      learners <- c(learners, with_baseline(carriers[[form]], trend, name))
+    }
+  }
+  learners
+}
+
+#' Dividing by the trend keeps a deviance as it was. Squared error is weighted as counts are.
+#' @noRd
+remove_trend <- function(trend, target, x) {
+  scores <- trend_scores(trend, x)
+  if (!trend$multiplies) {
+    return(replace(target, "y", list(target$y - scores)))
+  }
+  power <- max(traits(target$family)$variance_powers(target$family)[1L], 1)
+  weights <- exp((scores - trend$limits[2L] + extrapolated_scores) * (2 - power))
+  if (!is.null(target$weights)) weights <- weights * target$weights
+  replace(target, c("y", "weights"), list(target$y * exp(-scores), weights))
+}
+
+#' A row without a time is taken to be at the last knot, and in no season
+#' @noRd
+trend_scores <- function(trend, x) {
+  time <- x[, trend$clock$column]
+  last <- nrow(trend$levels) - 1
+  place <- (time - trend$start) / trend$step
+  place[is.na(place)] <- last
+  series <- series_numbers(trend$series, x)
+  inside <- clamp(place, c(0, last))
+  knot <- pmin(floor(inside), last - 1)
+  at <- knot + 1 + (series - 1) * (last + 1)
+  levels <- trend$levels[at] + (inside - knot) * (trend$levels[at + 1] - trend$levels[at])
+  beyond <- pmax(place - last, 0)
+  if (trend$damping < Inf) beyond <- -trend$damping * expm1(-beyond / trend$damping)
+  seasons <- season_effects(trend$seasons, time, trend$clock$type)
+  clamp(levels + beyond * trend$slopes[series] + seasons, trend$limits)
+}
+
+is_sound_trend <- function(trend, x) {
+  are_columns <- function(columns) is.integer(columns) && all(columns %in% seq_len(ncol(x)))
+  count <- length(trend$slopes)
+  is.list(trend$clock) && is.list(trend$series) && is.list(trend$seasons) && all(
+    length(trend$clock$column) == 1L, are_columns(c(trend$clock$column, trend$series$columns)),
+    is.null(trend$clock$type) || is.list(trend$clock$type) && is_one_string(trend$clock$type$kind),
+    is_sound_series(trend$series, count), isTRUE(trend$multiplies) || isFALSE(trend$multiplies),
+    is_finite_doubles(c(trend$start, trend$step), 2L) && trend$step > 0,
+    is_finite_doubles(trend$levels), NROW(trend$levels) > 1L, identical(ncol(trend$levels), count),
+    is_finite_doubles(trend$slopes), is.double(trend$damping) && isTRUE(trend$damping > 0),
+    is.double(trend$limits) && length(trend$limits) == 2L && !anyNA(trend$limits),
+    vapply(trend$seasons, is_sound_season, NA)
+  )
+}
