@@ -10,8 +10,7 @@
 
 baseline_methods <- function(baseline) {
   switch(baseline[["kind"]],
-    trend = trend_methods,
-    hazard = hazard_methods
+    trend = trend_methods
   )
 }
 

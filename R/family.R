@@ -13,6 +13,7 @@
 #   working_data      function(y, weights, offset, family): `y` and `weights` that absorb the offset
 #   variance_powers   function(family): `a` and `b`, where the variance goes as mean^a (1 - mean)^b
 #   is_count          function(family): whether outcomes are whole numbers
+#   learner_family    the family that learners fit, if it is another
 #   combiner          function(): the default
 #   sum_kind          the kind of blend that makes any weighted sum a possible mean
 #   as_stats          function(family): what outside learners are told
@@ -78,6 +79,13 @@ traits <- function(family) {
     gamma = ,
     tweedie = tweedie_traits
   )
+}
+
+#' The response as learners see it, once a baseline has changed the target
+#' @noRd
+learner_response <- function(response) {
+  family <- traits(response$family)$learner_family
+  if (is.null(family)) response else list(name = response$name, family = new_family(family))
 }
 
 as_stats_family <- function(family) traits(family)$as_stats(family)

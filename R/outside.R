@@ -36,12 +36,12 @@ new_model <- function(learner, ...) {
 fit_outside <- function(task, context) {
   plan <- task$plans[[1L]]
   s <- task$split
-  input <- split_input(plan, s, context)
+  input <- task_input(task, context)
   keep <- keeps_models(task, context)
   # The refit predicts a few of its own rows, so that it cannot fail later in the user's hands.
   test <- if (s == 0L) utils::head(input$train, 3L) else input$test
   encoded <- in_form_for(input$encoded, FALSE, plan$label)
-  target <- working_data(context$target)
+  target <- working_data(input$target)
   frame <- learn_frame(plan$learner$form, encoded, input, target$weights)
   table_rows <- function(rows) if (is.null(context$rows)) rows else context$rows[rows]
   frame_of <- function(rows) {

@@ -63,7 +63,11 @@ named_columns <- function(table, name, value) {
 #' @param variables `list` of results of `row_variable()`.
 #' @noRd
 with_reserved_columns <- function(problem, variables) {
-  reserved <- unlist(lapply(variables, `[[`, "columns"), use.names = FALSE)
+  columns <- lapply(variables, `[[`, "columns")
+  # Times are predictors, but for text that only the folds know how to read.
+  is_unread <- function(name) is_text(read_instants(table_columns(problem$table, name)[[1L]], name))
+  for (at in which(names(variables) == "time")) columns[[at]] <- Filter(is_unread, columns[[at]])
+  reserved <- unlist(columns, use.names = FALSE)
   echoes <- unique(response_columns(problem))
   problem$response_column <- unique(c(problem$response_column, echoes))
   echoes <- echoes[echoes %in% problem$dot & !echoes %in% reserved]

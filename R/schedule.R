@@ -1,17 +1,18 @@
 # The scheduler. Plans that read the same matrix form a *batch*, whose work is cut into *tasks*:
-#   plans   the batch's plans
-#   split   the one split to fit (0 for the refit), or NA if C fits them all from one matrix
-#   part    if `split` is NA: which of how many interleaved sets of the splits to fit
-#   role    "pilot" if its loss decides where the batch's paths end, "follower" if it waits for the
-#           pilot, or "independent"
+#   plans     the batch's plans
+#   split     the one split to fit (0 for the refit), or NA if C fits them all from one matrix
+#   part      if `split` is NA: which of how many interleaved sets of the splits to fit
+#   role      "pilot" if its loss decides where the batch's paths end, "follower" if it waits for
+#             the pilot, or "independent"
+#   baseline  if the plans ask for one, as the split's training rows give it
 # Tasks run in groups, here or on the user's workers. A group of native tasks is one call to C, in
 # which they share the threads. Seeds come from plan and split, so grouping changes no result.
 
 #' Fit every plan on every split
 #'
 #' @return `list` of blocks, one for each batch. A block has its `plans`, their refitted `models`,
-#'   the `candidates` that each path reached, their level-one matrix `z` and the screened `columns`;
-#'   or the `failure` of an outside learner.
+#'   the `candidates` that each path reached, their level-one matrix `z`, the screened `columns`
+#'   and the `baseline`; or the `failure` of an outside learner.
 #' @noRd
 fit_plans <- function(plans, context) {
   context$workers <- worker_count()
@@ -23,7 +24,7 @@ fit_plans <- function(plans, context) {
   # A batch's parts go to different workers if such batches are dealt first.
   by_batch <- by_batch[order(vapply(by_batch, function(tasks) is.null(tasks[[1L]]$part), NA))]
   batch <- rep(seq_along(by_batch), lengths(by_batch))
-  tasks <- unlist(by_batch, recursive = FALSE)
+  tasks <- learn_baselines(unlist(by_batch, recursive = FALSE), context)
   role <- vapply(tasks, `[[`, "", "role")
   waits <- role == "follower"
   results <- vector("list", length(tasks))
@@ -47,7 +48,8 @@ reads_table <- function(plan, context) {
 }
 
 has_one_matrix <- function(plan, context) {
-  is.null(plan$screen) && !isFALSE(context$splits$refit) && !reads_table(plan, context)
+  is.null(plan$screen) && is.null(plan$baseline) && !isFALSE(context$splits$refit) &&
+    !reads_table(plan, context)
 }
 
 #' Early stopping and leave-one-out need all splits in one process, and a mean over repeats must be
@@ -66,7 +68,7 @@ as_batches <- function(plans, context) {
   keys <- vapply(plans, function(plan) {
     is_alone <- is_outside(plan) || (context$workers > 1L && count_parts(plan, context) == 1L)
     is_sparse <- plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x)
-    paste(plan$input, plan$screen, is_sparse, if (is_alone) plan$place)
+    paste(plan$input, plan$screen, is_sparse, toString(plan$baseline), if (is_alone) plan$place)
   }, "")
   lapply(unique(keys), function(key) plans[keys == key])
 }
@@ -120,11 +122,12 @@ task_groups <- function(tasks, context) {
 }
 
 run_group <- function(tasks, context) {
-  if (is_outside(tasks[[1L]]$plans[[1L]])) {
+  blocks <- if (is_outside(tasks[[1L]]$plans[[1L]])) {
     lapply(tasks, fit_outside, context)
   } else {
     fit_native(tasks, context)
   }
+  Map(restore_block, blocks, tasks, list(context))
 }
 
 #' A batch's block, from the results of its tasks

@@ -6,15 +6,13 @@ SEXP C_group_sums(SEXP values, SEXP groups, SEXP group_count) {
   const int count = r_int(group_count, 0, INT_MAX, "count");
   const double *value = r_reals(values, -1, "values");
   const R_xlen_t length = XLENGTH(values);
-  const int *group = r_ints(groups, length, "group");
+  const int *group = r_positions(groups, length, count, "group");
   SEXP sums = PROTECT(Rf_allocVector(REALSXP, count));
   double *sum = REAL(sums);
   for (int g = 0; g < count; g++)
     sum[g] = 0;
-  for (R_xlen_t i = 0; i < length; i++) {
-    r_require(group[i] >= 1 && group[i] <= count, "group");
+  for (R_xlen_t i = 0; i < length; i++)
     sum[group[i] - 1] += value[i];
-  }
   UNPROTECT(1);
   return sums;
 }
