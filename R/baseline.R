@@ -1,6 +1,7 @@
 # A learner may carry a *baseline*: a trend, or a baseline hazard. It is learned from each split's
 # training rows, changes the target that the learner sees there, and is put back into the learner's
 # values. A member's fit saves it. Each kind has a table of methods:
+#   library   function(learners, shape): the default library, built on `shape$baseline`
 #   learn     function(settings, split, context): a baseline for each element of `settings`, from
 #             `split`, the result of `split_input()` for the stack's formula
 #   remove    function(baseline, target, x): the target that is left to the learner
@@ -23,10 +24,24 @@ with_baseline <- function(learners, baseline, name) {
   })
 }
 
-#' The default library, with what the data's times or its family add to it
+#' The baseline that the default library is built on: the family's, a trend, or `NULL`
+#'
+#' @inheritParams time_predictor
 #' @noRd
+default_baseline <- function(input, target, splits, monotone) {
+  baseline <- traits(target$family)$baseline
+  time <- if (is.null(baseline)) time_predictor(input, splits, monotone)
+  if (is.null(time)) baseline else list(kind = "trend", time = time)
+}
+
 with_default_baselines <- function(learners, shape) {
-  if (is.null(shape[["time"]])) learners else trend_library(learners, shape)
+  if (is.null(shape$baseline)) learners else baseline_methods(shape$baseline)$library(learners, shape)
+}
+
+#' Some families need a baseline under every learner
+#' @noRd
+learner_baseline <- function(learner, family) {
+  if (is.null(learner$baseline)) traits(family)$baseline else learner$baseline
 }
 
 #' @param tasks `list` of tasks, whose plans may have the settings of a `baseline`.
@@ -72,9 +87,15 @@ restore_block <- function(block, task, context) {
   block
 }
 
+#' The members' own inputs have already warned of unseen levels
+#' @noRd
+baseline_rows <- function(fit, table, rows) {
+  suppressWarnings(encode_table(fit$blueprints[[1L]], table, rows), "stackreg_warning_data")$x
+}
+
 #' @param baseline As a fit saved it, or `NULL`.
 #' @param z Matrix of the learner's predictions, with a column for each candidate.
-#' @param x The new rows, as the stack's formula encodes them.
+#' @param x The result of `baseline_rows()`.
 #' @noRd
 restore_baseline <- function(z, baseline, x, response) {
   if (is.null(baseline)) {

@@ -14,6 +14,7 @@
 #   variance_powers   function(family): `a` and `b`, where the variance goes as mean^a (1 - mean)^b
 #   is_count          function(family): whether outcomes are whole numbers
 #   learner_family    the family that learners fit, if it is another
+#   baseline          the settings of a baseline that every learner needs, if any
 #   combiner          function(): the default
 #   sum_kind          the kind of blend that makes any weighted sum a possible mean
 #   as_stats          function(family): what outside learners are told

@@ -10,6 +10,7 @@
 #   limits       the lowest and highest score
 
 trend_methods <- list(
+  library = function(learners, shape) trend_library(learners, shape),
   learn = function(settings, split, context) learn_trends(settings, split, context$target),
   remove = function(baseline, target, x) remove_trend(baseline, target, x),
   restore = function(baseline, z, x) {
@@ -64,7 +65,7 @@ trend_library <- function(learners, shape) {
   )
   for (multiplies in c(if (traits$is_quadratic) FALSE, TRUE)) {
     for (form in names(carriers)) {
-      trend <- list(kind = "trend", time = shape$time, form = form, multiplies = multiplies)
+      trend <- c(shape$baseline, list(form = form, multiplies = multiplies))
       name <- paste0(if (multiplies) "times_" else "plus_", form)
       learners <- c(learners, with_baseline(carriers[[form]], trend, name))
     }

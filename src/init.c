@@ -5,6 +5,8 @@
 
 #include "core/simd.h"
 
+SEXP C_group_sums(SEXP, SEXP, SEXP);
+SEXP C_earlier_sums(SEXP, SEXP);
 SEXP C_weighted_sum(SEXP, SEXP, SEXP);
 SEXP C_add_logits(SEXP, SEXP, SEXP, SEXP);
 SEXP C_interpolate_table(SEXP, SEXP, SEXP);
@@ -46,6 +48,8 @@ SEXP C_processor_count(void);
   { #name, (DL_FUNC)(void (*)(void))(name), arguments }
 
 static const R_CallMethodDef entries[] = {
+    ENTRY(C_group_sums, 3),
+    ENTRY(C_earlier_sums, 2),
     ENTRY(C_weighted_sum, 3),
     ENTRY(C_add_logits, 4),
     ENTRY(C_interpolate_table, 3),
