@@ -14,7 +14,7 @@
 #' @param k `integer`, the numbers of neighbours, up to 10,000. One above the number of training
 #'   rows takes them all.
 #' @param standardize `logical(1)`: whether numbers are divided by their standard deviation among
-#'   each fit's training rows.
+#'   each fit's training rows, after the clipping that [learn_linear()] describes.
 #' @return A learner for [stackreg()].
 #' @family learners
 #' @examplesIf requireNamespace("MASS", quietly = TRUE)

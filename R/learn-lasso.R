@@ -12,6 +12,7 @@
 #' has an indicator, and a sparse matrix of predictors never becomes dense.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Clipping
 #' @inheritSection learn_linear Leave-one-out
 #' @param alpha `numeric(1)` from 0 to 1: the lasso's share of the penalty, the rest being ridge's.
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale. It
@@ -30,7 +31,7 @@
 #' stackreg(Species ~ ., iris, learners = learn_lasso(alpha = 0.5))
 #' @export
 learn_lasso <- function(alpha = 1, lambda = NULL, steps = NULL, intercept = TRUE,
-                        standardize = TRUE) {
+                        standardize = TRUE, clip = FALSE) {
   if (!is.null(lambda) && !is.null(steps)) {
     abort("argument", "Give `lambda` or `steps`, not both: `steps` is for the default path.")
   }
@@ -38,7 +39,8 @@ learn_lasso <- function(alpha = 1, lambda = NULL, steps = NULL, intercept = TRUE
     alpha = check_number(alpha, 0, 1),
     lambda = if (!is.null(lambda)) unique(check_numbers(lambda, 0)),
     steps = if (!is.null(steps)) check_count(steps, 1, 1e4),
-    intercept = check_flag(intercept), standardize = check_flag(standardize)
+    intercept = check_flag(intercept), standardize = check_flag(standardize),
+    clip = check_flag(clip)
   ))
 }
 

@@ -18,9 +18,21 @@
 #' For squared error, the features' cross-products are computed once per fold and shared by all
 #' these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 #'
+#' @section Clipping:
+#' With `clip = TRUE`, each fit learns bounds for each number from its own training rows, and holds
+#' values within them both in training and in prediction.
+#'
+#' * The bulk of a column is all but its most extreme values: 2 at each end, plus one for every 200
+#'   rows, up to 63. It grows outwards over each of those that is no farther away than the bulk is
+#'   wide. So a long tail is kept, and a code such as -9999 is not. The bounds lie half the bulk's
+#'   width beyond it, and a trend is followed that far.
+#' * A column that varies only by rounding, or in only one or two rows, counts as constant.
+#' * A number that is missing only in new data is predicted from the other numbers in the model, if
+#'   there are at most 256. Its mean could be far from what a correlated column implies.
+#'
 #' @section Leave-one-out:
 #' Under [folds_loo()] each row gets the values of its own fold's fit. For squared error,
-#' `learn_linear()` needs only the rows' leverages, and the other learners add up shared
+#' `learn_linear()` needs only the rows' leverages unless it clips, and the others add up shared
 #' cross-products. For the other families each fold is fitted afresh.
 #'
 #' @section Limits:
@@ -30,14 +42,15 @@
 #' may hold must be at most 100 million; ridge and the lasso have no such limit.
 #'
 #' @param intercept `logical(1)`, whether to fit an intercept.
+#' @param clip `logical(1)`, whether to guard against wild and missing values: see Clipping.
 #' @return A learner for [stackreg()], with one candidate.
 #' @family learners
 #' @seealso [as_linear()] for the coefficients.
 #' @examples
 #' stackreg(mpg ~ ., mtcars, learners = list(learn_linear(), learn_tree()))
 #' @export
-learn_linear <- function(intercept = TRUE) {
-  new_learner("linear", list(intercept = check_flag(intercept)))
+learn_linear <- function(intercept = TRUE, clip = FALSE) {
+  new_learner("linear", list(intercept = check_flag(intercept), clip = check_flag(clip)))
 }
 
 #' @export

@@ -21,6 +21,8 @@
 #' @param degree `integer(1)`, the most hinges in a product: 1 gives an additive model.
 #' @param sizes `integer`, up to 500: the most terms of each candidate, counting the constant. The
 #'   forward pass grows the largest. `NULL` gives a path up to 41, or to a third of the rows.
+#' @inheritParams learn_linear
+#' @inheritSection learn_linear Clipping
 #' @return A learner for [stackreg()].
 #' @references Friedman, J. H. (1991). Multivariate adaptive regression splines. *The Annals of
 #'   Statistics*, 19, 1-67.
@@ -30,10 +32,11 @@
 #'   additive = learn_mars(degree = 1), pairs = learn_mars(degree = 2)
 #' ))
 #' @export
-learn_mars <- function(degree = 2, sizes = NULL) {
+learn_mars <- function(degree = 2, sizes = NULL, clip = FALSE) {
   new_learner("mars", list(
     degree = check_count(degree, 1, 10),
-    sizes = if (!is.null(sizes)) ascending(check_counts(sizes, 1, 500))
+    sizes = if (!is.null(sizes)) ascending(check_counts(sizes, 1, 500)),
+    clip = check_flag(clip)
   ))
 }
 
@@ -51,7 +54,7 @@ plan_learner.stackreg_mars <- function(learner, shape) {
   searched <- shape$width + (learner$settings$degree > 1L) * terms / 4 * min(shape$width, 32)
   new_plan(
     "mars",
-    settings = list(degree = learner$settings$degree, sizes = sizes, terms = terms),
+    settings = c(learner$settings[c("degree", "clip")], list(sizes = sizes, terms = terms)),
     ids = sizes, words = counted(sizes, "term"),
     cost = 5e-10 * terms * (min(shape$rows, 3e4) * searched + shape$rows * terms / 5)
   )

@@ -11,6 +11,7 @@
 #' the fits with the smallest penalties a little more than asked.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Clipping
 #' @inheritSection learn_linear Leave-one-out
 #' @param lambda `numeric`, the penalties. The default path is relative to each fit's own scale: it
 #'   is the features' total sum of squares times 20 shares from 3 down to 1e-11, or in other families 12
@@ -26,10 +27,11 @@
 #' stackreg(mpg ~ ., mtcars, learners = learn_ridge())
 #' stackreg(mpg ~ ., mtcars, learners = learn_ridge(lambda = c(1, 10, 100)))
 #' @export
-learn_ridge <- function(lambda = NULL, intercept = TRUE, standardize = TRUE) {
+learn_ridge <- function(lambda = NULL, intercept = TRUE, standardize = TRUE, clip = FALSE) {
   new_learner("ridge", list(
     lambda = if (!is.null(lambda)) unique(check_numbers(lambda, 0)),
-    intercept = check_flag(intercept), standardize = check_flag(standardize)
+    intercept = check_flag(intercept), standardize = check_flag(standardize),
+    clip = check_flag(clip)
   ))
 }
 

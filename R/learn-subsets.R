@@ -10,6 +10,7 @@
 #' fitted by maximum likelihood.
 #'
 #' @inheritSection learn_linear Features
+#' @inheritSection learn_linear Clipping
 #' @inheritSection learn_linear Leave-one-out
 #' @inheritSection learn_linear Limits
 #' @param sizes `integer`, the numbers of features; a size past those available gives them all. The
@@ -26,11 +27,11 @@
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_subsets())
 #' @export
 learn_subsets <- function(sizes = NULL, direction = c("auto", "backward", "forward"),
-                          intercept = TRUE) {
+                          intercept = TRUE, clip = FALSE) {
   new_learner("subsets", list(
     sizes = if (!is.null(sizes)) unique(check_counts(sizes, 0)),
     direction = check_choice(direction, c("auto", "backward", "forward")),
-    intercept = check_flag(intercept)
+    intercept = check_flag(intercept), clip = check_flag(clip)
   ))
 }
 
@@ -42,7 +43,7 @@ plan_learner.stackreg_subsets <- function(learner, shape) {
   is_forward <- direction == 2L || (direction == 0L && pooled_width(shape) > 2 * shape$rows)
   check_factor_size(learner, shape, if (is_forward) max(sizes) else Inf)
   new_plan(
-    "subsets", list(sizes = sizes, direction = direction, intercept = settings$intercept),
+    "subsets", c(list(sizes = sizes, direction = direction), settings[c("intercept", "clip")]),
     ids = sizes, words = counted(sizes, "feature"), cost = linear_cost(shape, length(sizes)),
     sparse = TRUE
   )

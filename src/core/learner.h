@@ -48,6 +48,7 @@ typedef struct {
   const sr_setting *settings;
   int setting_count;
   const void *shared; /* what the learner's preparation made */
+  bool is_saved;      /* whether the model may predict other rows than those held out */
   uint64_t seed;      /* particular to this learner and split */
   sr_arena *kept;     /* outlives the call: holds the model, and a stepped learner's state */
   void *state;        /* a stepped learner's own; NULL before the first step */
@@ -143,7 +144,7 @@ typedef struct {
   /* Optional, for paths that grow. Called for candidate 0, 1, ... in turn, on all folds in step,
    * until the level-one loss stops falling; past 64 folds, each runs its whole path alone. It
    * writes that candidate's predictions of the held-out rows as candidate 0 of `held_out`, and
-   * keeps what it needs in task->state. `fit` is then called on the refit alone, with
+   * keeps what it needs in task->state. `fit` is then called on the saved tasks alone, with
    * model.candidates set to the steps taken, to pack the model. */
   void (*step)(sr_task *task, int candidate, sr_output held_out);
 

@@ -34,8 +34,9 @@ struct sr_member {
   preparation own, *prepared; /* `own`, an earlier member's, or NULL */
   size_t first_column;
   phase phase;
-  living_fit *fits; /* the refit, then the folds if they run in step */
+  living_fit *fits; /* the refit, then the folds if they run in step or are averaged */
   int fit_count;
+  bool is_averaged; /* the refit is then not made */
   bool folds_done;
   int steps, best_step;
   double best_loss;
@@ -75,6 +76,7 @@ static sr_task new_task(const sr_member *member, int item, sr_arena *kept) {
                    .setting_count = member->plan->setting_count,
                    .shared = member->prepared ? member->prepared->shared : NULL,
                    .seed = sr_stream(member->plan->seed, (uint64_t)item).state,
+                   .is_saved = item == 0 || member->is_averaged,
                    .kept = kept,
                    .test = item == 0 ? run->refit_test : run->splits.split[split].test,
                    .model = {.candidates = member->plan->candidates,
@@ -98,7 +100,7 @@ static void fit_whole_path(const sr_member *member, sr_task *task) {
       learner->step(task, k, output_of(member, task->split, k));
       sr_arena_release(&worker->scratch, mark);
     }
-    if (task->split == task->splits->count) learner->fit(task);
+    if (task->is_saved) learner->fit(task);
     return;
   }
   learner->fit(task);
@@ -138,7 +140,9 @@ static void run_item(sr_worker *worker, sr_job *job, int item) {
   sr_member *member = job->context;
   const sr_learner *learner = member->plan->learner;
   sr_task *refit = &member->fits->task;
-  if (member->phase != ARRANGING && item % member->run->shares != member->run->share) return;
+  const bool is_wanted =
+      item % member->run->shares == member->run->share && (item > 0 || !member->is_averaged);
+  if (member->phase != ARRANGING && !is_wanted) return;
   if (item < member->fit_count) member->fits[item].task.worker = worker;
   switch (member->phase) {
   case REFITTING:
@@ -146,7 +150,9 @@ static void run_item(sr_worker *worker, sr_job *job, int item) {
     member->folds_done = learner->leave_one_out(refit, output_of(member, 0, 0));
     break;
   case FITTING:
-    if (item > 0)
+    if (member->is_averaged)
+      fit_whole_path(member, &member->fits[item].task);
+    else if (item > 0)
       fit_fold(worker, member, item);
     else if (job->round == 1)
       fit_whole_path(member, refit);
@@ -155,8 +161,7 @@ static void run_item(sr_worker *worker, sr_job *job, int item) {
     take_step(member, &member->fits[item]);
     break;
   case PACKING:
-    refit->model.candidates = member->steps;
-    learner->fit(refit);
+    learner->fit(&member->fits[item].task);
     break;
   default:
     arrange_columns(worker, member, item);
@@ -185,6 +190,7 @@ static phase first_phase(sr_member *member) {
   for (int item = 0; item < member->fit_count; item++)
     member->fits[item].task = new_task(member, item, &member->fits[item].arena);
   if (runs_in_step(member)) return STEPPING;
+  if (member->is_averaged) return FITTING;
   return member->plan->learner->leave_one_out && is_leave_one_out(member->run) ? REFITTING
                                                                                : FITTING;
 }
@@ -215,8 +221,10 @@ static int next_phase(sr_worker *worker, sr_job *job) {
     break;
   case STEPPING:
     if (path_goes_on(member)) break;
-    for (int item = 1; item < member->fit_count; item++)
-      sr_arena_free(&member->fits[item].arena);
+    for (int item = 0; item < member->fit_count; item++) {
+      member->fits[item].task.model.candidates = member->steps;
+      if (!member->fits[item].task.is_saved) sr_arena_free(&member->fits[item].arena);
+    }
     member->phase = PACKING;
     break;
   case ARRANGING:
@@ -225,7 +233,8 @@ static int next_phase(sr_worker *worker, sr_job *job) {
     member->phase = ARRANGING;
   }
   if (member->phase == ARRANGING) return (int)((column_count(member) - 1) / COLUMNS_PER_ITEM + 1);
-  return member->phase == FITTING || member->phase == STEPPING ? member->run->splits.count + 1 : 1;
+  const bool has_folds = member->phase == FITTING || member->phase == STEPPING || member->is_averaged;
+  return has_folds ? member->run->splits.count + 1 : 1;
 }
 
 /* ---- The run ---- */
@@ -252,6 +261,12 @@ static void enqueue(sr_level_one *run, int preparations, sr_job *job) {
   run->jobs[place] = job;
 }
 
+bool sr_level_one_averages(const sr_level_one *run, const sr_plan *plan) {
+  const sr_splits *splits = &run->splits;
+  return plan->average && run->shares == 1 && splits->count > 1 && splits->count <= MOST_IN_STEP &&
+         !splits->split->train.index;
+}
+
 void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
   run->working = sr_working_data(&run->data);
   run->jobs = SR_NEW_IN(worker, &run->arena, sr_job *, SR_JOBS_PER_PLAN * (size_t)run->plan_count);
@@ -261,7 +276,8 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
     sr_member *member = &run->members[m];
     *member = (sr_member){
         .plan = &run->plans[m], .run = run, .first_column = columns, .best_loss = INFINITY};
-    const int fit_count = runs_in_step(member) ? run->splits.count + 1 : 1;
+    member->is_averaged = sr_level_one_averages(run, member->plan);
+    const int fit_count = runs_in_step(member) || member->is_averaged ? run->splits.count + 1 : 1;
     member->fits = SR_ZEROS_IN(worker, &run->arena, living_fit, fit_count);
     member->fit_count = fit_count;
     columns += (size_t)member->plan->candidates * (size_t)run->data.outputs;
@@ -288,8 +304,8 @@ void sr_level_one_begin(sr_worker *worker, sr_level_one *run) {
   if (run->shares > 1) memset(slots.values, 0, slots.stride * columns * sizeof(double));
 }
 
-const sr_model *sr_level_one_model(const sr_level_one *run, int plan) {
-  return &run->members[plan].fits->task.model;
+const sr_model *sr_level_one_model(const sr_level_one *run, int plan, int split) {
+  return &run->members[plan].fits[split == run->splits.count ? 0 : split + 1].task.model;
 }
 
 void sr_level_one_free(sr_level_one *run) {

@@ -11,6 +11,7 @@ typedef struct {
   int setting_count;
   int candidates;
   int patience;
+  bool average; /* keep the folds' models in place of a refit, where the splits allow */
   double cost; /* rough seconds for one fit */
   uint64_t seed;
 } sr_plan;
@@ -41,8 +42,13 @@ typedef struct {
 /* Lists the jobs, which the caller then runs. */
 void sr_level_one_begin(sr_worker *worker, sr_level_one *run);
 
-/* After the jobs: a plan's refit, whose `candidates` tells where the path ended. */
-const sr_model *sr_level_one_model(const sr_level_one *run, int plan);
+/* Whether a plan keeps a model for each split. Models of a window, or of the past alone, are not
+ * averaged, nor are very many. */
+bool sr_level_one_averages(const sr_level_one *run, const sr_plan *plan);
+
+/* After the jobs: a plan's model of a split or the refit. Its `candidates` tells where the path
+ * ended. */
+const sr_model *sr_level_one_model(const sr_level_one *run, int plan, int split);
 
 /* Safe at any point. */
 void sr_level_one_free(sr_level_one *run);

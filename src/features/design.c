@@ -2,8 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { COLUMN, LEVEL, MEAN, SD, POOLED };
+#include "features/impute.h"
+
+enum { COLUMN, LEVEL, MEAN, SD, BOUNDS, IMPUTATION, POOLED };
 
 /* A design under construction. */
 typedef struct {
@@ -123,32 +126,59 @@ sr_design sr_design_draft(sr_worker *worker, sr_arena *arena, const sr_predictor
     else
       add_levels(worker, &d, column, own->tally, levels, options.max_levels);
   }
-  return (sr_design){d.width, d.column, d.level, d.mean, d.sd, d.pooled, d.pooled_count};
+  double *bounds = summary->bounds ? SR_NEW_IN(worker, arena, double, 2 * (size_t)d.width) : NULL;
+  for (size_t j = 0; bounds && j < (size_t)d.width; j++) {
+    bounds[2 * j] = summary->bounds[d.column[j]].lowest;
+    bounds[2 * j + 1] = summary->bounds[d.column[j]].highest;
+  }
+  return (sr_design){d.width,  d.column,       d.level, d.mean, d.sd,
+                     d.pooled, d.pooled_count, bounds,  NULL};
 }
 
-sr_design sr_design_store(sr_task *task, const sr_design *design) {
-  const size_t width = (size_t)design->width, pooled_length = 2 * (size_t)design->pooled_count;
+sr_design sr_design_store(sr_task *task, const sr_design *design, const bool *used) {
+  size_t width = 0;
+  for (int j = 0; j < design->width; j++)
+    width += !used || used[design->column[j]];
   int *column = sr_model_ints(task, COLUMN, width), *level = sr_model_ints(task, LEVEL, width);
   double *mean = sr_model_reals(task, MEAN, width), *sd = sr_model_reals(task, SD, width);
-  int *pooled = sr_model_ints(task, POOLED, pooled_length);
-  for (size_t j = 0; j < width; j++) {
-    column[j] = design->column[j];
-    level[j] = design->level[j];
-    mean[j] = design->mean[j];
-    sd[j] = design->sd[j];
+  double *bounds = sr_model_reals(task, BOUNDS, design->bounds ? 2 * width : 0);
+  for (size_t j = 0, k = 0; j < (size_t)design->width; j++) {
+    if (used && !used[design->column[j]]) continue;
+    column[k] = design->column[j], level[k] = design->level[j];
+    mean[k] = design->mean[j], sd[k] = design->sd[j];
+    if (design->bounds) memcpy(bounds + 2 * k, design->bounds + 2 * j, 2 * sizeof *bounds);
+    k++;
   }
+  const size_t pooled_length = 2 * (size_t)design->pooled_count;
+  int *pooled = sr_model_ints(task, POOLED, pooled_length);
   for (size_t i = 0; i < pooled_length; i++)
     pooled[i] = design->pooled[i];
+  const sr_design stored = sr_design_of(&task->model);
+  if (stored.bounds) sr_imputation_learn(task, &stored, IMPUTATION);
   return sr_design_of(&task->model);
 }
 
-sr_design sr_design_learn(sr_task *task, sr_design_options options) {
+sr_design sr_design_of_training(sr_task *task, sr_design_options options) {
   sr_worker *worker = task->worker;
-  const sr_summary summary =
-      sr_summarise(worker, &worker->scratch, task->data, sr_training_rows(task));
-  const sr_design design =
-      sr_design_draft(worker, &worker->scratch, &task->data->predictors, &summary, options, false);
-  return sr_design_store(task, &design);
+  const sr_predictors *predictors = &task->data->predictors;
+  const sr_rows rows = sr_training_rows(task);
+  const sr_interval *bounds = options.clip ? sr_bounds_of(worker, predictors, rows).column : NULL;
+  const sr_summary summary = sr_summarise(worker, &worker->scratch, task->data, rows, bounds);
+  return sr_design_draft(worker, &worker->scratch, predictors, &summary, options, false);
+}
+
+sr_design sr_design_learn(sr_task *task, sr_design_options options) {
+  const sr_design design = sr_design_of_training(task, options);
+  return sr_design_store(task, &design, NULL);
+}
+
+sr_design sr_design_part(const sr_design *design, int first, int width) {
+  return (sr_design){.width = width,
+                     .column = design->column + first,
+                     .level = design->level + first,
+                     .mean = design->mean + first,
+                     .sd = design->sd + first,
+                     .bounds = design->bounds ? design->bounds + 2 * (size_t)first : NULL};
 }
 
 sr_design sr_design_of(const sr_model *model) {
@@ -159,7 +189,9 @@ sr_design sr_design_of(const sr_model *model) {
                      .mean = field[MEAN].reals,
                      .sd = field[SD].reals,
                      .pooled = field[POOLED].ints,
-                     .pooled_count = (int)(field[POOLED].length / 2)};
+                     .pooled_count = (int)(field[POOLED].length / 2),
+                     .bounds = field[BOUNDS].length ? field[BOUNDS].reals : NULL,
+                     .imputation = field[IMPUTATION].length ? field[IMPUTATION].reals : NULL};
 }
 
 /* Whether a column follows the one before it and has the level. */
@@ -185,5 +217,9 @@ bool sr_design_is_valid(const sr_model *model, const sr_predictors *predictors) 
     if (!is_in_order(predictors, i > 0 ? pair[-2] : 0, pair[0], pair[1]) || pair[1] < 1)
       return false;
   }
-  return true;
+  if (design.bounds && field[BOUNDS].length != 2 * width) return false;
+  const size_t numbers =
+      design.imputation ? (size_t)sr_complete_numbers(&design, predictors, NULL) : 0;
+  return field[IMPUTATION].length == numbers * numbers &&
+         sr_all_finite(field[IMPUTATION].reals, numbers * numbers);
 }

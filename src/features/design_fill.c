@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "features/impute.h"
+
 int sr_design_column_end(const sr_design *design, int first) {
   int end = first + 1;
   while (end < design->width && design->column[end] == design->column[first])
@@ -52,14 +54,16 @@ int *sr_design_lookup(sr_worker *worker, const sr_design *design, int first, int
 static void fill_number(const sr_design *design, int j, const double *x, sr_rows rows,
                         double *out) {
   const double mean = design->mean[j];
-  if (design->level[j] == SR_FEATURE_MISSING)
+  if (design->level[j] == SR_FEATURE_MISSING) {
     for (int i = 0; i < rows.count; i++)
       out[i] = (isnan(x[rows.index[i]]) ? 1.0 : 0.0) - mean;
-  else
-    for (int i = 0; i < rows.count; i++) {
-      const double deviation = x[rows.index[i]] - mean;
-      out[i] = isnan(deviation) ? 0 : deviation;
-    }
+    return;
+  }
+  for (int i = 0; i < rows.count; i++) {
+    const double deviation = x[rows.index[i]] - mean;
+    out[i] = isnan(deviation) ? 0 : deviation;
+  }
+  sr_winsorise(sr_design_bounds(design, j), mean, 1, out, rows.count);
 }
 
 static void fill_category(sr_worker *worker, const sr_design *design, int first, int levels,
@@ -102,4 +106,5 @@ void sr_design_fill(sr_worker *worker, const sr_design *design, const sr_predict
     }
     if (rows.count > 64) sr_poll(worker);
   }
+  sr_impute(worker, design, predictors, rows, out);
 }

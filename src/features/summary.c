@@ -83,16 +83,18 @@ static sr_column_summary spread_of_some(const workspace *space, int count) {
   return spread_of(space, space->own_weight, count, total, origin);
 }
 
-static sr_column_summary summarise_number(const workspace *space, const double *x) {
+static sr_column_summary summarise_number(const workspace *space, const double *x,
+                                          sr_interval bounds) {
   const sr_rows rows = space->rows;
-  const double origin = x[rows.index[0]];
+  const double origin = sr_within(bounds, x[rows.index[0]]);
   sr_rescale_rows(x, rows.index, rows.count, origin, 1, space->values);
+  sr_winsorise(bounds, origin, 1, space->values, rows.count);
   sr_column_summary summary = spread_of(space, space->weight, rows.count, space->total, origin);
   if (!isnan(summary.mean)) return summary;
   int count = 0;
   double missing = 0;
   for (int i = 0; i < rows.count; i++) {
-    const double value = x[rows.index[i]];
+    const double value = sr_within(bounds, x[rows.index[i]]);
     const int is_missing = isnan(value) != 0;
     space->values[count] = value;
     space->own_weight[count] = space->weight[i];
@@ -104,12 +106,17 @@ static sr_column_summary summarise_number(const workspace *space, const double *
   return summary;
 }
 
+static sr_interval bounds_of(const sr_summary *summary, int column) {
+  return summary->bounds ? summary->bounds[column] : SR_UNBOUNDED;
+}
+
 static void summarise_sparse(sr_worker *worker, const workspace *space,
                              const sr_predictors *predictors, sr_summary *summary) {
   const sr_sparse_reader reader = sr_sparse_reader_new(worker, predictors, space->rows);
   int *places = SR_NEW(worker, int, space->rows.count);
   for (int column = 0; column < predictors->columns; column++) {
     const int count = sr_sparse_read(&reader, column, places, space->values);
+    sr_winsorise(bounds_of(summary, column), 0, 1, space->values, count);
     for (int i = 0; i < count; i++)
       space->own_weight[i] = space->weight[places[i]];
     sr_column_summary *own = summary->column + column;
@@ -127,7 +134,7 @@ static void summarise_dense(sr_worker *worker, const workspace *space,
   for (int column = 0; column < predictors->columns; column++) {
     const double *x = sr_column(predictors, column);
     sr_tally *tally = summary->column[column].tally;
-    if (!tally) summary->column[column] = summarise_number(space, x);
+    if (!tally) summary->column[column] = summarise_number(space, x, bounds_of(summary, column));
     for (int i = 0; tally && i < rows.count; i++) {
       sr_tally *own = tally + sr_code(x[rows.index[i]]);
       own->weight += space->weight[i];
@@ -148,8 +155,10 @@ sr_summary sr_summary_empty(sr_worker *worker, sr_arena *arena, const sr_data *d
   return (sr_summary){.column = column};
 }
 
-sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows) {
+sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows,
+                        const sr_interval *bounds) {
   sr_summary summary = sr_summary_empty(worker, arena, data);
+  summary.bounds = bounds;
   if (rows.count == 0) return summary;
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   double *weight = SR_NEW(worker, double, rows.count);
@@ -165,7 +174,8 @@ sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data,
   else if (data->predictors.columns > 0)
     summarise_sparse(worker, &space, &data->predictors, &summary);
   for (int o = 0; o < data->outputs; o++)
-    summary.column[data->predictors.columns + o] = summarise_number(&space, sr_response(data, o));
+    summary.column[data->predictors.columns + o] =
+        summarise_number(&space, sr_response(data, o), SR_UNBOUNDED);
   sr_arena_release(&worker->scratch, mark);
   return summary;
 }

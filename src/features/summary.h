@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "core/data.h"
+#include "features/bounds.h"
 
 /* A category's code, 0 for a missing value. */
 static inline int sr_code(double value) {
@@ -29,11 +29,13 @@ typedef struct {
   double weight;
   double cells;              /* stored values of the predictors */
   sr_column_summary *column; /* the predictors, then the outputs */
+  const sr_interval *bounds; /* per predictor, within which its values were held; or NULL */
 } sr_summary;
 
 /* Both allocate in `arena`, which may be the scratch arena. */
 sr_summary sr_summary_empty(sr_worker *worker, sr_arena *arena, const sr_data *data);
-sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows);
+sr_summary sr_summarise(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows,
+                        const sr_interval *bounds);
 
 void sr_summary_add(sr_summary *sum, const sr_summary *part, const sr_data *data);
 

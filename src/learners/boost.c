@@ -26,7 +26,7 @@ typedef struct {
   sr_output sum;  /* of the trees so far, and of a training row's offset */
   double *weight; /* per training row; NULL for ones */
   int rounds;
-  sr_tree *trees; /* of the refit alone */
+  sr_tree *trees; /* of a saved fit alone */
 } state;
 
 /* Turns base + sum into predictions, for `count` rows. */
@@ -63,7 +63,7 @@ static state *start(sr_task *task) {
                   .weight = sr_relative_weights(task, task->kept)};
   if (task->data->offset)
     sr_rescale_rows(task->data->offset, train.index, train.count, 0, 1, self->sum.values);
-  if (task->split == task->splits->count)
+  if (task->is_saved)
     self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
   return self;
 }

@@ -7,12 +7,16 @@ enum { ALWAYS_NARROW = 128, MOST_NARROW = 2048 };
 sr_linear_fit sr_linear_begin(sr_task *task, int max_levels) {
   sr_worker *worker = task->worker;
   sr_arena *scratch = &worker->scratch;
-  sr_linear_fit fit = {.task = task,
-                       .centred = sr_setting_int(task, "intercept", 0, 1),
-                       .parts = sr_training_parts(task)};
-  fit.summary = fit.parts.count > 0
-                    ? sr_parts_summary(worker, scratch, task->data, fit.parts)
-                    : sr_summarise(worker, scratch, task->data, sr_training_rows(task));
+  const sr_bounds bounds =
+      sr_linear_clips(task) ? sr_bounds_of(worker, &task->data->predictors, sr_training_rows(task))
+                            : (sr_bounds){0};
+  sr_linear_fit fit = {.task = task, .centred = sr_setting_int(task, "intercept", 0, 1)};
+  /* The shared blocks hold the values as they are. */
+  if (!bounds.changes_rows) fit.parts = sr_training_parts(task);
+  fit.summary = fit.parts.count > 0 ? sr_parts_summary(worker, scratch, task->data, fit.parts)
+                                    : sr_summarise(worker, scratch, task->data,
+                                                   sr_training_rows(task), bounds.column);
+  fit.summary.bounds = bounds.column;
   if (fit.summary.rows == 0) sr_fail(worker, "A fold has no rows to train on.");
   fit.design = sr_design_draft(worker, scratch, &task->data->predictors, &fit.summary,
                                (sr_design_options){.max_levels = max_levels}, !fit.centred);
@@ -48,7 +52,7 @@ static const sr_regressors *working_regressors(const sr_linear_fit *fit) {
   const sr_rows rows = sr_training_rows(fit->task);
   sr_data *working = SR_NEW(worker, sr_data, 1);
   *working = sr_working_data(fit->task->data);
-  const sr_summary summary = sr_summarise(worker, &worker->scratch, working, rows);
+  const sr_summary summary = sr_summarise(worker, &worker->scratch, working, rows, NULL);
   sr_regressors *x = SR_NEW(worker, sr_regressors, 1);
   *x = sr_regressors_new(worker, working, rows, &summary, &fit->design, fit->scale, fit->centred);
   return x;
@@ -79,7 +83,7 @@ sr_coefficients sr_linear_candidate(const sr_task *task, sr_coefficients all, in
 }
 
 /* A category's features stay or go together, since each level must be told from an unseen one. */
-static sr_columns features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
+static sr_columns store_features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
   sr_worker *worker = fit->task->worker;
   const sr_design *design = &fit->design;
   bool *is_used = SR_ZEROS(worker, bool, fit->task->data->predictors.columns);
@@ -89,22 +93,8 @@ static sr_columns features_in_use(const sr_linear_fit *fit, sr_matrix slopes) {
   int *used = SR_NEW(worker, int, design->width), count = 0;
   for (int j = 0; j < design->width; j++)
     if (is_used[design->column[j]]) used[count++] = j;
+  sr_design_store(fit->task, design, is_used);
   return (sr_columns){used, count};
-}
-
-static void store_design(const sr_linear_fit *fit, sr_columns used) {
-  sr_worker *worker = fit->task->worker;
-  const sr_design *all = &fit->design;
-  int *column = SR_NEW(worker, int, used.count), *level = SR_NEW(worker, int, used.count);
-  double *mean = SR_NEW(worker, double, used.count), *sd = SR_NEW(worker, double, used.count);
-  for (int k = 0; k < used.count; k++) {
-    column[k] = all->column[used.index[k]];
-    level[k] = all->level[used.index[k]];
-    mean[k] = all->mean[used.index[k]];
-    sd[k] = all->sd[used.index[k]];
-  }
-  sr_design_store(
-      fit->task, &(sr_design){used.count, column, level, mean, sd, all->pooled, all->pooled_count});
 }
 
 /* Least squares with an intercept passes through the means. Otherwise the intercept is moved there
@@ -112,8 +102,7 @@ static void store_design(const sr_linear_fit *fit, sr_columns used) {
 void sr_linear_store(const sr_linear_fit *fit, sr_coefficients all) {
   sr_task *task = fit->task;
   const bool is_fitted = !sr_is_least_squares(task); /* whether the solver found the intercepts */
-  const sr_columns used = features_in_use(fit, all.slopes);
-  store_design(fit, used);
+  const sr_columns used = store_features_in_use(fit, all.slopes);
   const size_t scores = (size_t)all.slopes.columns, width = (size_t)used.count;
   double *intercepts = sr_model_reals(task, SR_LINEAR_INTERCEPTS, scores);
   double *slopes = sr_model_reals(task, SR_LINEAR_SLOPES, scores * width);

@@ -24,6 +24,10 @@ static inline bool sr_is_least_squares(const sr_task *task) {
   return task->data->family->is_quadratic;
 }
 
+static inline bool sr_linear_clips(const sr_task *task) {
+  return sr_setting_int(task, "clip", 0, 1);
+}
+
 sr_linear_fit sr_linear_begin(sr_task *task, int max_levels);
 
 /* The scale of a learner that is told not to standardise. */

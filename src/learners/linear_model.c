@@ -2,6 +2,7 @@
  * any thread, and rounds a row alike wherever it stands. */
 #include "learners/linear_model.h"
 
+#include "features/impute.h"
 #include "linalg/vector.h"
 
 /* Features and rows that fit in the first-level cache together. */
@@ -50,10 +51,7 @@ static void add_numbers(const scorer *s, int first, int end) {
   for (int row = 0; row < request->rows.count; row += TILE) {
     const sr_rows rows = sr_rows_from(request->rows, row, TILE);
     for (int j = first; j < end; j += STRIP) {
-      const sr_design strip = {.width = end - j < STRIP ? end - j : STRIP,
-                               .column = all->column + j,
-                               .level = all->level + j,
-                               .mean = all->mean + j};
+      const sr_design strip = sr_design_part(all, j, end - j < STRIP ? end - j : STRIP);
       sr_design_fill(request->worker, &strip, request->predictors, rows, x);
       for (size_t m = 0; m < s->count; m++)
         add_strip(x, rows.count, strip.width, s->scores[m].slopes + j, s->scores[m].out + row);
@@ -79,6 +77,27 @@ static void add_category(const scorer *s, int first, int end) {
   }
 }
 
+/* The strips took these values to be their means. */
+static void add_imputed(const scorer *s) {
+  const sr_request *request = s->request;
+  const sr_design *design = &s->design;
+  const sr_rows places =
+      sr_places_to_impute(request->worker, design, request->predictors, request->rows);
+  double *x = SR_NEW(request->worker, double, design->width);
+  for (int k = 0; k < places.count; k++) {
+    const int i = places.index[k];
+    sr_design_fill(request->worker, design, request->predictors, sr_rows_from(request->rows, i, 1),
+                   x);
+    for (int j = 0; j < design->width; j++) {
+      const bool is_imputed =
+          design->level[j] == SR_FEATURE_VALUE &&
+          isnan(sr_column(request->predictors, design->column[j])[request->rows.index[i]]);
+      for (size_t m = 0; is_imputed && m < s->count; m++)
+        s->scores[m].out[i] += s->scores[m].slopes[j] * x[j];
+    }
+  }
+}
+
 static void add_dense(const scorer *s) {
   sr_worker *worker = s->request->worker;
   const sr_design *design = &s->design;
@@ -95,6 +114,7 @@ static void add_dense(const scorer *s) {
     }
     sr_arena_release(&worker->scratch, mark);
   }
+  add_imputed(s);
 }
 
 /* Sparse predictors have no missing values, so indicators of them are zero. */
@@ -113,6 +133,7 @@ static void add_sparse(const scorer *s) {
   for (int j = 0; j < design->width; j++) {
     if (design->level[j] != SR_FEATURE_VALUE) continue;
     const int count = sr_sparse_read(&reader, design->column[j], places, values);
+    sr_winsorise(sr_design_bounds(design, j), 0, 1, values, count);
     for (size_t m = 0; m < s->count && count > 0; m++) {
       const double slope = s->scores[m].slopes[j];
       for (int i = 0; slope != 0 && i < count; i++)

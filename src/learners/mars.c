@@ -45,29 +45,19 @@ static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
 /* Stores the features of the columns that the terms use, and returns their new numbers. */
 static const int *store_used_features(sr_task *task, const sr_basis *basis) {
   sr_worker *worker = task->worker;
-  sr_design design = basis->design;
-  const size_t width = (size_t)design.width;
+  const sr_design *design = &basis->design;
   bool *used = SR_ZEROS(worker, bool, task->data->predictors.columns);
   for (int k = 1; k < basis->count; k++)
-    used[design.column[basis->term[k].feature]] = true;
-  int *number = SR_NEW(worker, int, width);
-  int *column = SR_NEW(worker, int, width), *level = SR_NEW(worker, int, width);
-  double *mean = SR_NEW(worker, double, width), *sd = SR_NEW(worker, double, width);
-  int count = 0;
-  for (size_t j = 0; j < width; j++) {
-    number[j] = count;
-    column[count] = design.column[j], level[count] = design.level[j];
-    mean[count] = design.mean[j], sd[count] = design.sd[j];
-    count += used[design.column[j]];
+    used[design->column[basis->term[k].feature]] = true;
+  const size_t width = (size_t)sr_design_store(task, design, used).width;
+  double *lowest = sr_model_reals(task, LOWEST, width),
+         *highest = sr_model_reals(task, HIGHEST, width);
+  int *number = SR_NEW(worker, int, design->width);
+  for (int j = 0, k = 0; j < design->width; j++) {
+    if (!used[design->column[j]]) continue;
+    lowest[k] = basis->lowest[j], highest[k] = basis->highest[j];
+    number[j] = k++;
   }
-  double *lowest = sr_model_reals(task, LOWEST, (size_t)count);
-  double *highest = sr_model_reals(task, HIGHEST, (size_t)count);
-  for (size_t j = 0; j < width; j++)
-    if (used[design.column[j]])
-      lowest[number[j]] = basis->lowest[j], highest[number[j]] = basis->highest[j];
-  design.width = count, design.column = column, design.level = level;
-  design.mean = mean, design.sd = sd;
-  sr_design_store(task, &design);
   return number;
 }
 
@@ -105,7 +95,8 @@ static void store_bounds(sr_task *task, sr_rows rows) {
 static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
   sr_worker *worker = task->worker;
   const sr_mark mark = sr_arena_mark(&worker->scratch);
-  const sr_design design = sr_design_learn(task, (sr_design_options){MOST_LEVELS, true});
+  const sr_design design = sr_design_of_training(
+      task, (sr_design_options){MOST_LEVELS, true, sr_setting_int(task, "clip", 0, 1)});
   const int most_rows =
       (int)fmin(SEARCH_ROWS, LEAST_SEARCH_ROWS + SEARCH_CELLS / (design.width + 1.0));
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), most_rows, random);

@@ -126,7 +126,7 @@ static void fit_ridge(sr_task *task) {
 
 /* Scales, a relative penalty, imputed means and the levels seen would all depend on the row. */
 static bool leave_one_out(sr_task *task, sr_output held_out) {
-  if (!sr_is_least_squares(task)) return false;
+  if (!sr_is_least_squares(task) || sr_linear_clips(task)) return false;
   if (sr_setting_int(task, "standardize", 0, 1) || sr_setting_int(task, "relative", 0, 1))
     return false;
   sr_linear_fit fit = begin(task);

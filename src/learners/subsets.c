@@ -129,7 +129,7 @@ static void fit_full(sr_task *task) {
 /* Leaving a row out moves the imputed means, but the intercept and the indicators absorb that. A
  * row that alone has a level has a leverage of one, and is refused by that. */
 static bool leave_one_out_of_full(sr_task *task, sr_output held_out) {
-  if (!sr_is_least_squares(task)) return false;
+  if (!sr_is_least_squares(task) || sr_linear_clips(task)) return false;
   sr_linear_fit fit = sr_linear_begin(task, MAX_LEVELS);
   if (fit.design.pooled_count > 0 || !sr_linear_is_narrow(&fit)) return false;
   sr_normal normal;

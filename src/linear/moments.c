@@ -21,7 +21,7 @@ static sr_moments *new_moments(sr_worker *worker, sr_arena *arena, const sr_data
 }
 
 sr_moments *sr_moments_of(sr_worker *worker, sr_arena *arena, const sr_data *data, sr_rows rows) {
-  const sr_summary summary = sr_summarise(worker, arena, data, rows);
+  const sr_summary summary = sr_summarise(worker, arena, data, rows, NULL);
   sr_moments *moments = new_moments(worker, arena, data, &summary, NULL);
   if (rows.count == 0) return moments;
   const sr_mark mark = sr_arena_mark(&worker->scratch);

@@ -37,6 +37,7 @@ static void add_value(builder *b, int j, const double *x) {
   const double origin = b->origin[j], inverse = inverse_scale(b, j);
   const double imputed = (b->design->mean[j] - origin) * inverse;
   sr_rescale_rows(x, b->rows.index, b->rows.count, origin, inverse, out);
+  sr_winsorise(sr_design_bounds(b->design, j), origin, inverse, out, b->rows.count);
   if (b->summary->column[b->design->column[j]].missing == 0) return;
   for (int i = 0; i < b->rows.count; i++) {
     const double choices[2] = {out[i], imputed}; /* a branch would often be mispredicted */
@@ -63,6 +64,12 @@ static void add_listed(builder *b, const sr_predictors *predictors, int j, const
     row[i] = places[i];
   }
   b->out->column[j] = (sr_regressor){out, row, count};
+}
+
+static void add_sparse(builder *b, const sr_sparse_reader *reader, int j) {
+  const int count = sr_sparse_read(reader, b->design->column[j], b->places, b->values);
+  sr_winsorise(sr_design_bounds(b->design, j), 0, 1, b->values, count);
+  add_listed(b, reader->predictors, j, b->places, b->values, count);
 }
 
 static void add_missing(builder *b, const sr_predictors *predictors, int j, const double *x) {
@@ -100,8 +107,7 @@ static void add_features(builder *b, const sr_predictors *predictors) {
     const int column = design->column[j];
     end = predictors->levels[column] > 0 ? sr_design_column_end(design, j) : j + 1;
     if (!predictors->x)
-      add_listed(b, predictors, j, b->places, b->values,
-                 sr_sparse_read(&reader, column, b->places, b->values));
+      add_sparse(b, &reader, j);
     else if (predictors->levels[column] > 0)
       add_category(b, predictors, j, end);
     else if (design->level[j] == SR_FEATURE_VALUE)

@@ -30,7 +30,7 @@ static sr_splits read_splits(SEXP splits, const sr_data *data) {
 }
 
 static sr_plan read_plan(SEXP plan, const sr_predictors *predictors) {
-  SEXP values = r_element(plan, "settings");
+  SEXP values = r_element(plan, "settings"), average = r_element(plan, "average");
   const int count = r_list_length(values, "settings");
   SEXP names = Rf_getAttrib(values, R_NamesSymbol);
   r_require(count == 0 || TYPEOF(names) == STRSXP, "settings");
@@ -44,6 +44,7 @@ static sr_plan read_plan(SEXP plan, const sr_predictors *predictors) {
                    .setting_count = count,
                    .candidates = r_int(r_element(plan, "candidates"), 1, INT_MAX, "candidates"),
                    .patience = r_int(r_element(plan, "patience"), 0, INT_MAX, "patience"),
+                   .average = average != R_NilValue && r_flag(average, "average"),
                    .cost = r_real(r_element(plan, "cost"), "cost"),
                    .seed = (uint64_t)r_int(r_element(plan, "seed"), 0, INT_MAX, "seed")};
 }
@@ -69,7 +70,7 @@ static int read_rows(sr_level_one *run, SEXP splits) {
   return sr_place_held_rows(&run->splits, rows, place);
 }
 
-enum { BLOCK_Z, BLOCK_MODELS, BLOCK_CANDIDATES };
+enum { BLOCK_Z, BLOCK_MODELS, BLOCK_CANDIDATES, BLOCK_AVERAGED };
 
 /* `given` has `encoded`, `splits` and `plans`. Returns the block that the run is to fill. */
 static SEXP read_run(sr_level_one *run, SEXP given, SEXP target) {
@@ -86,11 +87,12 @@ static SEXP read_run(sr_level_one *run, SEXP given, SEXP target) {
   r_require(columns <= INT_MAX, "candidates");
   run->plans = read;
 
-  const char *names[] = {"z", "models", "candidates", ""};
+  const char *names[] = {"z", "models", "candidates", "averaged", ""};
   SEXP block = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(block, BLOCK_Z, r_new_matrix(rows, (int)columns));
   SET_VECTOR_ELT(block, BLOCK_MODELS, Rf_allocVector(VECSXP, run->plan_count));
   SET_VECTOR_ELT(block, BLOCK_CANDIDATES, Rf_allocVector(INTSXP, run->plan_count));
+  SET_VECTOR_ELT(block, BLOCK_AVERAGED, Rf_allocVector(LGLSXP, run->plan_count));
   run->z = (sr_output){REAL(VECTOR_ELT(block, BLOCK_Z)), (size_t)rows};
   UNPROTECT(1);
   return block;
@@ -112,20 +114,25 @@ static void begin(sr_worker *worker, void *context) {
   }
 }
 
+static void copy_models(const sr_level_one *run, int m, SEXP block) {
+  const sr_learner *learner = run->plans[m].learner;
+  const bool is_averaged = sr_level_one_averages(run, &run->plans[m]);
+  const sr_model *first = sr_level_one_model(run, m, is_averaged ? 0 : run->splits.count);
+  INTEGER(VECTOR_ELT(block, BLOCK_CANDIDATES))[m] = first->candidates;
+  LOGICAL(VECTOR_ELT(block, BLOCK_AVERAGED))[m] = is_averaged;
+  SEXP models = is_averaged ? Rf_allocVector(VECSXP, run->splits.count) : r_from_model(learner, first);
+  SET_VECTOR_ELT(VECTOR_ELT(block, BLOCK_MODELS), m, models);
+  for (int split = 0; is_averaged && split < run->splits.count; split++)
+    SET_VECTOR_ELT(models, split, r_from_model(learner, sr_level_one_model(run, m, split)));
+}
+
 static SEXP fit_and_copy(void *context) {
   fitting *self = context;
   r_run(begin, self);
   r_run_jobs(self->jobs, self->job_count, self->threads, self->progress);
-  for (int r = 0; r < self->count; r++) {
-    const sr_level_one *run = &self->runs[r];
-    SEXP block = VECTOR_ELT(self->blocks, r);
-    for (int m = 0; m < run->plan_count; m++) {
-      const sr_model *model = sr_level_one_model(run, m);
-      SET_VECTOR_ELT(VECTOR_ELT(block, BLOCK_MODELS), m,
-                     r_from_model(run->plans[m].learner, model));
-      INTEGER(VECTOR_ELT(block, BLOCK_CANDIDATES))[m] = model->candidates;
-    }
-  }
+  for (int r = 0; r < self->count; r++)
+    for (int m = 0; m < self->runs[r].plan_count; m++)
+      copy_models(&self->runs[r], m, VECTOR_ELT(self->blocks, r));
   return R_NilValue;
 }
 

@@ -85,7 +85,7 @@ for (name in c("binomial", "poisson", "gamma", "tweedie")) {
     data <- family_table(name, 1500)
     learners <- list(
       learn_mean(), learn_ridge(), learn_lasso(), learn_subsets(), learn_tree(c(8, 400)),
-      learn_knn(c(1, 60)), learn_forest(30), learn_boost(100, 2), learn_mars()
+      learn_knn(c(1, 60)), learn_forest(30, min_leaf = 20), learn_boost(100, 2), learn_mars()
     )
     fit <- family_stack(data, learners, family$ours)
     z <- candidates_of(fit, transform(data, o = 0))

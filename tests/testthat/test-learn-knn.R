@@ -35,8 +35,8 @@ test_that("ties, copies and case weights agree with a plain search", {
 
 test_that("a fold is standardised by its own training rows", {
   data <- even_table(80)
-  data$x1[1] <- 50
   held <- turns(data, 2) == 1
+  data$x1[held] <- data$x1[held] / 4
   z <- standardised(predictors_of(data[!held, ]), predictors_of(data[held, ]))
   expected <- plain_neighbours(z$x, data$y[!held], z$new, 3)
   expect_equal(unname(level_one(smooth_fit(data, learn_knn(3)))[held, 1]), unname(expected))
