@@ -11,7 +11,7 @@ learn_knn(k = c(1, 2, 4, 8, 16, 32), standardize = TRUE)
 rows takes them all.}
 
 \item{standardize}{\code{logical(1)}: whether numbers are divided by their standard deviation among
-each fit's training rows.}
+each fit's training rows, after the clipping that \code{\link[=learn_linear]{learn_linear()}} describes.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.

@@ -4,13 +4,15 @@
 \alias{learn_mars}
 \title{Adaptive regression splines}
 \usage{
-learn_mars(degree = 2, sizes = NULL)
+learn_mars(degree = 2, sizes = NULL, clip = FALSE)
 }
 \arguments{
 \item{degree}{\code{integer(1)}, the most hinges in a product: 1 gives an additive model.}
 
 \item{sizes}{\code{integer}, up to 500: the most terms of each candidate, counting the constant. The
 forward pass grows the largest. \code{NULL} gives a path up to 41, or to a third of the rows.}
+
+\item{clip}{\code{logical(1)}, whether to guard against wild and missing values: see Clipping.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.
@@ -34,6 +36,21 @@ terms were chosen on, and a prediction within 10\% of the responses' range beyon
 
 In every family the terms are chosen by least squares, on the working data or the classes'
 indicators. Each size is then refitted by a lightly penalised likelihood, on up to 220,000 rows.
+}
+
+\section{Clipping}{
+
+With \code{clip = TRUE}, each fit learns bounds for each number from its own training rows, and holds
+values within them both in training and in prediction.
+\itemize{
+\item The bulk of a column is all but its most extreme values: 2 at each end, plus one for every 200
+rows, up to 63. It grows outwards over each of those that is no farther away than the bulk is
+wide. So a long tail is kept, and a code such as -9999 is not. The bounds lie half the bulk's
+width beyond it, and a trend is followed that far.
+\item A column that varies only by rounding, or in only one or two rows, counts as constant.
+\item A number that is missing only in new data is predicted from the other numbers in the model, if
+there are at most 256. Its mean could be far from what a correlated column implies.
+}
 }
 
 \examples{

@@ -4,7 +4,7 @@
 \alias{learn_ridge}
 \title{Ridge regression}
 \usage{
-learn_ridge(lambda = NULL, intercept = TRUE, standardize = TRUE)
+learn_ridge(lambda = NULL, intercept = TRUE, standardize = TRUE, clip = FALSE)
 }
 \arguments{
 \item{lambda}{\code{numeric}, the penalties. The default path is relative to each fit's own scale: it
@@ -16,6 +16,8 @@ shares from 0.3 down to 1e-6. Under a log link they are multiplied by the loss's
 \item{standardize}{\code{logical(1)}, whether the penalty applies to numbers divided by their standard
 deviations (with the sum of the weights as divisor). Indicators are then all divided by 0.5, so
 that a rare level is shrunk more than a common one.}
+
+\item{clip}{\code{logical(1)}, whether to guard against wild and missing values: see Clipping.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}, with a candidate for each penalty.
@@ -48,10 +50,25 @@ For squared error, the features' cross-products are computed once per fold and s
 these learners, and a fit adds up those of its training folds. Sparse predictors stay sparse.
 }
 
+\section{Clipping}{
+
+With \code{clip = TRUE}, each fit learns bounds for each number from its own training rows, and holds
+values within them both in training and in prediction.
+\itemize{
+\item The bulk of a column is all but its most extreme values: 2 at each end, plus one for every 200
+rows, up to 63. It grows outwards over each of those that is no farther away than the bulk is
+wide. So a long tail is kept, and a code such as -9999 is not. The bounds lie half the bulk's
+width beyond it, and a trend is followed that far.
+\item A column that varies only by rounding, or in only one or two rows, counts as constant.
+\item A number that is missing only in new data is predicted from the other numbers in the model, if
+there are at most 256. Its mean could be far from what a correlated column implies.
+}
+}
+
 \section{Leave-one-out}{
 
 Under \code{\link[=folds_loo]{folds_loo()}} each row gets the values of its own fold's fit. For squared error,
-\code{learn_linear()} needs only the rows' leverages, and the other learners add up shared
+\code{learn_linear()} needs only the rows' leverages unless it clips, and the others add up shared
 cross-products. For the other families each fold is fitted afresh.
 }
 

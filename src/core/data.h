@@ -30,7 +30,6 @@ typedef struct sr_family sr_family;
 typedef struct {
   sr_predictors predictors;
   const sr_family *family;
-  bool classification;
   int outputs;          /* columns of the response, and so values per prediction */
   const double *y;      /* rows x outputs; several are the indicators of classes */
   const double *w;      /* per row, in the user's units, positive on training rows; NULL for ones */

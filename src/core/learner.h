@@ -26,7 +26,6 @@ typedef struct {
 typedef struct {
   int candidates, outputs;
   const sr_family *family;
-  bool classification;
   double least_mean; /* of a learner without a likelihood; the driver sets and applies it */
   sr_array field[SR_MAX_FIELDS]; /* in the order of the learner's `fields`; empty until set */
 } sr_model;

@@ -81,8 +81,7 @@ static sr_task new_task(const sr_member *member, int item, sr_arena *kept) {
                    .test = item == 0 ? run->refit_test : run->splits.split[split].test,
                    .model = {.candidates = member->plan->candidates,
                              .outputs = run->data.outputs,
-                             .family = run->data.family,
-                             .classification = run->data.classification}};
+                             .family = run->data.family}};
 }
 
 static sr_output output_of(const sr_member *member, int split, int candidate) {
@@ -233,7 +232,8 @@ static int next_phase(sr_worker *worker, sr_job *job) {
     member->phase = ARRANGING;
   }
   if (member->phase == ARRANGING) return (int)((column_count(member) - 1) / COLUMNS_PER_ITEM + 1);
-  const bool has_folds = member->phase == FITTING || member->phase == STEPPING || member->is_averaged;
+  const bool has_folds =
+      member->phase == FITTING || member->phase == STEPPING || member->is_averaged;
   return has_folds ? member->run->splits.count + 1 : 1;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
   int candidates;
   int patience;
   bool average; /* keep the folds' models in place of a refit, where the splits allow */
-  double cost; /* rough seconds for one fit */
+  double cost;  /* rough seconds for one fit */
   uint64_t seed;
 } sr_plan;
 

@@ -63,8 +63,7 @@ static state *start(sr_task *task) {
                   .weight = sr_relative_weights(task, task->kept)};
   if (task->data->offset)
     sr_rescale_rows(task->data->offset, train.index, train.count, 0, 1, self->sum.values);
-  if (task->is_saved)
-    self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
+  if (task->is_saved) self->trees = SR_NEW_IN(worker, task->kept, sr_tree, trees);
   return self;
 }
 

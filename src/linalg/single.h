@@ -8,11 +8,6 @@
 #include "core/lanes.h"
 #include "core/simd.h"
 
-enum { SR_FLOAT_LANES = sizeof(sr_floats) / sizeof(float) };
-
-#define SR_FLOAT_TOTAL(v)                                                                          \
-  ((((v)[0] + (v)[4]) + ((v)[2] + (v)[6])) + (((v)[1] + (v)[5]) + ((v)[3] + (v)[7])))
-
 SR_INLINE uint32_t sr_float_bits(float value) {
   uint32_t bits = 0;
   memcpy(&bits, &value, sizeof bits);

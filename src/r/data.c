@@ -82,11 +82,7 @@ static void read_offset(SEXP offset, sr_data *self) {
 sr_data r_response(SEXP target) {
   sr_data self = {0};
   self.y = r_matrix(r_element(target, "y"), &self.predictors.rows, &self.outputs, "y");
-  SEXP family = r_element(target, "family"), flag = r_element(target, "classification");
-  self.family = family != R_NilValue     ? r_family(family, self.outputs)
-                : r_flag(flag, "family") ? &sr_classes
-                                         : &sr_gaussian;
-  self.classification = self.family == &sr_classes;
+  self.family = r_family(r_element(target, "family"), self.outputs);
   SEXP weights = r_element(target, "weights"), offset = r_element(target, "offset");
   if (weights != R_NilValue) self.w = r_reals(weights, self.predictors.rows, "weights");
   if (offset != R_NilValue) read_offset(offset, &self);
@@ -142,10 +138,7 @@ sr_model r_model(SEXP member, const sr_learner *learner, const sr_predictors *pr
                  int outputs, const sr_family *family) {
   const R_xlen_t candidates = Rf_xlength(r_element(member, "candidates"));
   r_require(candidates >= 1 && candidates <= INT_MAX / outputs, "candidates");
-  sr_model model = {.candidates = (int)candidates,
-                    .outputs = outputs,
-                    .family = family,
-                    .classification = family == &sr_classes};
+  sr_model model = {.candidates = (int)candidates, .outputs = outputs, .family = family};
   SEXP arrays = r_element(member, "model"), least_mean = r_element(arrays, "least_mean");
   if (least_mean != R_NilValue) model.least_mean = r_real(least_mean, "least_mean");
   for (int f = 0; f < learner->field_count; f++) {

@@ -120,7 +120,8 @@ static void copy_models(const sr_level_one *run, int m, SEXP block) {
   const sr_model *first = sr_level_one_model(run, m, is_averaged ? 0 : run->splits.count);
   INTEGER(VECTOR_ELT(block, BLOCK_CANDIDATES))[m] = first->candidates;
   LOGICAL(VECTOR_ELT(block, BLOCK_AVERAGED))[m] = is_averaged;
-  SEXP models = is_averaged ? Rf_allocVector(VECSXP, run->splits.count) : r_from_model(learner, first);
+  SEXP models =
+      is_averaged ? Rf_allocVector(VECSXP, run->splits.count) : r_from_model(learner, first);
   SET_VECTOR_ELT(VECTOR_ELT(block, BLOCK_MODELS), m, models);
   for (int split = 0; is_averaged && split < run->splits.count; split++)
     SET_VECTOR_ELT(models, split, r_from_model(learner, sr_level_one_model(run, m, split)));
