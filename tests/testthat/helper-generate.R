@@ -39,6 +39,7 @@ messy_table <- function() {
   data$y <- one_of(
     signal, signal, 1e9 + signal, signal * 10^sample(-90:90, 1), rep(2, rows), rpois(rows, 0.1),
     signal > 0,
+    rpois(rows, exp(signal)), exp(3 * signal), pmax(signal, 0) * 1e6, plogis(signal),
     signal > 2, draw_from(letters[1:sample(12, 1)], rows), cut(signal, c(-Inf, -2, 0, 1, Inf))
   )
   data$y[runif(rows) < one_of(0, 0, 0.2)] <- NA
@@ -88,6 +89,7 @@ messy_combiner <- function() {
     combine_nnls(), combine_simplex(), combine_best(), combine_mean(top = 3),
     combine_mean(within = 0.2),
     combine_ols(), combine_ols(1), combine_logistic(), combine_logloss(), combine_gated(~x1),
+    combine_deviance(), combine_bagged(),
     combine_learner(one_of(learn_ridge(), learn_tree(1:4)))
   ))
 }
@@ -101,6 +103,7 @@ messy_outcome <- function(seed) {
     arguments <- list(
       learners = replicate(sample(3, 1), messy_learner(), FALSE), folds = messy_folds(rows),
       combiner = messy_combiner(), threads = sample(2, 1),
+      family = sometimes(0.4, one_of("binomial", "poisson", "gamma", "tweedie", "gaussian")),
       weights = sometimes(0.3, one_of(rexp(rows), rpois(rows, 1), 10^runif(rows, -8, 8)))
     )
     inputs <- one_of(

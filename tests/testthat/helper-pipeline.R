@@ -3,7 +3,7 @@ every_learner <- function(outside = TRUE) {
   c(list(
     learn_mean(), learn_linear(), learn_ridge(), learn_lasso(), learn_subsets(), learn_tree(1:6),
     learn_knn(c(1, 3)), learn_forest(trees = 8), learn_boost(rounds = 12, patience = 0),
-    learn_mars(degree = 2), learn_kernel(), learn_net()
+    learn_mars(degree = 2), learn_kernel(), learn_net(8, c(2, 5))
   ), if (outside) list(learn_plain()))
 }
 
@@ -53,6 +53,24 @@ toy_table <- function(rows = 60, seed = 1) {
     data
   })
 }
+
+# A response of a family, whose link is linear in `a` and has the offset `log(exposure)`.
+with_family <- function(data, name, seed = 1) {
+  withr::with_seed(seed, {
+    rows <- nrow(data)
+    data$exposure <- runif(rows, 0.5, 2)
+    mean <- data$exposure * exp(0.8 * data$a)
+    data$y <- switch(name,
+      binomial = as.double(runif(rows) < mean / (1 + mean)),
+      poisson = as.double(rpois(rows, mean)),
+      gamma = rgamma(rows, 3, scale = mean / 3),
+      tweedie = rgamma(rows, 2 * rpois(rows, mean), 2)
+    )
+  })
+  data
+}
+
+family_table <- function(name, rows = 120) with_family(toy_table(rows), name)
 
 with_classes <- function(data, count) {
   if (count > 0) data$y <- factor(letters[ceiling(rank(data$y) / nrow(data) * count)])

@@ -59,6 +59,24 @@ for (classes in c(0, 2, 3)) {
   })
 }
 
+for (name in c("binomial", "poisson", "gamma", "tweedie")) {
+  test_that(paste("a fold's rows ignore its responses and offsets in the family", name), {
+    data <- with_family(leak_table(0, 7), name)
+    fold <- turns(data)
+    stack_on <- function(data) {
+      seeded_stack(
+        y ~ . - exposure + offset(log(exposure)), data, leak_learners(), fold, weights = w,
+        family = name
+      )
+    }
+    held <- which(fold == 2)
+    changed <- rewrite(data, held, held[-(1:6)])
+    changed$y[held] <- if (name == "binomial") 1 - data$y[held] else 3 + 9 * data$y[held]
+    changed$exposure[held[-(1:6)]] <- 40
+    expect_same_level_one(stack_on(data), stack_on(changed), held[1:6])
+  })
+}
+
 test_that("leave-one-out and a holdout do not leak either", {
   data <- leak_table(0, 5)[1:24, ]
   stack_on <- function(data, folds) seeded_stack(y ~ ., data, every_learner(), folds, weights = w)
