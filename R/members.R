@@ -51,9 +51,7 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     lhs = problem$lhs, target = target, inputs = inputs, splits = splits, threads = threads
   )
   fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
-  c(fitted, list(
-    blueprints = lapply(inputs[-1L], `[[`, "blueprint"), cost = sum(vapply(plans, `[[`, 0, "cost"))
-  ))
+  c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
 }
 
 check_level_one_size <- function(plans, target, splits) {
@@ -111,7 +109,14 @@ collect_members <- function(blocks, outputs) {
     candidates$name <- c(candidates$name, named$name)
     candidates$words <- c(candidates$words, named$words)
   }
-  list(members = members, candidates = candidates, z = z)
+  cost <- sum(unlist(Map(cost_reached, plans, counts)))
+  list(members = members, candidates = candidates, z = z, cost = cost)
+}
+
+#' A stepped learner's `ids` count its steps, and those after it stopped cost nothing
+#' @noRd
+cost_reached <- function(plan, count) {
+  plan$cost * if (isTRUE(plan$patience > 0L)) plan$ids[count] / max(plan$ids) else 1
 }
 
 #' Add fitted members to a fit, whose weights are then to be learned

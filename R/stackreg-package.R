@@ -11,6 +11,9 @@
 use_wide_kernels <- function(wide) invisible(.Call(C_use_wide_kernels, wide))
 
 .onLoad <- function(libname, pkgname) {
+  # This is how marginaleffects admits a class.
+  known <- getOption("marginaleffects_model_classes")
+  options(marginaleffects_model_classes = union(known, "stackreg"))
   setHook(packageEvent("parsnip", "onLoad"), register_parsnip_model)
   if (isNamespaceLoaded("parsnip")) register_parsnip_model()
 }

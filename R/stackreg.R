@@ -17,7 +17,7 @@
 #'
 #' A column that is named as the `weights`, fold ids, groups or label ends, as in `weights = w`,
 #' `~w` or `data$w`, stays out of `.`; one that they are computed from, as in `weights = 1 / x`,
-#' stays in. Columns that give times stay out. Name one in the formula to use it as a predictor too.
+#' stays in. So do the times of [folds_time()].
 #'
 #' Other packages' specials, such as `cluster()`, `strata()` and `s()`, are an error.
 #' Terms that learn from the data, such as `poly(x, 2)`,
@@ -30,7 +30,8 @@
 #' @param x Predictors: a data frame, matrix or sparse matrix.
 #' @param y The response: a vector with one value for each row of `x`.
 #' @param learners One learner or a `list` of them, whose names label the candidates.
-#' @param folds A number of folds; a vector of fold ids, one for each row; an rsample set; or the
+#' @param folds A number of folds; a vector of fold ids, one for each row; an rsample set;
+#'   the splits of [fold_splits()]; or the
 #'   result of [folds_cv()], [folds_loo()], [folds_holdout()], [folds_time()] or [folds_manual()].
 #'   `NULL` is 10 folds, or fewer for [default_learners()] on many rows.
 #' @param combiner How the weights are learned. `NULL` gives non-negative weights that minimise

@@ -51,7 +51,8 @@ stackreg(x, ...)
 
 \item{learners}{One learner or a \code{list} of them, whose names label the candidates.}
 
-\item{folds}{A number of folds; a vector of fold ids, one for each row; an rsample set; or the
+\item{folds}{A number of folds; a vector of fold ids, one for each row; an rsample set;
+the splits of \code{\link[=fold_splits]{fold_splits()}}; or the
 result of \code{\link[=folds_cv]{folds_cv()}}, \code{\link[=folds_loo]{folds_loo()}}, \code{\link[=folds_holdout]{folds_holdout()}}, \code{\link[=folds_time]{folds_time()}} or \code{\link[=folds_manual]{folds_manual()}}.
 \code{NULL} is 10 folds, or fewer for \code{\link[=default_learners]{default_learners()}} on many rows.}
 
@@ -106,7 +107,7 @@ series that are given together must have the same times.
 
 A column that is named as the \code{weights}, fold ids, groups or label ends, as in \code{weights = w},
 \code{~w} or \code{data$w}, stays out of \code{.}; one that they are computed from, as in \code{weights = 1 / x},
-stays in. Columns that give times stay out. Name one in the formula to use it as a predictor too.
+stays in. So do the times of \code{\link[=folds_time]{folds_time()}}.
 
 Other packages' specials, such as \code{cluster()}, \code{strata()} and \code{s()}, are an error.
 Terms that learn from the data, such as \code{poly(x, 2)},

@@ -5,7 +5,7 @@
 
 library(stackreg)
 format <- asNamespace("stackreg")$fit_format
-file <- sprintf("tests/testthat/fixtures/format-%d.rds", format)
+file <- sprintf("tests/testthat/fixtures/format-%d-%s.rds", format, packageVersion("stackreg"))
 if (file.exists(file)) stop(file, " exists; a released fixture is never replaced.")
 
 set.seed(1)

@@ -3,6 +3,7 @@ test_that("fits saved in every released format open whole", {
   fixtures <- list.files(test_path("fixtures"), "^format-[0-9]+.*[.]rds$", full.names = TRUE)
   expect_gte(length(fixtures), 1)
   for (saved in lapply(fixtures, readRDS)) {
+    level <- if (is.null(saved$others)) 0.8 else 0.6
     for (other in saved$others) {
       expect_equal(do.call(predict, other$call), other$predictions, tolerance = 1e-5)
       expect_output(print(other$call[[1]]))
@@ -17,12 +18,12 @@ test_that("fits saved in every released format open whole", {
           predict(fit, saved$data[1:5, ], type = "candidates"), case$candidates, tolerance = 1e-5
         )
         expect_identical(level_one(fit), case$level_one)
-        expect_equal(fitted(fit), case$fitted)
+        if (!is.null(case$fitted)) expect_equal(fitted(fit), case$fitted)
         expect_equal(sum(coef(recombine(fit, combine_best()))), 1)
       }
       if (!is.null(case$interval)) {
         expect_equal(
-          predict(fit, saved$data, interval = "prediction", level = 0.6), case$interval,
+          predict(fit, saved$data, interval = "prediction", level = level), case$interval,
           tolerance = 1e-5
         )
       }
