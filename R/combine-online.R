@@ -65,6 +65,8 @@ fit_combiner.stackreg_combine_online <- function(combiner, held, data) {
 run_online <- function(combiner, held, fresh, recent) {
   state <- if (is.null(recent)) numeric(2L * length(held$names) + 2L) else recent$state
   run <- weigh_online(combiner, held, timeline(held, fresh), state, recent$predicted)
+  # C gives NaN to a row without forecasts.
+  if (anyNA(run$predicted)) run[1:2] <- lapply(run[1:2], function(x) replace(x, is.na(x), NA))
   pending <- pending_rows(held)
   run$recent <- list(
     state = run$state, held = held_rows(held, pending),

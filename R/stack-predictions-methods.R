@@ -69,9 +69,7 @@ combined_history <- function(fit) {
   if (!weights_move(fit)) {
     return(combine_forecasts(fit, fit$all, fit$data))
   }
-  values <- fit$rolled
-  if (anyNA(values)) values[is.na(values)] <- NA
-  within_range(values, fit$response)
+  within_range(fit$rolled, fit$response)
 }
 
 #' @param forecasts `list` whose `z` is as in `held`, with `NA` for gaps.
@@ -130,7 +128,7 @@ coef.stackreg_predictions <- function(object, latest = FALSE, ...) {
   if (latest || !weights_move(object)) {
     stats::setNames(object$blend$weights, object$all$names)
   } else {
-    `colnames<-`(replace(object$path, is.nan(object$path), NA), object$all$names)
+    `colnames<-`(object$path, object$all$names)
   }
 }
 

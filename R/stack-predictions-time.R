@@ -13,7 +13,7 @@ forecast_times <- function(time, label_end, horizon, count, before = 0L) {
     check_row_count(given[[name]], name, count)
     check_complete(given[[name]], name, NULL)
   }
-  row_times(c(given, list(rows = (before + 1L):(before + count))))
+  row_times(c(given, list(rows = before + seq_len(count))))
 }
 
 #' Labels that would end after the last time end at it, until more rows come

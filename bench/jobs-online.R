@@ -8,7 +8,7 @@ mlpol_loop <- function(data) {
   largest <- 0
   for (step in seq_along(y)) {
     z <- by_step[, step]
-    w <- if (max(regret) > 0) pmax(regret, 0) / (squares + largest) else rep(1, length(z))
+    w <- if (max(regret) > 0) (regret > 0) * regret / (squares + largest) else rep(1, length(z))
     path[, step] <- w <- w / sum(w)
     combined <- sum(w * z)
     r <- (combined - y[step]) * (combined - z)

@@ -23,7 +23,9 @@ static sr_online read_online(SEXP rule, SEXP held, SEXP variance_powers, SEXP ti
   int rows, columns;
   online.y = r_matrix(r_element(held, "y"), &online.rows, &online.outputs, "y");
   online.z = r_matrix(r_element(held, "z"), &rows, &columns, "z");
-  r_require(rows == online.rows && online.outputs > 0 && columns % online.outputs == 0, "z");
+  r_require(rows == online.rows && online.outputs > 0 && columns > 0 &&
+                columns % online.outputs == 0,
+            "z");
   online.forecasters = columns / online.outputs;
   SEXP weights = r_element(held, "weights");
   if (weights != R_NilValue) online.case_weights = r_reals(weights, rows, "weights");

@@ -189,7 +189,9 @@ test_that("nothing unknown at a time changes weights, forecasts or ranges up to 
       past <- lapply(stream(140, 0.1), if (family == "gaussian") identity else exp)
       weights <- runif(140)
       record <- function() {
-        fit <- make(past$z, past$y, weights, time = time, label_end = label_end, family = family)
+        fit <- make(
+          past$z, past$y, weights = weights, time = time, label_end = label_end, family = family
+        )
         cbind(coef(fit), predict(fit, interval = "prediction"), predict(fit, type = "quantile"))
       }
       before <- record()
