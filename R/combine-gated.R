@@ -150,7 +150,7 @@ mix_gates <- function(honest, held) {
     return(constant)
   }
   held <- held_rows(replace(held, c("z", "names"), list(honest, seq_len(count))), rows)
-  blend <- fit_summing_to_one(held)
+  blend <- fit_combiner(summing_to_one(held$family, 100 * nrow(held$y), 1e-12), held, NULL)
   mixed <- blend_values(blend, held)
   gain <- row_losses(candidate_values(held, 1L), held) - row_losses(mixed, held)
   if (!is_clear_gain(as.vector(gain), held)) {
@@ -158,17 +158,6 @@ mix_gates <- function(honest, held) {
   }
   constant$predicted[rows, ] <- mixed
   list(shares = blend$weights / sum(blend$weights), predicted = constant$predicted)
-}
-
-#' Weights that sum to one, or nearly so where a penalty has to make them
-#' @noRd
-fit_summing_to_one <- function(held) {
-  combiner <- default_combiner(held$family)
-  if (is.null(combiner$anchor)) {
-    return(fit_combiner(combine_simplex(), held, NULL))
-  }
-  combiner[c("anchor", "least")] <- list(100 * nrow(held$y), 1e-12)
-  fit_combiner(combiner, held, NULL)
 }
 
 #' Whether a mean gain exceeds its standard error, with groups or blocks of time as the units
