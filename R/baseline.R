@@ -11,7 +11,8 @@
 
 baseline_methods <- function(baseline) {
   switch(baseline[["kind"]],
-    trend = trend_methods
+    trend = trend_methods,
+    hazard = hazard_methods
   )
 }
 
@@ -68,7 +69,8 @@ task_input <- function(task, context) {
   if (!is.null(task$baseline)) {
     remove <- baseline_methods(task$baseline)$remove
     input$target <- remove(task$baseline, context$target, context$inputs[[1L]]$encoded$x)
-    input$train <- input$train[input$train %in% input$target$usable]
+    usable <- input$train[input$train %in% input$target$usable]
+    if (length(usable) > 1L) input$train <- usable
   }
   input
 }

@@ -4,10 +4,13 @@
 binomial_traits <- list(
   loss_name = "log loss", linear_name = "Logistic", is_quadratic = FALSE, is_probability = TRUE,
   range = c(0, 1), link = stats::qlogis,
+  describe = function(response, problem) {
+    describe_classes(response, problem$outcome, problem$weights, problem$family)
+  },
   read = function(outcome, response) read_events(outcome, response),
   impossible = function(outcome, family, weights) impossible_events(outcome),
   with_offset = function(means, offset) stats::plogis(stats::qlogis(means) + offset),
-  working_data = function(y, weights, offset, family) {
+  absorb_offset = function(y, weights, offset, family) {
     events <- y * stats::plogis(-offset)
     both <- events + (1 - y) * stats::plogis(offset)
     list(events / both, 2 * weights * as.vector(both))
@@ -18,14 +21,16 @@ binomial_traits <- list(
 )
 
 multinomial_traits <- utils::modifyList(binomial_traits, list(
-  link = log, with_offset = NULL, working_data = NULL, variance_powers = function(family) c(1, 0),
+  link = log, with_offset = NULL, absorb_offset = NULL, variance_powers = function(family) c(1, 0),
   impossible = function(outcome, family, weights) {
     if (!is.factor(outcome)) list(rows = 1L, needs = "classes; make it a factor")
   }
 ))
 
 impossible_events <- function(outcome) {
-  if (is.matrix(outcome)) {
+  if (is_censored(outcome)) {
+    list(rows = 1L, needs = "classes; leave `family` out for censored times")
+  } else if (is.matrix(outcome)) {
     list(rows = which(rowSums(outcome < 0) > 0), needs = "counts from zero up")
   } else if (!is.factor(outcome)) {
     list(
@@ -52,7 +57,7 @@ read_events <- function(outcome, response) {
 #' @param given The user's family, or `NULL`.
 #' @noRd
 describe_classes <- function(response, outcome, weights, given) {
-  if (!traits(response$family)$is_probability || is.matrix(outcome)) {
+  if (is.matrix(outcome)) {
     return(response)
   }
   if (!is.factor(outcome)) {
@@ -97,22 +102,25 @@ modelled_classes <- function(outcome, weights, name) {
 has_classes <- function(response) !is.null(response$levels)
 
 count_outputs <- function(response) {
-  if (length(response$levels) > 2L) length(response$levels) else 1L
+  if (length(response$levels) > 2L) length(response$levels) else max(count_intervals(response), 1L)
 }
 
 #' The values of `type` that a stack's `predict()` takes
 #' @noRd
 prediction_types <- function(response) {
-  c("response", "candidates", if (has_classes(response)) c("class", "prob") else "quantile")
+  numeric <- if (count_intervals(response) > 0L) c("survival", "hazard") else "quantile"
+  c("response", "candidates", if (has_classes(response)) c("class", "prob") else numeric)
 }
 
-#' Classes are spread evenly over the folds
+#' Classes and events are spread evenly over the folds
 #' @noRd
 default_strata <- function(outcome, response) {
   if (has_classes(response) && !is.factor(outcome)) {
     structure(as.integer(outcome) + 1L, levels = response$levels, class = "factor")
   } else if (has_classes(response)) {
     outcome
+  } else if (is_censored(outcome)) {
+    outcome[, "event"]
   }
 }
 

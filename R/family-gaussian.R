@@ -6,7 +6,7 @@ gaussian_traits <- list(
   read = function(outcome, response) read_numbers(outcome, response),
   impossible = function(outcome, family, weights) unless_numbers(outcome, NULL),
   with_offset = function(means, offset) means + offset,
-  working_data = function(y, weights, offset, family) list(y - offset, weights),
+  absorb_offset = function(y, weights, offset, family) list(y - offset, weights),
   variance_powers = function(family) c(0, 0), is_count = function(family) FALSE,
   combiner = function() combine_nnls(), sum_kind = "sum",
   as_stats = function(family) stats::gaussian()

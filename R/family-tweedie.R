@@ -8,7 +8,7 @@ tweedie_traits <- list(
     unless_numbers(outcome, impossible_amounts(outcome, family, weights))
   },
   with_offset = function(means, offset) means * exp(offset),
-  working_data = function(y, weights, offset, family) {
+  absorb_offset = function(y, weights, offset, family) {
     list(y * exp(-offset), weights * exp(offset * (2 - family$power)))
   },
   variance_powers = function(family) c(family$power, 0),

@@ -5,19 +5,26 @@
 #   is_probability    whether predictions are probabilities
 #   range             the lowest and highest mean
 #   link              from a mean to a score
-#   read              function(outcome, response): `y` as rows x outputs, and any `trials`, which
-#                     multiply the case weights
+#   describe          function(response, problem): the response, with what it must remember
+#   read              function(outcome, response): `y` as rows x outputs; any `trials`, which
+#                     multiply the case weights; and any `follow_up`
 #   impossible        function(outcome, family, weights): NULL, or the offending `rows` and what the
 #                     family `needs`
 #   with_offset       function(means, offset): from means at offset zero to those at the offset
-#   working_data      function(y, weights, offset, family): `y` and `weights` that absorb the offset
+#   absorb_offset     function(y, weights, offset, family): `y` and `weights` that absorb the offset
 #   variance_powers   function(family): `a` and `b`, where the variance goes as mean^a (1 - mean)^b
 #   is_count          function(family): whether outcomes are whole numbers
-#   learner_family    the family that learners fit, if it is another
-#   baseline          the settings of a baseline that every learner needs, if any
 #   combiner          function(): the default
 #   sum_kind          the kind of blend that makes any weighted sum a possible mean
 #   as_stats          function(family): what outside learners are told
+# A family whose outputs are not its predictions, as hazards are not, has these too:
+#   learner_family    the name of the family that learners fit
+#   baseline          the settings of a baseline that every learner needs
+#   working_data      function(x): a target in the learners' family, which learns from no row
+#   by_output         function(held): level-one data in that family, with one output
+#   report            function(values, response, row_names, candidates): predictions, from outputs
+#   residuals         function(values, target)
+#   is_sound          function(family): whether what a fit saved of it can be followed
 
 #' Kinds of outcome
 #'
@@ -32,6 +39,7 @@
 #' | `poisson()` | counts | log | deviance | [combine_deviance()] |
 #' | `Gamma("log")` | positive amounts | log | deviance | [combine_deviance()] |
 #' | `family_tweedie()` | amounts, some of them zero | log | deviance | [combine_deviance()] |
+#' | [family_survival()] | `Surv(time, event)` | none | deviance | [combine_deviance()] |
 #'
 #' A family's name serves too. Binomial counts are given as `cbind(events, others)`, or as
 #' proportions with the trials as `weights`. Poisson rates may be given with their exposure as
@@ -41,6 +49,7 @@
 #' `family = NULL` reads the response, and `print()` says what was chosen.
 #' * Factors, text, logicals, zeros and ones, and `cbind(events, others)` are binomial or
 #'   multinomial.
+#' * A `Surv()` response is [censored][family_survival].
 #' * A plain column of counts with an `offset(log(...))` is Poisson. Other amounts with such an
 #'   offset are an error, since they need a `family`.
 #' * All else has squared error. If the response is never negative, then neither are the stack's
@@ -78,21 +87,16 @@ traits <- function(family) {
     multinomial = multinomial_traits,
     poisson = ,
     gamma = ,
-    tweedie = tweedie_traits
+    tweedie = tweedie_traits,
+    survival = survival_traits
   )
-}
-
-#' The response as learners see it, once a baseline has changed the target
-#' @noRd
-learner_response <- function(response) {
-  family <- traits(response$family)$learner_family
-  if (is.null(family)) response else list(name = response$name, family = new_family(family))
 }
 
 as_stats_family <- function(family) traits(family)$as_stats(family)
 
 is_sound_family <- function(family) {
-  is.list(family) && is_one_string(family[["name"]]) && !is.null(traits(family))
+  traits <- if (is.list(family) && is_one_string(family[["name"]])) traits(family)
+  !is.null(traits) && (is.null(traits$is_sound) || traits$is_sound(family))
 }
 
 #' @export
@@ -100,6 +104,7 @@ format.stackreg_family <- function(x, ...) {
   switch(x$name,
     poisson = "Poisson",
     tweedie = paste("Tweedie with power", format(x$power)),
+    survival = paste0("survival", if (!is.null(x$horizon)) paste(", risk by time", format(x$horizon))),
     x$name
   )
 }
@@ -125,6 +130,7 @@ check_family <- function(family) {
     binomial = ,
     multinomial = ,
     poisson = ,
+    survival = ,
     gamma = new_family(name),
     quasibinomial = new_family("binomial"),
     quasipoisson = family_tweedie(1),
@@ -152,6 +158,9 @@ choose_family <- function(problem) {
   outcome <- problem$outcome
   if (!is.null(problem$family)) {
     return(problem$family)
+  }
+  if (is_censored(outcome)) {
+    return(family_survival())
   }
   if (is.factor(outcome) || is.matrix(outcome) || is_zeros_and_ones(outcome)) {
     return(new_family("binomial"))
@@ -185,14 +194,17 @@ has_exposure <- function(problem) {
 
 #' @param rows `integer`, the outcome's rows in the user's data, or `NULL` for all.
 #' @noRd
-check_possible <- function(outcome, response, weights, rows) {
+check_outcome <- function(outcome, response, weights, rows) {
+  if (!is.factor(outcome)) {
+    check_sizes(as.matrix(outcome), rep(response$name, NCOL(outcome)), rows, TRUE)
+  }
   family <- response$family
   found <- traits(family)$impossible(outcome, family, weights)
   if (length(found$rows)) {
     at <- found$rows[1L]
     abort(
       "data", "The response ", quoted(response$name), " is ", toString(take_rows(outcome, at)),
-      " in row ", if (is.null(rows)) at else rows[at], ", but the ", format(family),
+      " in row ", if (is.null(rows)) at else rows[at], ", but the ", sub(",.*", "", format(family)),
       " family needs ", found$needs, "."
     )
   }
@@ -214,11 +226,14 @@ read_numbers <- function(outcome, response) list(y = `dim<-`(outcome, c(length(o
 #' @return `x` with its offset absorbed into `y` and `weights`.
 #' @noRd
 working_data <- function(x) {
+  if (!is.null(traits(x$family)$working_data)) {
+    return(traits(x$family)$working_data(x))
+  }
   if (is.null(x[["offset"]])) {
     return(x)
   }
   weights <- if (is.null(x$weights)) 1 else x$weights
-  x[c("y", "weights")] <- traits(x$family)$working_data(x$y, weights, x$offset, x$family)
+  x[c("y", "weights")] <- traits(x$family)$absorb_offset(x$y, weights, x$offset, x$family)
   x["offset"] <- list(NULL)
   x
 }

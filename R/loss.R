@@ -5,6 +5,7 @@
 #' @noRd
 candidate_losses <- function(held) {
   total <- if (is.null(held$weights)) nrow(held$y) else sum(held$weights)
+  held <- by_output(held)
   .Call(C_losses, held$z, held, FALSE) / total
 }
 
@@ -13,8 +14,15 @@ candidate_losses <- function(held) {
 #' @return `double`, each row's unweighted loss, for each candidate.
 #' @noRd
 row_losses <- function(predicted, held) {
-  held["weights"] <- list(NULL)
-  .Call(C_losses, as.matrix(predicted), held, TRUE)
+  held[c("z", "weights")] <- list(as.matrix(predicted), NULL)
+  long <- by_output(held)
+  losses <- .Call(C_losses, long$z, long, TRUE)
+  if (is.null(long$source)) {
+    return(losses)
+  }
+  rows <- nrow(held$y)
+  before <- rep(seq_len(ncol(long$z)) - 1L, each = length(long$source)) * rows
+  group_sums(losses, long$source + before, rows * ncol(long$z))
 }
 
 #' The mean loss of a stack's values, on the rows that have one

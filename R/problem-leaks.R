@@ -4,10 +4,12 @@
 #'
 #' @return `character`.
 #' @noRd
-response_columns <- function(problem) {
+response_columns <- function(problem, outcome = problem$outcome) {
   table <- problem$table
-  outcome <- problem$outcome
-  if (is.matrix(outcome)) outcome <- outcome[, 1L]
+  if (is.matrix(outcome)) {
+    telling <- if (is_censored(outcome)) c("exit", "event") else 1L
+    return(unlist(lapply(telling, function(j) response_columns(problem, outcome[, j]))))
+  }
   known <- if (anyNA(outcome)) which(!is.na(outcome)) else seq_along(outcome)
   if (length(known) == 0L) {
     return(NULL)

@@ -5,6 +5,7 @@
 #   outcome       the result of `as_response()`; `weights`, `offset`
 #   family        the user's, or NULL; `response`, the result of `describe_response()`
 #   sources       the columns that the expression for `y` names
+#   subject       for a censored outcome, as `with_subjects()` adds it, with any `strata`
 #   na_action     as in lm()
 #   locals        the result of `describe_locals()`
 #   lhs           the result of `learn_lhs()`, unless the response is a plain name
@@ -46,6 +47,8 @@ formula_problem <- function(formula, data) {
 telling_columns <- function(lhs, inputs, outcome) {
   if (length(inputs) == 1L) {
     inputs
+  } else if (is_censored(outcome)) {
+    ending_columns(lhs, inputs, outcome)
   } else if (is.matrix(outcome) && is.call(lhs)) {
     intersect(as.character(Filter(is.name, as.list(lhs)[-1L])), inputs)
   }
@@ -68,7 +71,9 @@ xy_problem <- function(x, y, written = NULL) {
 #' @noRd
 complete_problem <- function(problem, weights, subset, na_action, design) {
   table <- problem$table
-  problem <- with_reserved_columns(problem, c(list(weights), design))
+  if (is_censored(problem$outcome)) problem <- with_subjects(problem)
+  subjects <- list(columns = problem$subject_column)
+  problem <- with_reserved_columns(problem, c(list(weights, subjects), design))
   problem$spec <- parse_problem_terms(problem, problem$rhs)
   if (!is.null(weights$value)) {
     shared_times(table$times, weights$value, "weights")

@@ -2,13 +2,17 @@
 
 #' @param value The response as given.
 #' @param name `character(1)`, for messages.
-#' @return A `double` vector, a `factor` or a matrix of two counts, with `NA` for missing and blank values.
+#' @return A `double` vector, a `factor`, a matrix of two counts or the result of `as_follow_up()`,
+#'   with `NA` for missing and blank values.
 #' @noRd
 as_response <- function(value, name) {
   if (is.numeric(value) && !is.object(value) && is.null(dim(value))) {
     return(own_numbers(value))
   }
   if (is.data.frame(value) && length(value) == 1L) value <- value[[1L]]
+  if (inherits(value, "Surv")) {
+    return(as_follow_up(value, name))
+  }
   value <- read_instants(plain_column(value, name), name)
   if (NCOL(value) == 2L && is.numeric(value)) {
     return(matrix(own_numbers(value), ncol = 2L))
@@ -47,7 +51,7 @@ is_unknown <- function(outcome) {
 
 #' @param problem As for `choose_family()`, with any `weights`.
 #' @return `list` of the response's `name` and `family`; whether the stack is `never_negative`; and
-#'   what `describe_classes()` adds.
+#'   what the family adds.
 #' @noRd
 describe_response <- function(problem) {
   outcome <- problem$outcome
@@ -56,5 +60,6 @@ describe_response <- function(problem) {
     counted <- if (is.null(problem$weights)) outcome else outcome[problem$weights > 0]
     response$never_negative <- min(counted) >= 0
   }
-  describe_classes(response, outcome, problem$weights, problem$family)
+  describe <- traits(response$family)$describe
+  if (is.null(describe)) response else describe(response, problem)
 }

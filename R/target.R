@@ -3,11 +3,13 @@
 #' @param y `double` matrix of rows x outputs.
 #' @param response The result of `describe_response()`.
 #' @param weights,offset `double`, one for each row, or `NULL`. The offset is on the link's scale.
+#' @param follow_up The times of a censored outcome, or `NULL`.
 #' @noRd
-new_target <- function(y, response, weights = NULL, offset = NULL) {
+new_target <- function(y, response, weights = NULL, offset = NULL, follow_up = NULL) {
   stopifnot(is.double(y), is.matrix(y), lengths(list(weights, offset)) %in% c(0L, nrow(y)))
   list(
     y = y, response = response, family = response$family, weights = weights, offset = offset,
+    follow_up = follow_up,
     usable = if (is.null(weights)) seq_len(nrow(y)) else which(weights > 0),
     classification = traits(response$family)$is_probability
   )
@@ -18,21 +20,23 @@ new_target <- function(y, response, weights = NULL, offset = NULL) {
 #' @noRd
 read_target <- function(outcome, response, weights = NULL, offset = NULL, rows = NULL) {
   traits <- traits(response$family)
-  if (!is.factor(outcome)) check_sizes(as.matrix(outcome), response$name, rows, TRUE)
-  check_possible(outcome, response, weights, rows)
+  check_outcome(outcome, response, weights, rows)
   read <- traits$read(outcome, response)
   if (!is.null(read$trials)) weights <- read$trials * if (is.null(weights)) 1 else weights
   if (!is.null(offset)) check_offset(offset, response, rows)
   if (traits$is_quadratic && !is.null(offset)) {
     return(new_target(read$y - offset, response, weights))
   }
-  new_target(read$y, response, weights, offset)
+  new_target(read$y, response, weights, offset, read$follow_up)
 }
 
 check_offset <- function(offset, response, rows) {
   traits <- traits(response$family)
   if (is.null(traits$with_offset)) {
-    abort("formula", "More than two classes cannot have an offset(). Make it a predictor instead.")
+    abort(
+      "formula", "More than two classes, and censored times, cannot have an offset(). Make it a ",
+      "predictor instead."
+    )
   }
   at <- if (!traits$is_quadratic) which(abs(offset) > 50)[1L] else NA
   if (!is.na(at)) {
@@ -74,5 +78,5 @@ check_enough_rows <- function(weights, count, name) {
 fit_target <- function(fit) {
   cases <- fit$cases
   offset <- if (!traits(fit$response$family)$is_quadratic) cases[["offset"]]
-  new_target(cases$y, fit$response, cases$weights, offset)
+  new_target(cases$y, fit$response, cases$weights, offset, cases$follow_up)
 }

@@ -8,27 +8,32 @@
 #'   made with the series of the columns before it.
 #' @noRd
 find_series <- function(x, time, keys) {
-  series <- list(columns = integer(), values = list(), pairs = list())
+  series <- no_series
   moment <- as_ids(time)
-  number <- rep(1, length(time))
-  count_cells <- function(number) length(unique((number - 1) * max(moment) + moment))
-  with_key <- function(j) number + max(number) * (as_ids(x[, j]) - 1)
   cells <- max(moment)
   while (cells < length(time) / 1.5 && length(series$columns) < 3L) {
+    number <- series_numbers(series, x)
     filled <- vapply(keys, function(j) {
-      finer <- as_ids(with_key(j))
-      cells <- if (max(finer) <= length(time) / 4) count_cells(finer) else 0
-      if (cells >= 0.4 * max(finer) * max(moment)) cells else 0
+      finer <- as_ids(number + max(number) * (as_ids(x[, j]) - 1))
+      count <- as.double(max(finer))
+      cells <- if (count <= length(time) / 4) length(unique(finer + count * moment)) else 0
+      if (cells >= 0.4 * count * max(moment)) cells else 0
     }, 0)
     if (!any(filled >= 1.5 * cells)) break
     cells <- max(filled)
-    j <- keys[which.max(filled)]
-    values <- unique(x[, j])
-    pair <- (number - 1) * length(values) + match(x[, j], values)
-    series <- Map(c, series, list(j, list(values), list(unique(pair))))
-    number <- as_ids(pair)
+    series <- with_key(series, x, keys[which.max(filled)])
   }
   series
+}
+
+no_series <- list(columns = integer(), values = list(), pairs = list())
+
+#' Divide each series by the values of a column
+#' @noRd
+with_key <- function(series, x, column) {
+  values <- unique(x[, column])
+  pairs <- unique((series_numbers(series, x) - 1) * length(values) + match(x[, column], values))
+  Map(c, series, list(column, list(values), list(pairs)))
 }
 
 count_series <- function(series) max(lengths(utils::tail(series$pairs, 1L)), 1L)
@@ -45,11 +50,14 @@ series_numbers <- function(series, x) {
   replace(number, is.na(number), count_series(series) + 1L)
 }
 
-#' @param count `integer(1)`, the series that a trend has, with the one for those not seen.
+#' @param count `integer(1)`, the series that a baseline has, with the one for those not seen.
 #' @noRd
-is_sound_series <- function(series, count) {
+is_sound_series <- function(series, count, x) {
   has_each <- function(part) {
     is.list(part) && length(part) == length(series$columns) && all(vapply(part, is.double, NA))
   }
-  has_each(series$values) && has_each(series$pairs) && count_series(series) + 1L == count
+  is.list(series) && are_columns(series$columns, x) && has_each(series$values) &&
+    has_each(series$pairs) && count_series(series) + 1L == count
 }
+
+are_columns <- function(columns, x) is.integer(columns) && all(columns %in% seq_len(ncol(x)))

@@ -105,12 +105,11 @@ trend_scores <- function(trend, x) {
 }
 
 is_sound_trend <- function(trend, x) {
-  are_columns <- function(columns) is.integer(columns) && all(columns %in% seq_len(ncol(x)))
   count <- length(trend$slopes)
-  is.list(trend$clock) && is.list(trend$series) && is.list(trend$seasons) && all(
-    length(trend$clock$column) == 1L, are_columns(c(trend$clock$column, trend$series$columns)),
+  is.list(trend$clock) && is.list(trend$seasons) && all(
+    length(trend$clock$column) == 1L, are_columns(trend$clock$column, x),
     is.null(trend$clock$type) || is.list(trend$clock$type) && is_one_string(trend$clock$type$kind),
-    is_sound_series(trend$series, count), isTRUE(trend$multiplies) || isFALSE(trend$multiplies),
+    is_sound_series(trend$series, count, x), isTRUE(trend$multiplies) || isFALSE(trend$multiplies),
     is_finite_doubles(c(trend$start, trend$step), 2L) && trend$step > 0,
     is_finite_doubles(trend$levels), NROW(trend$levels) > 1L, identical(ncol(trend$levels), count),
     is_finite_doubles(trend$slopes), is.double(trend$damping) && isTRUE(trend$damping > 0),
