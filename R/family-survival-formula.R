@@ -9,12 +9,15 @@ with_subjects <- function(problem) {
   problem$strata <- terms$strata
   if (length(terms$cluster) > 1L) abort("formula", "Give one column in cluster().")
   column <- terms$cluster
-  if (is.null(column)) column <- Find(function(name) names_subjects(name, problem), problem$dot)
+  if (is.null(column)) column <- find_subjects(problem)
   if (!is.null(column)) {
-    ids <- plain_ids(table_columns(problem$table, column)[[1L]], column)
+    value <- table_columns(problem$table, column)[[1L]]
+    ids <- plain_ids(value, column)
     # A row without an id is a subject of its own.
     problem$subject <- replace(as_ids(ids), is.na(ids), -which(is.na(ids)))
-    problem$subject_column <- column
+    # A measure can tell subjects apart too, and must stay a predictor.
+    is_id <- !is.null(terms$cluster) || (!is_instant(value) && is_whole(stats::na.omit(c(unclass(ids)))))
+    if (is_id) problem$subject_column <- column
   }
   problem
 }
@@ -39,20 +42,30 @@ take_specials <- function(rhs) {
   )
 }
 
-#' Whether rows that share a column's value follow one another in time, mostly without a gap
+#' The column within whose values rows follow one another in time, mostly without a gap
+#'
+#' @return `character(1)` or `NULL`. Of several, the one with the most values, and then the closest.
 #' @noRd
-names_subjects <- function(name, problem) {
-  outcome <- problem$outcome
-  known <- which(!is_unknown(outcome))
-  column <- if (any(outcome[known, "entry"] > 0)) table_columns(problem$table, name)[[1L]]
-  if (is.null(column) || !is.atomic(column) || !is.null(dim(column))) {
-    return(FALSE)
+find_subjects <- function(problem) {
+  known <- which(!is_unknown(problem$outcome))
+  outcome <- problem$outcome[known, , drop = FALSE]
+  if (!any(outcome[, "entry"] %in% outcome[, "exit"] & outcome[, "entry"] > 0)) {
+    return(NULL)
   }
-  known <- known[!is.na(column[known])]
-  ids <- as_ids(take_rows(column, known))
-  sorted <- order(ids, outcome[known, "entry"])
+  columns <- Filter(
+    function(column) is.atomic(column) && is.null(dim(column)) && follow_on(column, outcome),
+    table_columns(problem$table, problem$dot, known)
+  )
+  values <- lapply(columns, function(column) sort(unique(c(unclass(plain_ids(column, "id"))))))
+  spreads <- vapply(values, function(ids) if (is_whole(ids)) diff(range(as.double(ids))) else Inf, 0)
+  if (length(columns)) names(columns)[order(-lengths(values), spreads)[1L]]
+}
+
+follow_on <- function(column, outcome) {
+  ids <- replace(as_ids(column), is.na(column), NA)
+  sorted <- order(ids, outcome[, "entry"])
   later <- which(diff(ids[sorted]) == 0L) + 1L
-  gaps <- outcome[known[sorted[later]], "entry"] - outcome[known[sorted[later - 1L]], "exit"]
+  gaps <- outcome[sorted[later], "entry"] - outcome[sorted[later - 1L], "exit"]
   length(gaps) > 1L && mean(gaps >= 0) >= 0.95 && mean(gaps == 0) >= 0.5
 }
 

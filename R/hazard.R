@@ -1,7 +1,7 @@
 # A baseline hazard makes any learner of counts a proportional hazards model.
 #   series     the strata, as `find_series()` describes series
 #   hazards    matrix of strata x intervals; the last row serves strata that were not seen
-# A member for the early or late period has a hazard of zero in the other, which other members fill.
+#   period     for each interval, whether the learner's relative risks apply in it
 
 hazard_methods <- list(
   library = function(learners, shape) hazard_library(learners, shape),
@@ -9,12 +9,16 @@ hazard_methods <- list(
   remove = function(baseline, target, x) remove_hazard(baseline, target, x),
   restore = function(baseline, z, x) {
     hazards <- row_hazards(baseline, x)
-    z[, rep(seq_len(ncol(z)), each = ncol(hazards)), drop = FALSE] * as.vector(hazards)
+    risks <- z[, rep(seq_len(ncol(z)), each = ncol(hazards)), drop = FALSE]
+    risks[, !baseline$period] <- 1
+    risks * as.vector(hazards)
   },
   is_sound = function(baseline, x, response) {
-    is_finite_doubles(baseline$hazards) && min(baseline$hazards) >= 0 &&
-      identical(ncol(baseline$hazards), count_outputs(response)) &&
-      is_sound_series(baseline$series, nrow(baseline$hazards), x)
+    count <- count_outputs(response)
+    is_finite_doubles(baseline$hazards) && identical(ncol(baseline$hazards), count) && all(
+      baseline$hazards >= 0, is.logical(baseline$period), length(baseline$period) == count,
+      !anyNA(baseline$period), is_sound_series(baseline$series, nrow(baseline$hazards), x)
+    )
   }
 )
 
@@ -46,7 +50,9 @@ learn_hazards <- function(settings, split, context) {
   events <- rowsum(weights * target$y, strata)
   exposure <- exposures(target)
   hazards_at <- function(risks) hazard_rates(events, rowsum(weights * risks * exposure, strata))
-  crude <- list(kind = "hazard", series = series, hazards = hazards_at(1))
+  crude <- list(
+    kind = "hazard", series = series, hazards = hazards_at(1), period = rep(TRUE, ncol(events))
+  )
   delayedAssign("adjusted", {
     scores <- risk_scores(encoded, remove_hazard(crude, target, encoded$x), context$threads)
     likelihood <- function(slope) {
@@ -58,9 +64,10 @@ learn_hazards <- function(settings, split, context) {
   })
   is_early <- seq_len(ncol(events)) <= ncol(events) / 2
   lapply(settings, function(setting) {
-    hazards <- if (setting$is_adjusted) adjusted else crude$hazards
-    hazards[, switch(setting$period, early = !is_early, late = is_early, all = FALSE)] <- 0
-    replace(crude, "hazards", list(hazards))
+    period <- switch(setting$period, early = is_early, late = !is_early, all = crude$period)
+    hazards <- crude$hazards
+    if (setting$is_adjusted) hazards[, period] <- adjusted[, period]
+    replace(crude, c("hazards", "period"), list(hazards, period))
   })
 }
 
@@ -109,9 +116,9 @@ row_hazards <- function(baseline, x) {
 #'   rows that were at risk then are `usable`.
 #' @noRd
 remove_hazard <- function(baseline, target, x) {
-  hazards <- row_hazards(baseline, x)
-  expected <- rowSums(hazards * exposures(target))
-  events <- matrix(rowSums(target$y * (hazards > 0)))
+  in_period <- function(values) rowSums(values[, baseline$period, drop = FALSE])
+  expected <- in_period(row_hazards(baseline, x) * exposures(target))
+  events <- matrix(in_period(target$y))
   offset <- log(pmax(expected, 1e-10))
   counts <- new_target(events, learner_response(target$response), target$weights, offset)
   replace(counts, "usable", list(counts$usable[expected[counts$usable] > 0]))

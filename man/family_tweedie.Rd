@@ -27,6 +27,7 @@ and weights are judged. Predictions are always means, on the scale of the respon
    \code{poisson()} \tab counts \tab log \tab deviance \tab \code{\link[=combine_deviance]{combine_deviance()}} \cr
    \code{Gamma("log")} \tab positive amounts \tab log \tab deviance \tab \code{\link[=combine_deviance]{combine_deviance()}} \cr
    \code{family_tweedie()} \tab amounts, some of them zero \tab log \tab deviance \tab \code{\link[=combine_deviance]{combine_deviance()}} \cr
+   \code{\link[=family_survival]{family_survival()}} \tab \code{Surv(time, event)} \tab none \tab deviance \tab \code{\link[=combine_deviance]{combine_deviance()}} \cr
 }
 
 
@@ -40,6 +41,7 @@ proportions with the trials as \code{weights}. Poisson rates may be given with t
 \itemize{
 \item Factors, text, logicals, zeros and ones, and \code{cbind(events, others)} are binomial or
 multinomial.
+\item A \code{Surv()} response is \link[=family_survival]{censored}.
 \item A plain column of counts with an \code{offset(log(...))} is Poisson. Other amounts with such an
 offset are an error, since they need a \code{family}.
 \item All else has squared error. If the response is never negative, then neither are the stack's
