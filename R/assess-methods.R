@@ -1,6 +1,7 @@
 #' Read an assessment
 #'
-#' `print()` shows each method's outer loss and its difference from the stack's. `plot()` draws
+#' `print()` shows the [stack_metrics()] of the stack and of its two simple rivals, a 95% interval
+#' for the first of them, and by how much each method's loss exceeds the stack's. `plot()` draws
 #' those differences with two standard errors on each side. `predict()` gives the outer predictions.
 #'
 #' @param x,object The result of [assess()].
@@ -18,20 +19,40 @@
 print.stackreg_assessment <- function(x, digits = 3L, ...) {
   x <- migrate(x)
   table <- x$table
+  headline <- report_traits(x$response$family)$importance
   writeLines(strwrap(exdent = 2L, c(
-    paste0("Honest ", traits(x$response$family)$loss_name, " for ", x$response$name),
-    paste("Outer folds:", x$folds$words)
+    paste("Honest error for", x$response$name), paste("Outer folds:", x$folds$words)
   )))
-  against <- function(values) c("", format(values[-1L], digits = digits))
+  # Format 1 has neither the response nor the interval.
+  if (!is.null(x$cases[["y"]])) {
+    metrics <- do.call(rbind, lapply(1:3, function(method) metrics_of(score_held_out(x, method))))
+    rownames(metrics) <- method_labels(table)[1:3]
+    ends <- readable(headline$from_loss(c(table$lower[1L], table$upper[1L])), digits, TRUE)
+    writeLines(c(
+      "", describe_metrics(metrics, digits), "",
+      paste0("95% interval for the stack's ", headline$name, ": ", ends[1L], " to ", ends[2L])
+    ))
+  }
+  writeLines(c("", "Each method, with its best candidate chosen inside the outer fold:"))
+  compared <- compare_methods(table, headline)
+  against <- function(values) c("", readable(values[-1L], digits, TRUE))
   shown <- cbind(
-    loss = format(table$loss, digits = digits + 1L), se = format(table$se, digits = digits),
-    "minus stack" = against(table$difference), se = against(table$difference_se)
+    readable(compared$value, digits + 1L, TRUE), against(compared$difference), against(compared$se)
   )
-  rownames(shown) <- method_labels(table)
-  writeLines("")
+  dimnames(shown) <- list(method_labels(table), c(headline$name, "minus stack", "se"))
   print(shown, quote = FALSE, right = TRUE)
-  writeLines(c("", "Each best candidate was chosen inside the outer fold."))
   invisible(x)
+}
+
+#' Each method's `value`, its `difference` from the stack's and that difference's `se`, in the units
+#' of the headline metric
+#' @noRd
+compare_methods <- function(table, headline) {
+  value <- headline$from_loss(table$loss)
+  difference <- value - value[1L]
+  # A difference and its standard error change units together, which keeps their ratio.
+  se <- table$difference_se * ifelse(difference == 0, 1, difference / table$difference)
+  data.frame(value, difference, se)
 }
 
 method_labels <- function(table) {
@@ -42,9 +63,10 @@ method_labels <- function(table) {
 #' @export
 plot.stackreg_assessment <- function(x, ...) {
   x <- migrate(x)
-  rivals <- x$table[-1L, ]
-  title <- paste("Outer", traits(x$response$family)$loss_name, "minus the stack's")
-  dot_plot(rivals$difference, method_labels(x$table)[-1L], 2 * rivals$difference_se, title, ...)
+  headline <- report_traits(x$response$family)$importance
+  rivals <- compare_methods(x$table, headline)[-1L, ]
+  title <- paste("Outer", headline$name, "minus the stack's")
+  dot_plot(rivals$difference, method_labels(x$table)[-1L], 2 * rivals$se, title, ...)
   invisible(x)
 }
 

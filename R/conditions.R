@@ -52,13 +52,19 @@ cause_of <- function(error) {
 #' @param most `integer(1)`, how many to show.
 #' @noRd
 quoted <- function(x, mark = "`", most = 5L) {
-  shown <- encodeString(as.character(utils::head(x, most)))
   # Values may be private text, and messages end up in logs.
-  longest <- if (mark == "`") 60L else 24L
-  is_long <- nchar(shown) > longest
-  shown[is_long] <- paste0(substr(shown[is_long], 1L, longest - 3L), "...")
+  shown <- shortened(utils::head(x, most), if (mark == "`") 60L else 24L)
   shown <- paste0(mark, shown, mark, collapse = ", ")
   if (length(x) > most) paste0(shown, " and ", length(x) - most, " more") else shown
+}
+
+#' Text that is safe to show, cut to `longest` characters
+#' @noRd
+shortened <- function(x, longest) {
+  x <- encodeString(as.character(x))
+  is_long <- nchar(x) > longest
+  x[is_long] <- paste0(substr(x[is_long], 1L, longest - 3L), "...")
+  x
 }
 
 #' "1 leaf", "9 leaves"

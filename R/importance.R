@@ -1,7 +1,8 @@
 #' Permutation importance
 #'
-#' Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use
-#' rows that the stack was not fitted on: on its own rows, a column that it memorised looks
+#' Shuffles each of the data's own columns in turn and measures how much worse the stack's first
+#' metric gets: the RMSE, in the response's units, or the log loss or deviance. Use rows that the
+#' stack was not fitted on: on its own rows, a column that it memorised looks
 #' important. Correlated columns can stand in for each other, so each may look less important than
 #' they are together.
 #'
@@ -9,11 +10,11 @@
 #' @param data A data frame or matrix with the fit's columns. Rows without a response are left out.
 #' @param y The response; needed only if `fit` was made from `x` and `y`.
 #' @param repeats `integer(1)`, the shuffles of each column.
-#' @param weights `numeric` case weights for the rows of `data`, or `NULL`.
+#' @param weights `numeric` case weights for `data`, perhaps as one of its columns, or `NULL`.
 #' @param threads `integer(1)`, as in [stackreg()].
 #' @return A data frame of class `stackreg_importance`, most important first: each `column`, its
-#'   `importance` (the mean rise in mean squared error or log loss) and the `se` of that mean over
-#'   rows.
+#'   `importance` (the rise in the metric, over all the shuffles) and the `se` of that rise over
+#'   rows. The attribute `metric` names the metric.
 #' @examples
 #' set.seed(1)
 #' held <- sample(nrow(airquality), 50)
@@ -28,40 +29,84 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   table <- new_table(fit, data, "data")
   repeats <- check_count(repeats)
   threads <- check_threads(threads)
+  weights <- eval(substitute(weights), if (is.data.frame(data)) data, parent.frame())
   target <- observed_target(fit, table, y, weights, parent.frame())
-  rows <- target$rows
-  names <- unique(
-    c(
-      unlist(lapply(c(fit$blueprints, list(fit$offsets)), `[[`, "inputs")),
-      combiner_columns(fit$combiner)
-    )
-  )
-  frame <- table_frame(table, names, rows)
-  losses_on <- function(frame) {
-    row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
-  }
+  if (is.null(target$weights)) target$weights <- rep(1, length(target$rows))
+  frame <- table_frame(table, input_columns(fit), target$rows)
+  metric <- report_traits(fit$response$family)$importance
   rises <- each_warning_once({
-    unshuffled <- losses_on(frame)
-    vapply(seq_along(names), function(j) {
-      rowMeans(replicate(repeats, {
-        frame[[j]] <- take_rows(frame[[j]], sample.int(length(rows)))
-        losses_on(frame)
-      })) - unshuffled
-    }, unshuffled)
+    before <- row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
+    vapply(names(frame), USE.NAMES = FALSE, FUN.VALUE = numeric(2L), function(name) {
+      after <- shuffled_losses(fit, frame, name, target, before, repeats, threads)
+      rise_in_metric(before, after, target, metric$from_loss)
+    })
   })
-  weights <- if (is.null(target$weights)) rep(1, length(rows)) else target$weights
-  rise <- mean_and_error(rises, list(weights = weights))
-  ranking <- data.frame(column = names, importance = rise$mean, se = rise$se)[order(-rise$mean), ]
-  structure(ranking, class = c("stackreg_importance", "data.frame"), row.names = seq_along(names))
+  ranking <- data.frame(column = names(frame), importance = rises[1L, ], se = rises[2L, ])
+  structure(
+    ranking[order(-ranking$importance), ], class = c("stackreg_importance", "data.frame"),
+    row.names = seq_along(frame), metric = metric$name
+  )
+}
+
+#' Each row's mean loss over the shuffles of one column
+#'
+#' @param before `double`, the rows' losses as they are.
+#' @noRd
+shuffled_losses <- function(fit, frame, name, target, before, repeats, threads) {
+  count <- nrow(frame)
+  column <- frame[[name]]
+  is_plain <- is.factor(column) || is.vector(column)
+  codes <- if (is_plain) match(unclass(column), unclass(column)) else seq_len(count)
+  rises <- numeric(count)
+  for (batch in batches(rep(count, repeats), frame)) {
+    rows <- rep(seq_len(count), length(batch))
+    donors <- as.vector(replicate(length(batch), sample.int(count)))
+    # A row that draws its own value keeps its loss, and need not be predicted.
+    changed <- which(codes[donors] != codes[rows])
+    if (length(changed) == 0L) next
+    rows <- rows[changed]
+    changes <- stats::setNames(list(take_rows(column, donors[changed])), name)
+    predicted <- predict_changed(fit, frame, rows, changes, threads)
+    rise <- matrix(0, count, length(batch))
+    rise[changed] <- row_losses(predicted, held_rows(target, rows)) - before[rows]
+    rises <- rises + rowSums(rise)
+  }
+  before + rises / repeats
+}
+
+#' @param from_loss From a mean loss to the metric.
+#' @return `double(2)`: the rise, and its standard error by the delta method.
+#' @noRd
+rise_in_metric <- function(before, after, target, from_loss) {
+  means <- c(mean_over(target, before), mean_over(target, after))
+  slopes <- ifelse(means > 0, (from_loss(means * (1 + 1e-6)) - from_loss(means)) / means * 1e6, 0)
+  influence <- cbind(slopes[2L] * after - slopes[1L] * before)
+  c(diff(from_loss(means)), mean_and_error(influence, target["weights"])$se)
 }
 
 #' @rdname permutation_importance
 #' @param x The result of `permutation_importance()`.
 #' @param top `integer(1)`, how many columns to draw, with two standard errors on each side.
-#' @param ... Graphical parameters.
+#' @param ... For `plot()`, graphical parameters; otherwise unused.
 #' @export
 plot.stackreg_importance <- function(x, top = 20, ...) {
   shown <- utils::head(x, check_count(top))
-  dot_plot(shown$importance, shown$column, 2 * shown$se, "Rise in loss when shuffled", ...)
+  dot_plot(shown$importance, shown$column, 2 * shown$se, importance_title(x), ...)
   invisible(x)
 }
+
+#' @rdname permutation_importance
+#' @param digits `integer(1)`, significant digits.
+#' @export
+print.stackreg_importance <- function(x, digits = 3L, ...) {
+  shown <- as.data.frame(x)
+  numbers <- vapply(shown, is.double, NA)
+  shown[numbers] <- lapply(shown[numbers], function(values) {
+    readable(zapsmall(values, digits + 1L), digits)
+  })
+  writeLines(paste0(importance_title(x), ":"))
+  print(shown)
+  invisible(x)
+}
+
+importance_title <- function(x) paste("Rise in", c(attr(x, "metric"), "loss")[1L], "when shuffled")

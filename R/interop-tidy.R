@@ -12,9 +12,10 @@
 #' @param conf.level `numeric(1)`, the interval's coverage.
 #' @param ... Must be empty for `augment()`; otherwise unused.
 #' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for
-#'   each candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row, in
-#'   which `level_one_loss` is optimistic. `augment()`: the data with `.fitted` and, if it has the
-#'   response, `.resid`; for classes, with `.pred_class` and a `.pred_` column for each level.
+#'   each candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row,
+#'   which starts with the held-out [stack_metrics()]; its `level_one_loss` is optimistic.
+#'   `augment()`: the data with `.fitted` and, if it has the response, `.resid`; for classes, with
+#'   `.pred_class` and a `.pred_` column for each level.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- stackreg(mpg ~ wt + hp, mtcars, learners = list(learn_tree(1:3), learn_linear()))
 #' generics::tidy(fit)
@@ -23,7 +24,7 @@
 #' @exportS3Method generics::tidy
 tidy.stackreg <- function(x, ...) {
   x <- check_fit(x)
-  table <- candidate_table(x, stack_scores(x))
+  table <- candidate_table(x, stack_losses(x))
   as_tidy(
     data.frame(
       term = table$name, table[c("learner", "description")], estimate = table$weight, table["loss"]
@@ -37,11 +38,11 @@ glance.stackreg <- function(x, ...) {
   x <- check_fit(x)
   scores <- stack_scores(x)
   weights <- coef(x)
-  as_tidy(data.frame(
+  as_tidy(list2DF(c(as.list(scores$metrics), list(
     nobs = nobs(x), candidates = length(weights), members = sum(weights != 0),
     sum_of_weights = sum(weights),
     level_one_loss = scores$stack, best_single_loss = min(scores$candidates)
-  ))
+  ))))
 }
 
 #' @rdname tidy.stackreg
@@ -58,13 +59,16 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none"
     abort("argument", "A fit keeps no predictors, so give `data` or `newdata`.")
   }
   frame <- as.data.frame(if (is.null(newdata)) data else newdata)
-  values <- if (is.null(newdata)) values_by_data_row(x, nrow(frame)) else predict(x, newdata)
+  values <- if (has_interval) {
+    predict(x, newdata, interval = "prediction", level = check_number(conf.level, 0, 1))
+  } else {
+    predict(x, newdata)
+  }
+  values <- unname(as.matrix(values))
+  if (is.null(newdata)) values <- by_data_row(values, x, nrow(frame))
   if (!has_classes(x$response)) {
-    frame$.fitted <- as.vector(values)
-    if (has_interval) {
-      margin <- prediction_margin(x, check_number(conf.level, 0, 1))
-      frame[c(".lower", ".upper")] <- list(frame$.fitted - margin, frame$.fitted + margin)
-    }
+    frame$.fitted <- values[, 1L]
+    if (has_interval) frame[c(".lower", ".upper")] <- list(values[, 2L], values[, 3L])
     if (has_response(x, names(frame))) {
       outcome <- observed_response(x, as_table(frame, "data"), parent.frame())
       frame$.resid <- traits(x$response$family)$read(outcome, x$response)$y[, 1L] - frame$.fitted
@@ -83,10 +87,10 @@ as_tidy <- function(frame) {
   if (requireNamespace("tibble", quietly = TRUE)) tibble::as_tibble(frame) else frame
 }
 
-values_by_data_row <- function(fit, count) {
-  fit <- check_whole_fit(fit)
-  cases <- fit$cases
+#' From values on the rows of `fitted()` to values on all the data's rows
+#' @noRd
+by_data_row <- function(values, fit, count) {
   check_same_row_count(fit, count)
-  values <- held_out_values(fit)
-  values[match(seq_len(count), row_numbers(cases)), , drop = FALSE]
+  positions <- stats::naresid(fit$cases$na_action, row_numbers(fit$cases))
+  values[match(seq_len(count), positions), , drop = FALSE]
 }

@@ -1,83 +1,70 @@
 #' Plot a stack
 #'
-#' All panels show level-one, that is held-out, values.
+#' By default, pictures of the held-out predictions that [stack_metrics()] judges, then the weights.
+#' A slimmed fit has only the weights and the paths.
 #'
-#' * `"weights"`: the candidates that have weight.
-#' * `"paths"`: the loss along each learner's path, with a dot on the candidates that have weight
-#'   and the stack's (optimistic) loss as a line.
+#' * `"observed"`: the response against its predictions, on log axes if it is positive and skewed.
+#'   For classes it is the same as `"calibration"`.
+#' * `"roc"`, for classes: the true against the false positive rate at every threshold; with more
+#'   than two, for each class against the rest.
+#' * `"calibration"`, for classes, counts and amounts: the observed against the predicted mean in up
+#'   to ten groups of rows, over the range that occurs.
+#' * `"weights"`: the candidates that have weight, summed by learner if they are more than eight.
+#' * `"paths"`: the level-one loss along each learner's path, with a dot on the candidates that have
+#'   weight and the stack's (optimistic) loss as a line.
 #' * `"correlation"`: how the residuals of each learner's best candidate agree. It is uncentred, as
 #'   in the condition that [summary.stackreg()] checks. Stacking gains most where it is low.
-#' * `"observed"`: the response against the stack's predictions or, for classes, the observed share
-#'   against the predicted probability, in up to ten groups.
 #' * `"gate"`: who is trusted where, for [combine_gated()].
 #'
 #' @param x A `stackreg` fit.
-#' @param type `character`, the panels to draw; by default the first four.
+#' @param type `character`, the panels to draw, or `NULL` for the default.
 #' @param ... Graphical parameters for each panel.
 #' @return `x`, invisibly.
+#' @seealso [partial_effect()] and [permutation_importance()], for the part of each column.
 #' @examples
 #' fit <- stackreg(Ozone ~ ., airquality, list(learn_tree(1:10), learn_ridge(), learn_knn()))
 #' plot(fit)
-#' plot(fit, "paths")
+#' plot(fit, c("paths", "correlation"))
 #' @export
-plot.stackreg <- function(x, type = c("weights", "paths", "correlation", "observed"), ...) {
-  panels <- list(
-    weights = plot_weights, paths = plot_paths, correlation = plot_correlation,
-    observed = plot_observed,
-    gate = plot_gate
+plot.stackreg <- function(x, type = NULL, ...) {
+  fit <- check_fit(x)
+  pictures <- report_traits(fit$response$family)$pictures
+  if (is.null(type)) type <- c(if (!is.null(fit$held)) names(pictures), "weights")
+  if (is.null(pictures$observed)) pictures$observed <- pictures$calibration
+  insides <- list(
+    weights = plot_weights, paths = plot_paths, correlation = plot_correlation, gate = plot_gate
   )
-  type <- vapply(type, check_choice, "", names(panels), "type")
-  x <- if (all(type %in% c("weights", "paths", "gate"))) check_fit(x) else check_whole_fit(x)
-  if (length(type) > 1L) {
-    old <- graphics::par(mfrow = rev(grDevices::n2mfrow(length(type))), mar = c(4.1, 4.1, 2.1, 1.1))
-    on.exit(graphics::par(old))
+  type <- vapply(type, check_choice, "", c(names(pictures), names(insides)), "type")
+  scored <- if (any(type %in% names(pictures))) score_held_out(fit)
+  old <- divide_device(length(type))
+  on.exit(graphics::par(old))
+  for (panel in type) {
+    if (panel %in% names(pictures)) pictures[[panel]](scored, ...) else insides[[panel]](fit, ...)
   }
-  for (panel in type) panels[[panel]](x, ...)
   invisible(x)
 }
 
-accent <- "#D55E00"
-
-palette_of <- function(count) grDevices::hcl.colors(max(count, 2L), "Dark 3")[seq_len(count)]
-
-#' Start a plot, letting the user's parameters override ours
+#' The words are written over the bars, since no margin is wide enough for them
 #' @noRd
-new_plot <- function(defaults, ...) do.call(plot, utils::modifyList(defaults, list(...)))
-
-#' Widen the left margin for labels, up to half the figure; returns the setting to restore
-#' @noRd
-fit_labels <- function(labels) {
-  widest <- max(graphics::strwidth(labels, "inches"), 0) + 0.3
-  graphics::par(mai = replace(graphics::par("mai"), 2L, min(widest, graphics::par("fin")[1L] / 2)))
-}
-
-#' Labelled values from the top down
-#'
-#' @param reach `numeric`, the half-widths of error bars, or `NULL` for stems from zero.
-#' @noRd
-dot_plot <- function(values, labels, reach, axis_title, ...) {
-  lines <- rev(seq_along(values))
-  ends <- if (is.null(reach)) cbind(0 * values, values) else values + outer(reach, c(-1, 1))
-  old <- fit_labels(labels)
-  on.exit(graphics::par(old))
-  new_plot(list(
-    x = values, y = lines, pch = 19L, yaxt = "n", ylab = "", xlab = axis_title,
-    ylim = c(0.5, max(lines, 1L) + 0.5), xlim = range(0, values, ends, finite = TRUE)
-  ), ...)
-  graphics::abline(v = 0, col = accent)
-  graphics::segments(ends[, 1L], lines, ends[, 2L])
-  room <- (graphics::par("mai")[2L] - 0.25) / max(graphics::strwidth(labels, "inches"), 0.1)
-  graphics::axis(2L, lines, labels, las = 1L, tick = FALSE, gap.axis = -1, cex.axis = min(room, 1))
-}
-
 plot_weights <- function(fit, ...) {
-  weights <- coef(fit)
-  shown <- utils::head(order(-abs(weights)), min(max(sum(weights != 0), 1L), 15L))
-  dot_plot(weights[shown], names(weights)[shown], NULL, "Weight", ...)
+  shown <- member_weights(fit)
+  lines <- rev(seq_along(shown$weights))
+  limits <- range(0, shown$weights, if (length(lines) == 0L) 1)
+  new_plot(list(
+    x = limits, y = c(0.5, max(lines, 4L) + 0.5), type = "n", yaxt = "n", yaxs = "i", bty = "n",
+    xlab = "Weight", ylab = "", main = "Members of the stack"
+  ), ...)
+  if (length(lines) > 0L) {
+    lines <- lines + max(4L - length(lines), 0L)
+    graphics::rect(0, lines - 0.42, shown$weights, lines + 0.42, col = "#BDD7E7", border = NA)
+    room <- 0.95 * graphics::par("pin")[1L] / max(graphics::strwidth(shown$words, "inches"))
+    size <- min(room, line_size(length(lines)))
+    graphics::text(limits[1L], lines, shown$words, pos = 4L, offset = 0.3, cex = size)
+  }
 }
 
 plot_paths <- function(fit, ...) {
-  scores <- stack_scores(fit)
+  scores <- stack_losses(fit)
   losses <- scores$candidates
   colours <- palette_of(length(fit$members))
   paths <- lapply(fit$members, `[[`, "candidates")
@@ -111,7 +98,7 @@ plot_paths <- function(fit, ...) {
 }
 
 plot_correlation <- function(fit, ...) {
-  held <- fit$held
+  held <- check_whole_fit(fit)$held
   labels <- member_labels(fit)
   count <- length(labels)
   z <- held$z[, candidate_columns(best_of_members(fit, candidate_losses(held)), held$outputs)]
@@ -131,7 +118,7 @@ plot_correlation <- function(fit, ...) {
   new_plot(list(
     x = edges, y = edges, ylim = rev(edges), type = "n", axes = FALSE, xaxs = "i", yaxs = "i",
     xlab = "", ylab = "",
-    main = "Correlation of residuals", font.main = 1L, cex.main = 1
+    main = "Correlation of residuals"
   ), ...)
   shades <- grDevices::colorRampPalette(c("white", "#6BAED6"))(21L)
   across <- col(correlation)
@@ -143,45 +130,5 @@ plot_correlation <- function(fit, ...) {
   graphics::text(across, down, sub("^0", "", sprintf("%.2f", correlation)), cex = min(1, 7 / count))
   for (side in 1:2) {
     graphics::axis(side, seq_len(count), labels, las = 2L, tick = FALSE, gap.axis = -1)
-  }
-}
-
-plot_observed <- function(fit, ...) {
-  held <- fit$held
-  if (traits(held$family)$is_probability) {
-    return(plot_calibration(fit, ...))
-  }
-  shown <- unique(round(seq(1, nrow(held$y), length.out = 5000L)))
-  offset <- if (is.null(fit$cases$offset)) 0 else fit$cases$offset[held$rows[shown]]
-  new_plot(list(
-    x = honest_values(fit)[shown] + offset, y = held$y[shown] + offset, pch = 16L, col = "#00000055",
-    xlab = "Held-out prediction", ylab = fit$response$name
-  ), ...)
-  graphics::abline(0, 1, col = accent)
-}
-
-plot_calibration <- function(fit, ...) {
-  held <- fit$held
-  count <- nrow(held$y)
-  weights <- if (is.null(held$weights)) rep(1, count) else held$weights
-  colours <- if (held$outputs > 1L) palette_of(held$outputs) else "black"
-  new_plot(
-    list(x = 0:1, y = 0:1, type = "n", xlab = "Held-out probability", ylab = "Observed share"), ...
-  )
-  graphics::abline(0, 1, col = accent)
-  for (output in seq_len(held$outputs)) {
-    predicted <- honest_values(fit)[, output]
-    group <- ceiling(
-      rank(predicted, ties.method = "max") / count * min(max(count %/% 20L, 2L), 10L)
-    )
-    sums <- rowsum(weights * cbind(predicted, held$y[, output], 1), group)
-    graphics::lines(
-      sums[, 1L] / sums[, 3L], sums[, 2L] / sums[, 3L], type = "o", pch = 19L, col = colours[output]
-    )
-  }
-  if (held$outputs > 1L) {
-    graphics::legend(
-      "topleft", fit$response$levels, col = colours, pch = 19L, bty = "n", cex = 0.75
-    )
   }
 }

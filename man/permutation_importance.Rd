@@ -3,6 +3,7 @@
 \name{permutation_importance}
 \alias{permutation_importance}
 \alias{plot.stackreg_importance}
+\alias{print.stackreg_importance}
 \title{Permutation importance}
 \usage{
 permutation_importance(
@@ -15,6 +16,8 @@ permutation_importance(
 )
 
 \method{plot}{stackreg_importance}(x, top = 20, ...)
+
+\method{print}{stackreg_importance}(x, digits = 3L, ...)
 }
 \arguments{
 \item{fit}{A \code{stackreg} fit.}
@@ -25,7 +28,7 @@ permutation_importance(
 
 \item{repeats}{\code{integer(1)}, the shuffles of each column.}
 
-\item{weights}{\code{numeric} case weights for the rows of \code{data}, or \code{NULL}.}
+\item{weights}{\code{numeric} case weights for \code{data}, perhaps as one of its columns, or \code{NULL}.}
 
 \item{threads}{\code{integer(1)}, as in \code{\link[=stackreg]{stackreg()}}.}
 
@@ -33,16 +36,19 @@ permutation_importance(
 
 \item{top}{\code{integer(1)}, how many columns to draw, with two standard errors on each side.}
 
-\item{...}{Graphical parameters.}
+\item{...}{For \code{plot()}, graphical parameters; otherwise unused.}
+
+\item{digits}{\code{integer(1)}, significant digits.}
 }
 \value{
 A data frame of class \code{stackreg_importance}, most important first: each \code{column}, its
-\code{importance} (the mean rise in mean squared error or log loss) and the \code{se} of that mean over
-rows.
+\code{importance} (the rise in the metric, over all the shuffles) and the \code{se} of that rise over
+rows. The attribute \code{metric} names the metric.
 }
 \description{
-Shuffles each of the data's own columns in turn and measures how much the stack's loss rises. Use
-rows that the stack was not fitted on: on its own rows, a column that it memorised looks
+Shuffles each of the data's own columns in turn and measures how much worse the stack's first
+metric gets: the RMSE, in the response's units, or the log loss or deviance. Use rows that the
+stack was not fitted on: on its own rows, a column that it memorised looks
 important. Correlated columns can stand in for each other, so each may look less important than
 they are together.
 }

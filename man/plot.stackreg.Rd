@@ -4,12 +4,12 @@
 \alias{plot.stackreg}
 \title{Plot a stack}
 \usage{
-\method{plot}{stackreg}(x, type = c("weights", "paths", "correlation", "observed"), ...)
+\method{plot}{stackreg}(x, type = NULL, ...)
 }
 \arguments{
 \item{x}{A \code{stackreg} fit.}
 
-\item{type}{\code{character}, the panels to draw; by default the first four.}
+\item{type}{\code{character}, the panels to draw, or \code{NULL} for the default.}
 
 \item{...}{Graphical parameters for each panel.}
 }
@@ -17,22 +17,30 @@
 \code{x}, invisibly.
 }
 \description{
-All panels show level-one, that is held-out, values.
+By default, pictures of the held-out predictions that \code{\link[=stack_metrics]{stack_metrics()}} judges, then the weights.
+A slimmed fit has only the weights and the paths.
 }
 \details{
 \itemize{
-\item \code{"weights"}: the candidates that have weight.
-\item \code{"paths"}: the loss along each learner's path, with a dot on the candidates that have weight
-and the stack's (optimistic) loss as a line.
+\item \code{"observed"}: the response against its predictions, on log axes if it is positive and skewed.
+For classes it is the same as \code{"calibration"}.
+\item \code{"roc"}, for classes: the true against the false positive rate at every threshold; with more
+than two, for each class against the rest.
+\item \code{"calibration"}, for classes, counts and amounts: the observed against the predicted mean in up
+to ten groups of rows, over the range that occurs.
+\item \code{"weights"}: the candidates that have weight, summed by learner if they are more than eight.
+\item \code{"paths"}: the level-one loss along each learner's path, with a dot on the candidates that have
+weight and the stack's (optimistic) loss as a line.
 \item \code{"correlation"}: how the residuals of each learner's best candidate agree. It is uncentred, as
 in the condition that \code{\link[=summary.stackreg]{summary.stackreg()}} checks. Stacking gains most where it is low.
-\item \code{"observed"}: the response against the stack's predictions or, for classes, the observed share
-against the predicted probability, in up to ten groups.
 \item \code{"gate"}: who is trusted where, for \code{\link[=combine_gated]{combine_gated()}}.
 }
 }
 \examples{
 fit <- stackreg(Ozone ~ ., airquality, list(learn_tree(1:10), learn_ridge(), learn_knn()))
 plot(fit)
-plot(fit, "paths")
+plot(fit, c("paths", "correlation"))
+}
+\seealso{
+\code{\link[=partial_effect]{partial_effect()}} and \code{\link[=permutation_importance]{permutation_importance()}}, for the part of each column.
 }

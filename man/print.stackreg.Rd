@@ -22,14 +22,17 @@
 \value{
 \code{print()} returns its argument invisibly. \code{summary()} returns a \code{list} with the data
 frames \code{candidates} (name, description, learner, weight and level-one loss) and \code{learners}, the
-\code{stack_loss}, and \code{theory}.
+\code{metrics}, the \code{stack_loss}, and \code{theory}.
 }
 \description{
-\code{print()} shows the members that have weight, and the level-one loss of the stack beside that of
-the best single candidate. The stack's figure is optimistic, since its weights were fitted to
-those same predictions; \code{\link[=assess]{assess()}} gives an honest one. \code{summary()} adds each learner's best
-candidate and, for regression, whether any mixture can beat the best candidate and the bounds on
-the sum of the weights.
+\code{print()} shows the stack's held-out metrics, as in \code{\link[=stack_metrics]{stack_metrics()}}, and the members that have
+weight. Past eight, weights are summed by learner, beside the words for its heaviest candidate.
+}
+\details{
+\code{summary()} adds each learner's best candidate, and the level-one loss of the stack beside that
+of the best single candidate. That loss is optimistic, since the weights were fitted to the same
+predictions. For regression it also says whether any mixture can beat the best candidate, and
+bounds the sum of the weights.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, learners = list(learn_tree(1:4), learn_ridge()))

@@ -30,7 +30,8 @@ that no outer fold held out. \code{as.data.frame()} gives the table of losses. T
 invisibly.
 }
 \description{
-\code{print()} shows each method's outer loss and its difference from the stack's. \code{plot()} draws
+\code{print()} shows the \code{\link[=stack_metrics]{stack_metrics()}} of the stack and of its two simple rivals, a 95\% interval
+for the first of them, and by how much each method's loss exceeds the stack's. \code{plot()} draws
 those differences with two standard errors on each side. \code{predict()} gives the outer predictions.
 }
 \examples{

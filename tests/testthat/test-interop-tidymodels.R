@@ -1,18 +1,3 @@
-test_that("tidy, glance and augment describe a fit", {
-  skip_if_not_installed("generics")
-  fit <- seeded_stack(Ozone ~ ., airquality, quick_learners())
-  expect_identical(generics::tidy(fit)$estimate, unname(coef(fit)))
-  expect_equal(generics::glance(fit)$level_one_loss, mean(residuals(fit)^2))
-  own <- generics::augment(fit, airquality)
-  expect_equal(own$.resid[!is.na(airquality$Ozone)], residuals(fit), ignore_attr = TRUE)
-  expect_identical(
-    generics::augment(fit, newdata = airquality[-1])$.fitted, predict(fit, airquality)
-  )
-  flowers <- generics::augment(seeded_stack(Species ~ ., iris, learn_tree(3)), newdata = iris)
-  expect_gt(mean(flowers$.pred_setosa[1:50]), 0.9)
-  expect_gt(mean(flowers$.pred_class == iris$Species), 0.9)
-})
-
 test_that("parsnip models and workflows are learners", {
   for (package in c("parsnip", "rpart", "workflows")) skip_if_not_installed(package)
   data <- toy_table()

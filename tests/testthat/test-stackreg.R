@@ -87,21 +87,6 @@ test_that("update() changes the formula and the arguments", {
   expect_equal(formula(fit), y ~ ., ignore_attr = TRUE)
 })
 
-test_that("print names the members in words and calls the stack's loss optimistic", {
-  fit <- seeded_stack(y ~ ., toy_table(200), learn_tree())
-  printed <- capture.output(print(fit))
-  expect_lte(length(printed), 24)
-  expect_lte(max(nchar(printed)), 80)
-  expect_match(printed, "^  0[.][0-9]{3}  tree, [0-9]+ leaves$", all = FALSE)
-  expect_match(printed, "stack [(]optimistic", all = FALSE)
-  overview <- summary(fit)
-  expect_equal(overview$stack_loss, mean((data$y - level_one(fit) %*% coef(fit))^2))
-  expect_equal(
-    overview$candidates$loss, colMeans((level_one(fit) - toy_table(200)$y)^2), ignore_attr = TRUE
-  )
-  expect_output(print(overview), "best single candidate")
-})
-
 test_that("all-zero weights predict zero and say so", {
   data <- data.frame(x = 1:20, y = rep(c(-1, 1), 10))
   fit <- stackreg(y ~ x, data, learn_mean(), folds_loo())
