@@ -31,57 +31,65 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   threads <- check_threads(threads)
   weights <- eval(substitute(weights), if (is.data.frame(data)) data, parent.frame())
   target <- observed_target(fit, table, y, weights, parent.frame())
-  if (is.null(target$weights)) target$weights <- rep(1, length(target$rows))
+  target$weights <- row_shares(target)
   frame <- table_frame(table, input_columns(fit), target$rows)
   metric <- report_traits(fit$response$family)$importance
-  rises <- each_warning_once({
+  found <- each_warning_once({
     before <- row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
     vapply(names(frame), USE.NAMES = FALSE, FUN.VALUE = numeric(2L), function(name) {
-      after <- shuffled_losses(fit, frame, name, target, before, repeats, threads)
-      rise_in_metric(before, after, target, metric$from_loss)
+      rises <- shuffled_rises(fit, frame, name, target, before, repeats, threads)
+      rise_in_metric(before, rises, target$weights, metric$from_loss)
     })
   })
-  ranking <- data.frame(column = names(frame), importance = rises[1L, ], se = rises[2L, ])
+  ranking <- data.frame(column = names(frame), importance = found[1L, ], se = found[2L, ])
   structure(
     ranking[order(-ranking$importance), ], class = c("stackreg_importance", "data.frame"),
     row.names = seq_along(frame), metric = metric$name
   )
 }
 
-#' Each row's mean loss over the shuffles of one column
+#' The mean rise in loss over the shuffles of one column
 #'
 #' @param before `double`, the rows' losses as they are.
+#' @return A matrix of two columns, each weighted by the shares of the rows whose loss rose: the
+#'   rise in a row when it takes another's value, and in the other when it gives its own.
 #' @noRd
-shuffled_losses <- function(fit, frame, name, target, before, repeats, threads) {
+shuffled_rises <- function(fit, frame, name, target, before, repeats, threads) {
   count <- nrow(frame)
   column <- frame[[name]]
   is_plain <- is.factor(column) || is.vector(column)
   codes <- if (is_plain) match(unclass(column), unclass(column)) else seq_len(count)
-  rises <- numeric(count)
+  rises <- matrix(0, count, 2L)
   for (batch in batches(rep(count, repeats), frame)) {
     rows <- rep(seq_len(count), length(batch))
     donors <- as.vector(replicate(length(batch), sample.int(count)))
     # A row that draws its own value keeps its loss, and need not be predicted.
     changed <- which(codes[donors] != codes[rows])
     if (length(changed) == 0L) next
-    rows <- rows[changed]
     changes <- stats::setNames(list(take_rows(column, donors[changed])), name)
-    predicted <- predict_changed(fit, frame, rows, changes, threads)
-    rise <- matrix(0, count, length(batch))
-    rise[changed] <- row_losses(predicted, held_rows(target, rows)) - before[rows]
-    rises <- rises + rowSums(rise)
+    predicted <- predict_changed(fit, frame, rows[changed], changes, threads)
+    taken <- given <- numeric(length(rows))
+    after <- row_losses(predicted, held_rows(target, rows[changed]))
+    taken[changed] <- after - before[rows[changed]]
+    taken <- taken * target$weights
+    given[seq_along(rows) - rows + donors] <- taken
+    rises <- rises + cbind(rowSums(matrix(taken, count)), rowSums(matrix(given, count)))
   }
-  before + rises / repeats
+  rises / repeats
 }
 
+#' @param rises The result of `shuffled_rises()`.
+#' @param shares `double`, case weights that sum to one.
 #' @param from_loss From a mean loss to the metric.
 #' @return `double(2)`: the rise, and its standard error by the delta method.
 #' @noRd
-rise_in_metric <- function(before, after, target, from_loss) {
-  means <- c(mean_over(target, before), mean_over(target, after))
+rise_in_metric <- function(before, rises, shares, from_loss) {
+  rise <- sum(rises[, 1L])
+  means <- pmax(sum(shares * before) + c(0, rise), 0)
   slopes <- ifelse(means > 0, (from_loss(means * (1 + 1e-6)) - from_loss(means)) / means * 1e6, 0)
-  influence <- cbind(slopes[2L] * after - slopes[1L] * before)
-  c(diff(from_loss(means)), mean_and_error(influence, target["weights"])$se)
+  scores <- diff(slopes) * shares * (before - means[1L]) +
+    slopes[2L] * (rowSums(rises) - rise * (shares + 1 / length(shares)))
+  c(diff(from_loss(means)), sqrt(cluster_variance(cbind(scores))))
 }
 
 #' @rdname permutation_importance

@@ -110,6 +110,7 @@ score_held_out <- function(x, method = 1L) {
 
 score_new_rows <- function(x, newdata, y, weights, env) {
   predicted <- as.matrix(predict(x, newdata))
+  if (inherits(x, "stackreg_cross_fit")) x <- x$stacks[[1L]]
   table <- if (is.null(y) && !is.null(x[["formula"]])) {
     as_table(newdata, "newdata")
   } else {
@@ -124,20 +125,19 @@ score_new_rows <- function(x, newdata, y, weights, env) {
 #' @param fit The result of `stack_predictions()`.
 #' @noRd
 honest_history <- function(fit) {
-  if (!is.null(fit[["rolled"]]) || learns_nothing(fit$combiner)) {
+  if (weights_move(fit) || learns_nothing(fit$combiner)) {
     return(combined_history(fit))
   }
   values <- NA * fit$all$y
   for (split in combiner_splits(history_of(fit, fit$history))) {
     # Gaps are filled with the outcomes' help, so that too is done without the rows held out.
-    part <- fit
-    part$held <- fill_gaps(history_of(fit, fit$history[split$train]))
-    part$blend <- fit_present(
-      fit$combiner, part$held, part$held$available, take_rows(fit$data, part$held$rows)
+    # The first blocks in time may be too short to learn from.
+    part <- tryCatch(
+      with_weights(fit, rows = fit$history[split$train]), stackreg_error_data = function(e) NULL
     )
+    if (is.null(part)) next
     rows <- fit$history[split$test]
-    if (is.null(part$blend)) next
-    values[rows, ] <- combine_by_pattern(part, held_rows(fit$all, rows), take_rows(fit$data, rows))
+    values[rows, ] <- combine_forecasts(part, held_rows(fit$all, rows), take_rows(fit$data, rows))
   }
   values
 }

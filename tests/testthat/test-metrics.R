@@ -46,9 +46,9 @@ test_that("case weights count as copies of a row, and agree with yardstick", {
     expect_equal(stack_metrics(fit, data, weights = w), stack_metrics(fit, copies))
     held_out <- take_rows(fitted(fit), rep(1:120, data$w))
     expect_metrics(stack_metrics(fit), by_yardstick(copies$y, held_out))
-    # yardstick has no weighted form of the area over pairs, and centres R-squared without weights.
+    # yardstick has no weighted form of the area over pairs, and its Brier score takes exp(w).
     expected <- by_yardstick(data$y, fitted(fit), data$w)
-    shared <- setdiff(names(expected), c("r_squared", if (classes == 3) "auc"))
+    shared <- setdiff(names(expected), c("brier", if (classes == 3) "auc"))
     expect_metrics(stack_metrics(fit), expected[shared])
   }
 })

@@ -29,15 +29,13 @@ test_that("a rare class has its ROC curve, and calibration over the risks that o
 test_that("axes are labelled in plain figures", {
   data <- transform(toy_table(), y = 1e5 * exp(y / 2), a = 1e6 * a)
   fit <- seeded_stack(y ~ ., data, quick_learners())
-  axes <- drawn(routine = "C_axis", {
-    old <- par(mfrow = c(2, 2))
-    plot(fit, "observed")
-    plot(fit, "paths")
-    plot(partial_effect(fit, data, "a"))
-    plot(permutation_importance(fit, data))
-    par(old)
-  })
-  labels <- lapply(Filter(function(axis) !"n" %in% axis[c("xaxt", "yaxt")], axes), `[[`, 3)
+  axes <- c(
+    drawn(plot(fit, c("observed", "paths")), "C_axis"),
+    drawn(plot(partial_effect(fit, data, "a")), "C_axis"),
+    drawn(plot(permutation_importance(fit, data)), "C_axis")
+  )
+  is_lettered <- function(axis) !"n" %in% axis[[c("xaxt", "yaxt")[axis[[1]]]]] && !isFALSE(axis[[3]])
+  labels <- lapply(Filter(is_lettered, axes), `[[`, 3)
   expect_length(labels, 8)
   expect_true(all(vapply(labels, is.character, NA)))
   expect_no_match(unlist(labels), "e[+]")

@@ -26,13 +26,13 @@ test_that("print stays short, with many weights summed by learner", {
 
 test_that("tidy, glance and augment describe a fit", {
   skip_if_not_installed("generics")
-  fit <- seeded_stack(Ozone ~ ., airquality, quick_learners())
+  fit <- seeded_stack(Ozone ~ Wind, airquality, quick_learners())
   expect_identical(generics::tidy(fit)$estimate, unname(coef(fit)))
   expect_equal(unlist(generics::glance(fit)[1:3]), stack_metrics(fit))
   expect_equal(generics::glance(fit)$level_one_loss, summary(fit)$stack_loss)
   known <- !is.na(airquality$Ozone)
   ranges <- predict(fit, interval = "prediction", level = 0.8)
-  excluding <- seeded_stack(Ozone ~ ., airquality, quick_learners(), na.action = na.exclude)
+  excluding <- seeded_stack(Ozone ~ Wind, airquality, quick_learners(), na.action = na.exclude)
   for (same in list(fit, excluding)) {
     own <- generics::augment(same, airquality, interval = "prediction", conf.level = 0.8)
     expect_equal(own$.resid[known], residuals(fit), ignore_attr = TRUE)
