@@ -30,7 +30,10 @@ vetiver_create_meta.stackreg <- function(model, metadata) {
 }
 
 #' @exportS3Method vetiver::vetiver_prepare_model
-vetiver_prepare_model.stackreg <- function(model) slim(model)
+vetiver_prepare_model.stackreg <- function(model) {
+  # A server reads the pin without library(stackreg). Reading a namespace loads it, and its methods.
+  structure(slim(model), namespace = topenv())
+}
 
 #' @exportS3Method vetiver::vetiver_ptype
 vetiver_ptype.stackreg <- function(model, ..., prototype_data = NULL) {
