@@ -24,6 +24,8 @@
 #'   Each has about three quarters of the rounds of the next.
 #' @param patience `integer(1)`: boosting stops after this many checkpoints in a row that fail to
 #'   lower the level-one loss; 0 never stops.
+#' @param splits `character(1)`. With `"best"` each column offers a node its best cut, and with
+#'   `"random"` one at random, which gives smoother fits and needs more rounds.
 #' @return A learner for [stackreg()].
 #' @family learners
 #' @examples
@@ -32,7 +34,7 @@
 #' @export
 learn_boost <- function(rounds = 500, depth = 4, rate = 0.1, min_leaf = 10, sample_rows = 1,
                         sample_columns = 1, max_rows = NULL, penalty = 1, bins = NULL,
-                        checkpoints = 14, patience = 2) {
+                        checkpoints = 14, patience = 2, splits = c("best", "random")) {
   rounds <- ascending(check_counts(rounds, highest = 1e6))
   checkpoints <- check_count(checkpoints, highest = 1000)
   if (length(rounds) == 1L) rounds <- unique(ceiling(rounds * 0.75^((checkpoints - 1L):0L)))
@@ -46,7 +48,8 @@ learn_boost <- function(rounds = 500, depth = 4, rate = 0.1, min_leaf = 10, samp
     max_rows = if (!is.null(max_rows)) check_count(max_rows),
     penalty = check_number(penalty, 0, 1e9),
     bins = if (!is.null(bins)) check_count(bins, 2, 255),
-    patience = check_count(patience, 0)
+    patience = check_count(patience, 0),
+    splits = check_choice(splits, c("best", "random"))
   ))
 }
 
@@ -56,14 +59,16 @@ plan_learner.stackreg_boost <- function(learner, shape) {
     bins = min(max(shape$rows %/% 64, 16), 255),
     max_rows = .Machine$integer.max
   ))
+  settings$random <- identical(settings$splits, "random")
+  settings$splits <- NULL
   trees <- max(settings$rounds) * as.double(shape$outputs)
   drawn <- min(ceiling(settings$sample_rows * shape$rows), settings$max_rows)
   leaves <- min(2^settings$depth, drawn / settings$min_leaf)
   check_tree_bytes(16 * trees * leaves, "boost", "rounds")
   cells <- settings$sample_columns * shape$columns *
     (drawn * (1 + settings$depth / 3) + leaves * settings$bins)
-  new_plan(
-    "boost", settings,
+  monotone_plan(
+    shape, "boost", settings,
     ids = settings$rounds, words = counted(settings$rounds, "round"),
     cost = trees * (5e-10 * cells + 2e-9 * shape$rows), patience = settings$patience
   )

@@ -75,7 +75,8 @@ plan_learner.stackreg_forest <- function(learner, shape) {
 
   draws <- min(ceiling(settings$sample_rows * shape$rows), settings$max_rows)
   shrinkage <- settings$shrinkage
-  leaf_bytes <- 8 * (1 + length(shrinkage) * shape$outputs)
+  # With over 8 classes a leaf lists those that it holds.
+  leaf_bytes <- if (shape$outputs > 8L) 40 else 8 * (1 + length(shrinkage) * shape$outputs)
   check_tree_bytes(settings$trees * draws / settings$min_leaf / 2 * leaf_bytes, "forest", "trees")
   words <- paste0(
     counted(settings$trees, if (settings$random) "randomised tree" else "tree"),

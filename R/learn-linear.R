@@ -56,7 +56,7 @@ learn_linear <- function(intercept = TRUE, clip = FALSE) {
 #' @export
 plan_learner.stackreg_linear <- function(learner, shape) {
   check_factor_size(learner, shape, Inf)
-  new_plan("linear", learner$settings, cost = linear_cost(shape, 1L), sparse = TRUE)
+  monotone_plan(shape, "linear", learner$settings, cost = linear_cost(shape, 1L), sparse = TRUE)
 }
 
 #' The most features that a fit which pools rare levels can have

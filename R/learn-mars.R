@@ -52,8 +52,8 @@ plan_learner.stackreg_mars <- function(learner, shape) {
   if (is.null(sizes)) sizes <- mars_sizes(min(41, max(3, shape$rows %/% 3)))
   terms <- max(sizes)
   searched <- shape$width + (learner$settings$degree > 1L) * terms / 4 * min(shape$width, 32)
-  new_plan(
-    "mars",
+  monotone_plan(
+    shape, "mars",
     settings = c(learner$settings[c("degree", "clip")], list(sizes = sizes, terms = terms)),
     ids = sizes, words = counted(sizes, "term"),
     cost = 5e-10 * terms * (min(shape$rows, 3e4) * searched + shape$rows * terms / 5)

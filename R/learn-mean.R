@@ -12,5 +12,5 @@ learn_mean <- function() new_learner("mean")
 
 #' @export
 plan_learner.stackreg_mean <- function(learner, shape) {
-  new_plan("mean", cost = 2e-9 * shape$rows, sparse = TRUE)
+  monotone_plan(shape, "mean", cost = 2e-9 * shape$rows, sparse = TRUE)
 }

@@ -52,8 +52,8 @@ plan_learner.stackreg_ridge <- function(learner, shape) {
 #' @noRd
 penalty_plan <- function(engine, settings, shape) {
   words <- sprintf("%spenalty %.3g", if (settings$relative) "relative " else "", settings$lambda)
-  new_plan(
-    engine, settings,
+  monotone_plan(
+    shape, engine, settings,
     ids = seq_along(words), words = words, cost = linear_cost(shape, length(words)), sparse = TRUE
   )
 }

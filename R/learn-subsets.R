@@ -42,8 +42,9 @@ plan_learner.stackreg_subsets <- function(learner, shape) {
   direction <- match(settings$direction, c("auto", "backward", "forward")) - 1L
   is_forward <- direction == 2L || (direction == 0L && pooled_width(shape) > 2 * shape$rows)
   check_factor_size(learner, shape, if (is_forward) max(sizes) else Inf)
-  new_plan(
-    "subsets", c(list(sizes = sizes, direction = direction), settings[c("intercept", "clip")]),
+  monotone_plan(
+    shape, "subsets",
+    c(list(sizes = sizes, direction = direction), settings[c("intercept", "clip")]),
     ids = sizes, words = counted(sizes, "feature"), cost = linear_cost(shape, length(sizes)),
     sparse = TRUE
   )

@@ -21,6 +21,17 @@ fit_native <- function(tasks, context) {
   blocks
 }
 
+#' `new_plan()` for an engine that obeys the directions in `shape$monotone`
+#' @noRd
+monotone_plan <- function(shape, ...) {
+  plan <- c(new_plan(...), list(monotone = TRUE))
+  if (any(shape$monotone != 0L)) plan$settings$monotone <- as.double(shape$monotone)
+  plan
+}
+
+#' A constrained ordered factor is given as its codes, so that a level unseen in training keeps its
+#' place in the order
+#' @noRd
 native_run <- function(task, context) {
   plans <- task$plans
   if (is.na(task$split)) {
@@ -36,5 +47,11 @@ native_run <- function(task, context) {
     })
   }
   encoded <- in_form_for(input$encoded, plans[[1L]]$sparse, plans[[1L]]$label)
+  directions <- plans[[1L]]$settings[["monotone"]]
+  if (!is.null(directions)) {
+    if (!is.null(input$columns)) directions <- directions[input$columns]
+    for (k in seq_along(plans)) plans[[k]]$settings$monotone <- directions
+    encoded$levels[directions != 0] <- 0L
+  }
   list(plans = plans, encoded = encoded, splits = splits, columns = input$columns)
 }

@@ -58,6 +58,8 @@ encode_for_fits <- function(stack, fits, table, rows) {
     } else {
       encode_table(fit$blueprint, table, rows)
     }
+    names <- stack$blueprints[[fit$input]]$columns$name
+    if (length(stack$monotone)) encoded$levels[!is.na(match_text(names, names(stack$monotone)))] <- 0L
     in_form_for(select_columns(encoded, fit$columns), fit$sparse, fit$label)
   })
 }

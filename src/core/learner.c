@@ -48,6 +48,13 @@ const double *sr_setting_path(const sr_task *task, const char *name, double lowe
   return setting(task, name, task->model.candidates, lowest, highest);
 }
 
+const double *sr_directions(const sr_task *task) {
+  for (int i = 0; i < task->setting_count; i++)
+    if (strcmp(task->settings[i].name, "monotone") == 0 && task->model.outputs == 1)
+      return setting(task, "monotone", task->data->predictors.columns, -1, 1);
+  return NULL;
+}
+
 int *sr_model_ints(sr_task *task, int field, size_t length) {
   int *values = SR_ZEROS_IN(task->worker, task->kept, int, length);
   task->model.field[field] = (sr_array){.ints = values, .length = length};

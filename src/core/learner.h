@@ -72,6 +72,10 @@ int sr_setting_int(const sr_task *task, const char *name, int lowest, int highes
 /* A setting with one value for each candidate. */
 const double *sr_setting_path(const sr_task *task, const char *name, double lowest, double highest);
 
+/* For each column: 1 if predictions may only rise with it, -1 if they may only fall, else 0. Such a
+ * column is a number, and the model has one output. NULL if no column is constrained. */
+const double *sr_directions(const sr_task *task);
+
 /* Rounded up, but not by an error of rounding: 0.07 of 100 is 7. */
 double sr_fraction_of(double share, int count);
 

@@ -65,7 +65,7 @@ void sr_imputation_learn(sr_task *task, const sr_design *design, int field) {
   const sr_predictors *predictors = &task->data->predictors;
   int *feature = SR_NEW(worker, int, design->width);
   const int count = sr_complete_numbers(design, predictors, feature);
-  if (!predictors->x || count < 2 || count > MOST_NUMBERS) return;
+  if (!predictors->x || sr_directions(task) || count < 2 || count > MOST_NUMBERS) return;
   if (!task->is_saved &&
       places_with_gaps(worker, design, predictors, sr_held_out_rows(task)).count == 0)
     return;

@@ -11,7 +11,8 @@
 int sr_complete_numbers(const sr_design *design, const sr_predictors *predictors, int *feature);
 
 /* Stores in `field`, for each of them, its slopes on all of them. Stores nothing if there are very
- * many, or if the model will never meet a missing one. */
+ * many, if the model will never meet a missing one, or if it must be monotone: a constrained column
+ * would then act through the imputed ones too. */
 void sr_imputation_learn(sr_task *task, const sr_design *design, int field);
 
 /* The places among `rows` of those that need imputing, in scratch memory. */

@@ -77,7 +77,9 @@ static sr_boost_options read_options(const sr_task *task) {
                             .rate = sr_setting_real(task, "rate", 0, 1),
                             .penalty =
                                 sr_setting_real(task, "penalty", 0, 1e100) * self->null.dispersion,
-                            .longest_step = task->data->family->longest_step};
+                            .longest_step = task->data->family->longest_step,
+                            .random_cuts = sr_setting_int(task, "random", 0, 1),
+                            .direction = sr_directions(task)};
 }
 
 /* One row from each of `count` stretches of the rows, which costs nothing for those that are not

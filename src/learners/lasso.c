@@ -33,7 +33,7 @@ static solver new_solver(sr_linear_fit *fit) {
               .alpha = sr_setting_real(fit->task, "alpha", 0, 1),
               .response_sd = 1,
               .all = sr_linear_zeros(fit->task, width)};
-  if (sr_is_least_squares(fit->task)) {
+  if (data->family->is_quadratic) {
     const sr_column_summary y = fit->summary.column[data->predictors.columns];
     s.response_sd = hypot(sqrt(y.squares / y.present), fit->centred ? 0 : y.mean);
   }
@@ -53,7 +53,7 @@ static solver new_solver(sr_linear_fit *fit) {
 
 /* Dividing the ridge part by the response's spread puts both parts in the same units. */
 static sr_penalty penalty_at(const solver *s, double lambda) {
-  if (!sr_is_least_squares(s->fit->task) && lambda == 0)
+  if (!s->fit->task->data->family->is_quadratic && lambda == 0)
     return (sr_penalty){0,
                         SR_LEAST_PENALTY * sr_descent_loss_unit(s->descent) / s->fit->summary.rows};
   return (sr_penalty){lambda * s->alpha, fmin(lambda * (1 - s->alpha) / s->response_sd, 1e290)};

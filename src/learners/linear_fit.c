@@ -31,12 +31,22 @@ const double *sr_linear_unit_scale(const sr_linear_fit *fit) {
   return scale;
 }
 
+static const int *signs_of(const sr_linear_fit *fit) {
+  const double *direction = sr_directions(fit->task);
+  if (!direction) return NULL;
+  int *sign = SR_ZEROS(fit->task->worker, int, fit->design.width);
+  for (int j = 0; j < fit->design.width; j++)
+    if (fit->design.level[j] == SR_FEATURE_VALUE) sign[j] = (int)direction[fit->design.column[j]];
+  return sign;
+}
+
 const sr_regressors *sr_linear_regressors(sr_linear_fit *fit) {
   if (fit->x) return fit->x;
   sr_task *task = fit->task;
   fit->x = SR_NEW(task->worker, sr_regressors, 1);
   *fit->x = sr_regressors_new(task->worker, task->data, sr_training_rows(task), &fit->summary,
                               &fit->design, fit->scale, fit->centred);
+  fit->x->sign = signs_of(fit);
   return fit->x;
 }
 
@@ -101,7 +111,8 @@ static sr_columns store_features_in_use(const sr_linear_fit *fit, sr_matrix slop
  * from the regressors' origins. */
 void sr_linear_store(const sr_linear_fit *fit, sr_coefficients all) {
   sr_task *task = fit->task;
-  const bool is_fitted = !sr_is_least_squares(task); /* whether the solver found the intercepts */
+  const bool is_fitted =
+      !task->data->family->is_quadratic; /* whether the solver found the intercepts */
   const sr_columns used = store_features_in_use(fit, all.slopes);
   const size_t scores = (size_t)all.slopes.columns, width = (size_t)used.count;
   double *intercepts = sr_model_reals(task, SR_LINEAR_INTERCEPTS, scores);

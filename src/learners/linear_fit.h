@@ -20,8 +20,9 @@ typedef struct {
   sr_regressors *x;    /* NULL until needed */
 } sr_linear_fit;
 
+/* Without constraints, so that there are formulas for the fit. */
 static inline bool sr_is_least_squares(const sr_task *task) {
-  return task->data->family->is_quadratic;
+  return task->data->family->is_quadratic && !sr_directions(task);
 }
 
 static inline bool sr_linear_clips(const sr_task *task) {

@@ -14,17 +14,18 @@ enum {
   FEATURE,
   KNOT,
   SLOPE,
+  CAP,          /* may be empty */
   COEFFICIENTS, /* terms x outputs x candidates */
   BOUNDS,       /* of scores */
   FIELD_COUNT
 };
 
 static const sr_field fields[] = {
-    SR_DESIGN_FIELDS,    {"lowest", SR_REALS},       {"highest", SR_REALS},
-    {"parent", SR_INTS}, {"feature", SR_INTS},       {"knot", SR_REALS},
-    {"slope", SR_REALS}, {"coefficients", SR_REALS}, {"bounds", SR_REALS}};
+    SR_DESIGN_FIELDS,           {"lowest", SR_REALS}, {"highest", SR_REALS}, {"parent", SR_INTS},
+    {"feature", SR_INTS},       {"knot", SR_REALS},   {"slope", SR_REALS},   {"cap", SR_REALS},
+    {"coefficients", SR_REALS}, {"bounds", SR_REALS}};
 
-enum { MOST_LEVELS = 64, BLOCK_ROWS = 512 };
+enum { MOST_LEVELS = 64, MOST_TERMS = 500, BLOCK_ROWS = 512 };
 
 /* Terms are chosen on a sample of at most this size, and fitted on all rows. */
 enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
@@ -37,7 +38,7 @@ static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
   sr_hinge *term = SR_NEW(worker, sr_hinge, field[PARENT].length);
   for (size_t k = 0; k < field[PARENT].length; k++)
     term[k] = (sr_hinge){field[PARENT].ints[k], field[FEATURE].ints[k], field[KNOT].reals[k],
-                         field[SLOPE].reals[k]};
+                         field[SLOPE].reals[k], field[CAP].length ? field[CAP].reals[k] : INFINITY};
   return (sr_basis){sr_design_of(model), field[LOWEST].reals, field[HIGHEST].reals, term,
                     (int)field[PARENT].length};
 }
@@ -61,15 +62,16 @@ static const int *store_used_features(sr_task *task, const sr_basis *basis) {
   return number;
 }
 
-static void store_basis(sr_task *task, const sr_basis *basis) {
-  const int *number = store_used_features(task, basis);
+/* `number` renumbers the features, unless it is NULL. */
+static void store_terms(sr_task *task, const sr_basis *basis, const int *number) {
   const size_t count = (size_t)basis->count;
   int *parent = sr_model_ints(task, PARENT, count), *feature = sr_model_ints(task, FEATURE, count);
   double *knot = sr_model_reals(task, KNOT, count), *slope = sr_model_reals(task, SLOPE, count);
+  double *cap = sr_model_reals(task, CAP, count);
   for (size_t k = 1; k < count; k++) {
     const sr_hinge hinge = basis->term[k];
-    parent[k] = hinge.parent, feature[k] = number[hinge.feature];
-    knot[k] = hinge.knot, slope[k] = hinge.slope;
+    parent[k] = hinge.parent, feature[k] = number ? number[hinge.feature] : hinge.feature;
+    knot[k] = hinge.knot, slope[k] = hinge.slope, cap[k] = hinge.cap;
   }
 }
 
@@ -105,19 +107,25 @@ static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
   const sr_basis basis =
       sr_mars_forward(task, &design, &sample, sr_setting_int(task, "degree", 1, 10),
                       most_terms < rows.count ? most_terms : rows.count);
-  store_basis(task, &basis);
+  store_terms(task, &basis, store_used_features(task, &basis));
   sr_arena_release(&worker->scratch, mark);
 }
 
 static void fit(sr_task *task) {
-  const double *sizes = sr_setting_path(task, "sizes", 1, 500);
+  const double *sizes = sr_setting_path(task, "sizes", 1, MOST_TERMS);
   sr_random random = sr_stream(task->seed, 0);
-  grow_basis(task, sr_setting_int(task, "terms", 1, 500), &random);
+  grow_basis(task, sr_setting_int(task, "terms", 1, MOST_TERMS), &random);
   store_bounds(task, sr_training_rows(task));
-  const sr_basis basis = basis_of(task->worker, &task->model);
+  sr_basis basis = basis_of(task->worker, &task->model);
   const size_t columns = (size_t)task->model.outputs * (size_t)task->model.candidates;
-  sr_mars_prune(task, &basis, sizes, &random,
-                sr_model_reals(task, COEFFICIENTS, columns * (size_t)basis.count));
+  double *coefficients = SR_ZEROS(task->worker, double, columns *(size_t)basis.count);
+  sr_mars_prune(task, &basis, sizes, &random, coefficients);
+  if (sr_directions(task)) {
+    coefficients = sr_mars_monotone(task, &basis, coefficients, &random);
+    store_terms(task, &basis, NULL);
+  }
+  const size_t length = columns * (size_t)basis.count;
+  memcpy(sr_model_reals(task, COEFFICIENTS, length), coefficients, length * sizeof *coefficients);
 }
 
 static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
@@ -125,8 +133,9 @@ static bool is_valid(const sr_model *model, const sr_predictors *predictors) {
   const sr_array *field = model->field;
   const size_t width = (size_t)sr_design_of(model).width, terms = field[PARENT].length;
   if (field[LOWEST].length != width || field[HIGHEST].length != width || terms < 1 ||
-      terms > 1000 || field[FEATURE].length != terms || field[KNOT].length != terms ||
-      field[SLOPE].length != terms || field[BOUNDS].length != 2 ||
+      terms > SR_MONOTONE_GROWTH * (size_t)MOST_TERMS ||
+      (field[CAP].length && field[CAP].length != terms) || field[FEATURE].length != terms ||
+      field[KNOT].length != terms || field[SLOPE].length != terms || field[BOUNDS].length != 2 ||
       (double)field[COEFFICIENTS].length != (double)terms * model->outputs * model->candidates)
     return false;
   for (size_t k = 1; k < terms; k++)

@@ -69,7 +69,7 @@ static bool is_on_one_scale(const sr_linear_fit *fit, const double *penalty) {
 static sr_coefficients one_by_one(sr_linear_fit *fit, const sr_regressors *x,
                                   const double *penalty) {
   const sr_task *task = fit->task;
-  const bool is_quadratic = sr_is_least_squares(task);
+  const bool is_quadratic = task->data->family->is_quadratic;
   const sr_coefficients out = sr_linear_zeros(task, x->width);
   const int *order = sr_linear_order(task, penalty, true);
   sr_descent *descent = sr_descent_new(task->worker, x, !is_quadratic);
@@ -113,7 +113,7 @@ static bool is_wide(const sr_linear_fit *fit) {
 static void fit_ridge(sr_task *task) {
   sr_linear_fit fit = begin(task);
   const double *penalty = penalties(&fit);
-  const bool can_rotate = is_on_one_scale(&fit, penalty);
+  const bool can_rotate = !sr_directions(task) && is_on_one_scale(&fit, penalty);
   sr_coefficients out;
   if (can_rotate && is_wide(&fit))
     out = in_dual_form(&fit, penalty);

@@ -62,8 +62,8 @@ static void solve_least_squares(const sr_task *task, const sr_nested *nested, co
       *sr_at(out, nested->feature[i], k) = *sr_at(slopes, i, k);
 }
 
-static void solve_by_likelihood(sr_linear_fit *fit, const sr_nested *nested, const double *sizes,
-                                sr_coefficients out) {
+static void solve_by_descent(sr_linear_fit *fit, const sr_nested *nested, const double *sizes,
+                             sr_coefficients out) {
   const sr_task *task = fit->task;
   const int *order = sr_linear_order(task, sizes, false), count = task->model.candidates;
   sr_descent *descent = sr_descent_new(task->worker, sr_linear_regressors(fit), false);
@@ -80,7 +80,7 @@ static void solve_by_likelihood(sr_linear_fit *fit, const sr_nested *nested, con
 static void solve_and_store(sr_linear_fit *fit, const sr_nested *nested, const double *sizes) {
   const sr_coefficients out = sr_linear_zeros(fit->task, fit->design.width);
   if (!sr_is_least_squares(fit->task))
-    solve_by_likelihood(fit, nested, sizes, out);
+    solve_by_descent(fit, nested, sizes, out);
   else
     solve_least_squares(fit->task, nested, sizes, out.slopes);
   sr_linear_store(fit, out);

@@ -15,20 +15,32 @@ sr_curvature sr_curvature_new(sr_worker *worker, const sr_regressors *x, int sco
   const int room = x->width < most_crossed ? x->width : most_crossed, slopes = room * scores;
   /* A stride that is a power of two would crowd the cache. */
   const sr_matrix cross = sr_matrix_new(worker, slopes | 4, slopes);
-  return (sr_curvature){.x = x,
-                        .scores = scores,
-                        .listed = SR_NEW(worker, int, x->width),
-                        .weight = SR_NEW(worker, double, x->rows),
-                        .inverse_total = SR_NEW(worker, double, scores *scores),
-                        .mean = SR_NEW(worker, double, scores == 1 ? x->width : slopes * scores),
-                        .diagonal = SR_NEW(worker, double, x->width),
-                        .most_crossed = room,
-                        .elastic = sr_elastic_new(worker, sr_part(cross, 0, 0, slopes, slopes))};
+  sr_curvature c = {.x = x,
+                    .sign = SR_ZEROS(worker, int, x->width),
+                    .scores = scores,
+                    .listed = SR_NEW(worker, int, x->width),
+                    .weight = SR_NEW(worker, double, x->rows),
+                    .inverse_total = SR_NEW(worker, double, scores *scores),
+                    .mean = SR_NEW(worker, double, scores == 1 ? x->width : slopes * scores),
+                    .diagonal = SR_NEW(worker, double, x->width),
+                    .most_crossed = room,
+                    .elastic = sr_elastic_new(worker, sr_part(cross, 0, 0, slopes, slopes))};
+  if (x->sign) c.elastic.sign = c.sign;
+  return c;
+}
+
+static void list_features(sr_curvature *c, sr_columns features) {
+  for (int k = 0; k < features.count; k++)
+    c->listed[k] = sr_chosen(features, k);
+  for (int k = 0; c->x->sign && k < features.count; k++)
+    c->sign[k] = c->x->sign[c->listed[k]];
+  c->features = (sr_columns){c->listed, features.count};
 }
 
 /* The intercepts of several classes may all move together at no cost. Stiffening one of them holds
  * it still, and changes no probability. */
-void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_matrix hessian) {
+void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_columns features,
+                        sr_matrix hessian) {
   const int scores = c->scores, slopes = hessian.rows - scores;
   const sr_matrix totals = sr_part(hessian, 0, 0, scores, scores);
   const sr_matrix sums = sr_part(hessian, scores, 0, slopes, scores);
@@ -43,18 +55,12 @@ void sr_curvature_adopt(sr_worker *worker, sr_curvature *c, sr_matrix hessian) {
     sr_potrs(worker, totals, inverse);
   }
   sr_gemm(worker, 1, sums, SR_PLAIN, inverse, SR_PLAIN, 0, mean);
-  c->features = (sr_columns){NULL, slopes / scores};
+  list_features(c, features);
   sr_elastic_resize(&c->elastic, slopes);
   for (int k = 0; k < slopes; k++)
     memcpy(sr_at(c->elastic.cross, 0, k), sr_at(hessian, scores, scores + k),
            sizeof(double) * (size_t)slopes);
   sr_gemm(worker, -1, mean, SR_PLAIN, sums, SR_TRANSPOSED, 1, c->elastic.cross);
-}
-
-static void list_features(sr_curvature *c, sr_columns features) {
-  for (int k = 0; k < features.count; k++)
-    c->listed[k] = sr_chosen(features, k);
-  c->features = (sr_columns){c->listed, features.count};
 }
 
 void sr_curvature_refresh(sr_worker *worker, sr_curvature *c, sr_columns features) {
@@ -135,7 +141,8 @@ static void descend_by_rows(sr_worker *worker, const sr_curvature *c, sr_penalty
       if (sweep > 0 && slopes[k] == 0) continue;
       const sr_regressor *own = c->x->column + sr_chosen(c->features, k);
       const double covariance = c->mean[k] * sum - sr_regressor_dot(own, derivative);
-      const double best = sr_best_slope(slopes[k], covariance, c->diagonal[k], penalty);
+      const double best =
+          sr_with_sign(sr_best_slope(slopes[k], covariance, c->diagonal[k], penalty), c->sign[k]);
       const double change = best - slopes[k];
       if (change != 0) sr_regressor_add(own, change, c->weight, derivative);
       sum += change * c->mean[k] * c->total;

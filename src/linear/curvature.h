@@ -11,6 +11,7 @@ typedef struct {
   const sr_regressors *x;
   int scores;
   sr_columns features;
+  int *sign;      /* per listed feature, as in the regressors */
   int *listed;    /* holds `features` */
   double *weight; /* per row: the loss's second derivative, for the caller to fill */
   double total;
@@ -30,7 +31,8 @@ static inline bool sr_curvature_is_crossed(const sr_curvature *curvature) {
 }
 
 /* Takes up a Hessian in all the scores, which is overwritten. */
-void sr_curvature_adopt(sr_worker *worker, sr_curvature *curvature, sr_matrix hessian);
+void sr_curvature_adopt(sr_worker *worker, sr_curvature *curvature, sr_columns features,
+                        sr_matrix hessian);
 
 /* For one score, takes up new weights or features. */
 void sr_curvature_refresh(sr_worker *worker, sr_curvature *curvature, sr_columns features);

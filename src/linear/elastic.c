@@ -22,6 +22,15 @@ sr_elastic sr_elastic_new(sr_worker *worker, sr_matrix cross) {
                       .factored = SR_NEW(worker, int, cross.rows)};
 }
 
+static int sign_of(const sr_elastic *e, int j) {
+  return e->sign ? e->sign[j] : 0;
+}
+
+/* Whether the objective has a corner where the slope is zero. */
+static bool stops_at_zero(const sr_elastic *e, sr_penalty penalty, int j) {
+  return penalty.l1 > 0 || sign_of(e, j) != 0;
+}
+
 static void move(const sr_elastic *e, int j, double to, double *slopes, double *covariance) {
   sr_axpy(slopes[j] - to, sr_at(e->cross, 0, j), covariance, (size_t)e->cross.rows);
   slopes[j] = to;
@@ -33,7 +42,8 @@ static double sweep(const sr_elastic *e, sr_penalty penalty, double *slopes, dou
   for (int j = 0; j < e->cross.rows; j++) {
     if (slopes[j] == 0 && fabs(covariance[j]) <= penalty.l1 * (1 + ENTRY_MARGIN)) continue;
     const double curvature = *sr_at(e->cross, j, j);
-    const double best = sr_best_slope(slopes[j], covariance[j], curvature, penalty);
+    const double best =
+        sr_with_sign(sr_best_slope(slopes[j], covariance[j], curvature, penalty), sign_of(e, j));
     const double change = best - slopes[j], gain = (curvature + penalty.l2) * change * change;
     if (change != 0) move(e, j, best, slopes, covariance);
     if (gain > largest) largest = gain;
@@ -42,7 +52,7 @@ static double sweep(const sr_elastic *e, sr_penalty penalty, double *slopes, dou
 }
 
 static bool is_free(const sr_elastic *e, sr_penalty penalty, const double *slopes, int j) {
-  return penalty.l1 == 0 ? *sr_at(e->cross, j, j) + penalty.l2 > 0 : slopes[j] != 0;
+  return stops_at_zero(e, penalty, j) ? slopes[j] != 0 : *sr_at(e->cross, j, j) + penalty.l2 > 0;
 }
 
 static int count_free(const sr_elastic *e, sr_penalty penalty, const double *slopes) {
@@ -103,11 +113,12 @@ static void remove_from_factor(sr_elastic *e, int gone, double *spill) {
 }
 
 /* The fraction of the step that keeps every sign, and the slope that then reaches zero, or -1. */
-static int first_to_vanish(const sr_elastic *e, const double *slopes, const double *step,
-                           double *length) {
+static int first_to_vanish(const sr_elastic *e, sr_penalty penalty, const double *slopes,
+                           const double *step, double *length) {
   int first = -1;
   for (int k = 0; k < e->factored_count; k++) {
     const double slope = slopes[e->factored[k]];
+    if (!stops_at_zero(e, penalty, e->factored[k])) continue;
     if (slope != 0 && (slope > 0) == (slope + *length * step[k] > 0)) continue;
     *length = slope == 0 ? 0 : fmin(*length, -slope / step[k]);
     first = k;
@@ -131,7 +142,7 @@ static void newton(sr_worker *worker, sr_elastic *e, sr_penalty penalty, double 
       step[k] = residual[e->factored[k]];
     sr_potrs(worker, factor_of(e), sr_view(step, e->factored_count, 1));
     double length = 1;
-    gone = penalty.l1 > 0 ? first_to_vanish(e, moved, step, &length) : -1;
+    gone = first_to_vanish(e, penalty, moved, step, &length);
     for (int k = 0; k < e->factored_count; k++) {
       moved[e->factored[k]] = k == gone ? 0 : moved[e->factored[k]] + length * step[k];
       residual[e->factored[k]] *= 1 - length;

@@ -1,6 +1,8 @@
 /* The elastic net on cross-products: minimise over b
  *
- *   b' cross b / 2 - xty' b + l1 |b| + l2 b'b / 2.
+ *   b' cross b / 2 - xty' b + l1 |b| + l2 b'b / 2,
+ *
+ * where some of b may be held to a sign.
  *
  * Source: Friedman, Hastie and Tibshirani (2010), the covariance updates. */
 #ifndef SR_ELASTIC_H
@@ -14,6 +16,11 @@ typedef struct {
   double l1, l2;
 } sr_penalty;
 
+/* `sign` is 1 or -1 if the slope must have that sign, and otherwise 0. */
+static inline double sr_with_sign(double slope, int sign) {
+  return slope * sign < 0 ? 0 : slope;
+}
+
 /* The best value of one slope. `covariance`, of its feature with the residuals, is minus the loss's
  * derivative. */
 static inline double sr_best_slope(double slope, double covariance, double curvature,
@@ -25,6 +32,7 @@ static inline double sr_best_slope(double slope, double covariance, double curva
 
 typedef struct {
   sr_matrix cross; /* both triangles */
+  const int *sign; /* per slope; NULL if all are free */
 
   /* The Cholesky factor for some slopes, kept from one call to the next. */
   sr_matrix factor;

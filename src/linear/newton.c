@@ -98,7 +98,7 @@ static void make_room_for_joint(sr_newton *n) {
 static void refresh_joint(sr_newton *n) {
   make_room_for_joint(n);
   const sr_mark mark = sr_arena_mark(&n->worker->scratch);
-  sr_curvature_adopt(n->worker, n->joint,
+  sr_curvature_adopt(n->worker, n->joint, sr_newton_features(n),
                      sr_hessian_of(n->worker, &n->likelihood, sr_newton_features(n)));
   sr_arena_release(&n->worker->scratch, mark);
 }
@@ -148,6 +148,9 @@ static double propose(sr_newton *n, sr_penalty penalty, double tolerance) {
 }
 
 static bool accept_trial(sr_newton *n, sr_penalty penalty, double objective) {
+  const int *sign = n->likelihood.x->sign;
+  for (int k = 0; sign && k < n->count; k++)
+    n->trial[k + 1] = sr_with_sign(n->trial[k + 1], sign[n->working[k]]);
   const double loss = loss_at(n, n->trial);
   if (!(loss + penalty_of(n, penalty, n->trial) < objective)) return false;
   memcpy(n->point, n->trial, sizeof(double) * length_of(n));

@@ -21,6 +21,7 @@ typedef struct {
   sr_regressor *column; /* the features, then the responses less their origins */
   const double *origin; /* per column: the mean if centred and dense, else zero */
   const double *weight; /* sums to one */
+  const int *sign;      /* per feature, that its slope must have, or 0; NULL if all are free */
   sr_matrix dense;      /* the dense features, in order */
   sr_matrix response;   /* the responses' values */
 } sr_regressors;

@@ -9,7 +9,8 @@ SR_KERNEL(times_hinge,
   SR_SIMD()
   for (size_t i = 0; i < n; i++) {
     const double height = hinge.slope * (x[i] - hinge.knot);
-    out[i] = parent[i] * (0.5 * (height + fabs(height)));
+    const double rise = 0.5 * (height + fabs(height));
+    out[i] = parent[i] * (rise < hinge.cap ? rise : hinge.cap);
   }
 }
 

@@ -12,6 +12,7 @@
 typedef struct {
   int parent, feature;
   double knot, slope;
+  double cap; /* the hinge rises no higher */
 } sr_hinge;
 
 typedef struct {
@@ -29,6 +30,9 @@ double *sr_basis_values(sr_worker *worker, const sr_basis *basis, const sr_predi
 sr_basis sr_mars_forward(sr_task *task, const sr_design *design, const sr_sample *sample,
                          int degree, int most_terms);
 
+/* Of the terms and then the centred responses, weighted; the lower triangle, in scratch memory. */
+sr_matrix sr_mars_products(const sr_task *task, const sr_basis *basis, const sr_sample *train);
+
 /* Writes the coefficients of each candidate, terms x outputs x candidates, over zeros. */
 void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr_random *random,
                    double *coefficients);
@@ -38,8 +42,14 @@ void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr
 void sr_mars_refit(sr_task *task, const sr_basis *basis, sr_matrix whitened, const double *sizes,
                    sr_random *random, double *coefficients);
 
-/* Adds the first of those functions, with `unit` times the projections (outputs x size), to one
- * candidate's coefficients. Returns the next candidate's. */
+/* Extends the basis, to at most SR_MONOTONE_GROWTH times its terms, and returns coefficients for it
+ * that obey the task's directions. In scratch memory. */
+enum { SR_MONOTONE_GROWTH = 8 };
+double *sr_mars_monotone(sr_task *task, sr_basis *basis, const double *coefficients,
+                         sr_random *random);
+
+/* Adds the first of the whitened functions, with `unit` times the projections (outputs x size), to
+ * one candidate's coefficients. Returns the next candidate's. */
 double *sr_mars_add_size(sr_matrix whitened, sr_matrix projections, double unit,
                          double *coefficients);
 

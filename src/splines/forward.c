@@ -73,7 +73,7 @@ static void add_hinge(forward *f, int parent, int feature, int knot_number, doub
     values[i] = f->values[parent][i] * (0.5 * (height + fabs(height)));
   }
   const double sd = f->design->sd[feature];
-  add_term(f, (sr_hinge){parent, feature, knot * sd, sign / sd}, values);
+  add_term(f, (sr_hinge){parent, feature, knot * sd, sign / sd, INFINITY}, values);
 }
 
 static int degree_of(const forward *f, int term) {

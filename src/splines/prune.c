@@ -9,9 +9,7 @@ enum { BLOCK_ROWS = 512 };
 
 #define LEAST_NOVELTY 1e-11
 
-/* Of the terms and then the centred responses, weighted; the lower triangle. */
-static sr_matrix cross_products(const sr_task *task, const sr_basis *basis,
-                                const sr_sample *train) {
+sr_matrix sr_mars_products(const sr_task *task, const sr_basis *basis, const sr_sample *train) {
   sr_worker *worker = task->worker;
   const int terms = basis->count, size = terms + train->outputs;
   const sr_matrix products = sr_matrix_zeros(worker, size, size);
@@ -99,7 +97,7 @@ void sr_mars_prune(sr_task *task, const sr_basis *basis, const double *sizes, sr
   const sr_data working = sr_working_data(task->data);
   const sr_sample train = sr_sample_of(worker, &working, sr_training_rows(task));
   const whitening w =
-      whiten(worker, cross_products(task, basis, &train), basis->count, train.rows.count);
+      whiten(worker, sr_mars_products(task, basis, &train), basis->count, train.rows.count);
   if (!task->data->family->is_quadratic) {
     sr_mars_refit(task, basis, w.terms, sizes, random, coefficients);
     return;

@@ -34,6 +34,8 @@ struct sr_booster {
   sr_draft draft;
   int *feature; /* those drawn come first */
   sr_group *group;
+  int *direction; /* per feature; NULL if all are free */
+  sr_random *random;
   sr_rows drawn;
   bool is_settled; /* nothing but the rows was left to chance in the last draw */
   sr_lanes *codes; /* of one group */
@@ -75,6 +77,9 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
       .span = SR_NEW(worker, span_totals, sr_span_count(most_rows)),
       .list = SR_NEW(worker, int, most_rows),
       .aside = SR_NEW(worker, int, most_rows)};
+  if (options.direction) self->direction = SR_NEW(worker, int, bins->count);
+  for (int f = 0; options.direction && f < bins->count; f++)
+    self->direction[f] = (int)options.direction[bins->feature[f].column];
   return self;
 }
 
@@ -86,6 +91,7 @@ static sr_cells cells_of(const sr_booster *self, int group, size_t first_row) {
 void sr_booster_draw(sr_booster *self, sr_rows rows, bool same_rows, sr_random *random) {
   const sr_bins *bins = self->bins;
   const int features = self->options.features;
+  self->random = random;
   if (same_rows && self->is_settled) return;
   self->is_settled = features == bins->count;
   for (int f = 0; f < bins->count; f++)
@@ -162,16 +168,25 @@ static sr_sum *sum_rows(sr_booster *self, int begin, int count) {
 typedef struct {
   int begin, count, depth;
   sr_sum total;
-  sr_sum *histogram; /* NULL if the node is to stay a leaf */
+  sr_sum *histogram;      /* NULL if the node is to stay a leaf */
+  double lowest, highest; /* of the steps of its leaves */
 } node;
 
 static sr_best_split find_split(const sr_booster *self, const node *at) {
   const float penalty = (float)fmin(self->options.penalty * self->per_curvature, 1e30);
   const float gradient = (float)sr_gradient(at->total), mass = (float)sr_mass(at->total);
-  const sr_search search = {1, &at->total,
+  const double unit = self->per_gradient / self->per_curvature;
+  const sr_order order = {self->direction, (float)fmax(at->lowest * unit, -1e30),
+                          (float)fmin(at->highest * unit, 1e30)};
+  const sr_search search = {1,
+                            &at->total,
                             sr_least_mass(sr_mass(at->total), at->count, self->options.min_leaf),
-                            penalty, NULL};
-  sr_best_split choice = {.score = gradient * gradient / (mass + penalty) * (1 + LEAST_GAIN)};
+                            penalty,
+                            NULL,
+                            self->direction ? &order : NULL,
+                            self->options.random_cuts ? self->random : NULL};
+  sr_best_split choice = {.score = gradient * gradient / (mass + penalty) *
+                                   (!self->direction + LEAST_GAIN)};
   const sr_sum *histogram = at->histogram;
   for (int g = 0; g < self->group_count; g++) {
     sr_choose(&self->group[g], histogram, &search, &choice);
@@ -180,12 +195,18 @@ static sr_best_split find_split(const sr_booster *self, const node *at) {
   return choice;
 }
 
-static double leaf_value(const sr_booster *self, sr_sum total) {
-  const sr_boost_options *options = &self->options;
-  const double step = sr_gradient(total) / self->per_gradient /
-                      (sr_mass(total) / self->per_curvature + options->penalty);
-  return options->rate *
-         (fabs(step) < options->longest_step ? step : copysign(options->longest_step, step));
+static double step_of(const sr_booster *self, const node *at) {
+  const double step = sr_gradient(at->total) / self->per_gradient /
+                      (sr_mass(at->total) / self->per_curvature + self->options.penalty);
+  return step < at->lowest ? at->lowest : step > at->highest ? at->highest : step;
+}
+
+/* No leaf below either side may pass the point halfway between them. */
+static void keep_in_order(const sr_booster *self, int rule, node *left, node *right) {
+  const int direction = self->direction[sr_rule_feature(rule)];
+  if (direction == 0) return;
+  const double middle = (step_of(self, left) + step_of(self, right)) / 2;
+  (direction > 0 ? left : right)->highest = (direction > 0 ? right : left)->lowest = middle;
 }
 
 /* Gives the children their rows, and histograms to those that may be split in turn. */
@@ -211,12 +232,14 @@ static void split_rows(sr_booster *self, const node *parent, int rule, node *lef
 static void grow(sr_booster *self, const node *at) {
   const sr_best_split choice = at->histogram ? find_split(self, at) : (sr_best_split){0};
   if (!choice.found) {
-    *sr_draft_leaf(&self->draft) = leaf_value(self, at->total);
+    *sr_draft_leaf(&self->draft) = self->options.rate * step_of(self, at);
     return;
   }
   sr_sum *const spare = self->spare;
-  node left = {.depth = at->depth + 1, .total = choice.left};
-  node right = {.depth = at->depth + 1, .total = at->total - choice.left};
+  node left = {.depth = at->depth + 1, .lowest = at->lowest, .highest = at->highest}, right = left;
+  left.total = choice.left;
+  right.total = at->total - choice.left;
+  if (self->direction) keep_in_order(self, choice.rule, &left, &right);
   if (left.depth < self->options.depth) split_rows(self, at, choice.rule, &left, &right);
   const int split = sr_draft_split(&self->draft, choice.rule);
   grow(self, &left);
@@ -292,7 +315,10 @@ sr_tree sr_boost_tree(sr_booster *self, const double *gradient, const double *cu
   sr_sum *const spare = self->spare;
   self->gradient = gradient;
   self->curvature = curvature;
-  node root = {.count = self->drawn.count, .total = set_sums(self)};
+  node root = {.count = self->drawn.count,
+               .total = set_sums(self),
+               .lowest = -self->options.longest_step,
+               .highest = self->options.longest_step};
   root.histogram = sum_rows(self, 0, root.count);
   grow(self, &root);
   self->spare = spare;

@@ -10,6 +10,8 @@ typedef struct {
   int features, bins; /* for each tree */
   double rate, penalty;
   double longest_step; /* of a leaf, before the rate */
+  bool random_cuts;
+  const double *direction; /* as from sr_directions() */
 } sr_boost_options;
 
 typedef struct sr_booster sr_booster;
@@ -19,7 +21,8 @@ sr_booster *sr_booster_new(sr_worker *worker, const sr_bins *bins, sr_boost_opti
                            int most_rows);
 
 /* Draws the features and bins of the next trees, which are grown on these rows of the codes.
- * `same_rows` says that they are those of any earlier draw. */
+ * `same_rows` says that they are those of any earlier draw. The stream must last as long as those
+ * trees are grown. */
 void sr_booster_draw(sr_booster *booster, sr_rows rows, bool same_rows, sr_random *random);
 
 /* Work on many rows is shared among threads in spans of this many. */

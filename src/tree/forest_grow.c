@@ -7,7 +7,7 @@
 #include "features/order.h"
 #include "tree/histogram.h"
 
-enum { MOST_DEPTH = 128, FEWEST_BINS = 8, ROWS_AT_ONCE = 1024, ATTEMPTS = 3 };
+enum { FEWEST_BINS = 8, ROWS_AT_ONCE = 1024, ATTEMPTS = 3 };
 enum { RECORD = 2 }; /* a sum, and the bins of one group */
 
 /* A drawn row. Splits move these between two lists, so a node reads its own in sequence. */
@@ -29,11 +29,13 @@ typedef struct {
   const uint8_t *code;      /* features x rows */
   const double *y, *weight; /* per training row; weight is NULL for ones */
   sr_tree *trees;
+  sr_shares *shares; /* per tree, or NULL */
 
   /* For the tree being grown, in a copy of its own. */
   sr_worker *worker;
   sr_random random;
   sr_draft draft;
+  sr_shares listed;
   int *feature; /* in the order of the last draw */
   int *copies;  /* per training row */
   draw *list[2];
@@ -73,12 +75,13 @@ static void take_room(forest_state *self) {
   sr_worker *worker = self->worker;
   const size_t outputs = (size_t)self->outputs, draws = (size_t)self->options.draws;
   self->draft = sr_draft_new(worker, self->options.draws, self->width);
+  if (self->shares) self->listed.share = SR_NEW(worker, sr_share, draws);
   self->feature = SR_NEW(worker, int, self->features);
   self->copies = SR_ZEROS(worker, int, self->rows);
   self->list[0] = SR_NEW(worker, draw, draws + 1);
   self->list[1] = SR_NEW(worker, draw, draws);
-  self->mean = SR_NEW(worker, double, (MOST_DEPTH + 1) * outputs);
-  self->value = SR_NEW(worker, double, (MOST_DEPTH + 1) * (size_t)self->width);
+  self->mean = SR_NEW(worker, double, (SR_FOREST_DEPTH + 1) * outputs);
+  self->value = SR_NEW(worker, double, (SR_FOREST_DEPTH + 1) * (size_t)self->width);
   self->row = SR_NEW(worker, int, draws);
   self->plane = SR_NEW(worker, int, draws);
   self->plane_of_class = SR_NEW(worker, int, outputs);
@@ -189,8 +192,10 @@ static sr_best_split find_split(forest_state *self, const node *at) {
   int32_t mass = 0;
   for (int plane = 0; plane < at->planes; plane++)
     mass += sr_mass(self->total[plane]);
-  const sr_search search = {at->planes, self->total,
-                            sr_least_mass(mass, at->copies, self->options.min_leaf), 0, self->room};
+  const sr_search search = {
+      at->planes, self->total, sr_least_mass(mass, at->copies, self->options.min_leaf),
+      0,          self->room,  NULL,
+      NULL};
   const int mtry = self->options.mtry < self->features ? self->options.mtry : self->features;
   sr_best_split choice = {0};
   for (int attempt = 0; attempt < ATTEMPTS && !choice.found; attempt++)
@@ -219,18 +224,19 @@ static int divide(const forest_state *self, const draw *restrict from, draw *res
   return count - (int)right;
 }
 
-/* Hierarchical shrinkage: the step from a parent's mean to its child's is damped the more, the
- * fewer rows the parent has. */
-static void set_values(const forest_state *self, const double *mean, int parent_copies,
-                       double *value) {
-  const int outputs = self->outputs;
-  for (int k = 0, at = 0; at < self->width; k++) {
-    const double kept = parent_copies / (parent_copies + self->options.shrinkage[k]);
-    for (int output = 0; output < outputs; output++, at++)
-      value[at] = parent_copies
-                      ? value[at - self->width] + kept * (mean[output] - mean[output - outputs])
-                      : mean[output];
+static void add_leaf(forest_state *self, const node *at, const double *mean, const double *value) {
+  const int number = self->draft.leaves;
+  double *leaf = sr_draft_leaf(&self->draft);
+  if (!self->shares) {
+    for (int i = 0; i < self->width; i++)
+      leaf[i] = value[i];
+    return;
   }
+  *leaf = at->copies;
+  for (int class = 0; class < self->outputs; class ++)
+    if (mean[class] > 0)
+      self->listed.share[self->listed.count++] =
+          (sr_share){number, class, mean[class] * at->weight};
 }
 
 static void grow(forest_state *self, int begin, int count, int depth, int parent_copies) {
@@ -242,17 +248,17 @@ static void grow(forest_state *self, int begin, int count, int depth, int parent
     describe_numbers(self, &at, rows, mean);
   else
     describe_classes(self, &at, rows, mean);
-  set_values(self, mean, parent_copies, value);
+  if (!self->shares)
+    sr_shrink(mean, self->outputs, parent_copies, self->options.shrinkage,
+              self->task->model.candidates, value);
 
   sr_best_split choice = {0};
-  if (at.copies / 2 >= self->options.min_leaf && at.spread > 1e-290 && depth < MOST_DEPTH) {
+  if (at.copies / 2 >= self->options.min_leaf && at.spread > 1e-290 && depth < SR_FOREST_DEPTH) {
     quantise(self, &at, rows, *mean);
     choice = find_split(self, &at);
   }
   if (!choice.found) {
-    double *leaf = sr_draft_leaf(&self->draft);
-    for (int i = 0; i < self->width; i++)
-      leaf[i] = value[i];
+    add_leaf(self, &at, mean, value);
     return;
   }
   const int left = divide(self, rows, self->list[(depth + 1) % 2] + begin, count, choice.rule);
@@ -272,10 +278,15 @@ static void grow_tree(sr_worker *worker, void *context, int tree) {
     self.feature[f] = f;
   grow(&self, 0, draw_rows(&self), 0, 0);
   self.trees[tree] = sr_draft_finish(worker, &self.draft, self.task->kept);
+  if (!self.shares) return;
+  const size_t bytes = (size_t)self.listed.count * sizeof(sr_share);
+  self.listed.share =
+      memcpy(sr_alloc_shared(worker, self.task->kept, bytes, 1), self.listed.share, bytes);
+  self.shares[tree] = self.listed;
 }
 
 const sr_tree *sr_forest_grow(sr_task *task, const sr_bins *bins, sr_forest_options options,
-                              double centre) {
+                              double centre, sr_shares *shares) {
   sr_worker *worker = task->worker;
   const sr_rows train = sr_training_rows(task);
   forest_state self = {.task = task,
@@ -283,7 +294,8 @@ const sr_tree *sr_forest_grow(sr_task *task, const sr_bins *bins, sr_forest_opti
                        .rows = train.count,
                        .features = bins->count,
                        .outputs = task->data->outputs,
-                       .width = task->data->outputs * task->model.candidates,
+                       .shares = shares,
+                       .width = shares ? 1 : task->data->outputs * task->model.candidates,
                        .code = codes_by_row(worker, bins, train.count),
                        .y = responses(task, train, centre),
                        .weight = sr_relative_weights(task, &worker->scratch),

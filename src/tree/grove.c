@@ -114,8 +114,7 @@ void sr_grove_pack(sr_task *task, const sr_bins *bins, const sr_tree *trees, int
 
 /* ---- Checking and reading a model ---- */
 
-/* Whether the starts divide `total` items into runs of an allowed length. */
-static bool divides(sr_array starts, size_t total, int shortest, int longest) {
+bool sr_divides(sr_array starts, size_t total, int shortest, int longest) {
   bool valid = starts.length > 0 && starts.length < INT_MAX && starts.ints[0] == 0;
   for (size_t i = 1; valid && i < starts.length; i++) {
     const int64_t run = (int64_t)starts.ints[i] - starts.ints[i - 1];
@@ -143,9 +142,9 @@ bool sr_grove_is_valid(const sr_model *model, const sr_predictors *predictors, s
       field[SR_GROVE_BASE].length != (size_t)model->outputs ||
       field[SR_GROVE_CUT_START].length != features + 1 ||
       field[SR_GROVE_SCORE_START].length != features + 1 || features > 1 << 22 ||
-      !divides(field[SR_GROVE_CUT_START], field[SR_GROVE_CUT].length, 0, SR_MOST_CUTS) ||
-      !divides(field[SR_GROVE_SCORE_START], field[SR_GROVE_SCORE].length, 0, INT_MAX) ||
-      !divides(field[SR_GROVE_TREE_START], leaves, 1, INT_MAX) ||
+      !sr_divides(field[SR_GROVE_CUT_START], field[SR_GROVE_CUT].length, 0, SR_MOST_CUTS) ||
+      !sr_divides(field[SR_GROVE_SCORE_START], field[SR_GROVE_SCORE].length, 0, INT_MAX) ||
+      !sr_divides(field[SR_GROVE_TREE_START], leaves, 1, INT_MAX) ||
       splits != leaves - (size_t)sr_grove_size(model) ||
       field[SR_GROVE_LEFT_LEAVES].length != splits)
     return false;

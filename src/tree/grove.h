@@ -32,6 +32,12 @@ typedef struct {
   const double *value;           /* width x leaves */
 } sr_tree;
 
+/* Both sides keep a leaf even in a damaged tree, so traversal stays inside it and ends. */
+static inline int sr_leaves_on_left(const sr_tree *tree, int split, int leaves) {
+  const unsigned stated = (unsigned)tree->left_leaves[split];
+  return stated - 1 < (unsigned)leaves - 1 ? (int)stated : 1;
+}
+
 /* ---- Building, in preorder ---- */
 
 typedef struct {
@@ -90,6 +96,9 @@ enum {
 /* Stores the trees, with only the features and cuts that they use. */
 void sr_grove_pack(sr_task *task, const sr_bins *bins, const sr_tree *trees, int count, int width,
                    const double *base);
+
+/* Whether the starts divide `total` items into runs of an allowed length. */
+bool sr_divides(sr_array starts, size_t total, int shortest, int longest);
 
 bool sr_grove_is_valid(const sr_model *model, const sr_predictors *predictors, size_t width);
 

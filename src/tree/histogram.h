@@ -97,6 +97,13 @@ void sr_sum_halves(const sr_group *group, const sr_lanes *lanes, sr_cells cells,
 
 /* ---- histogram_choose.c ---- */
 
+/* For a search of one plane in a monotone model. A side's value, gradient / (weight + penalty), is
+ * held within the bounds, and a split scores its gain over the node's own value. */
+typedef struct {
+  const int *direction; /* per feature: 1 if the right side may not be lower, -1 if not higher */
+  float lowest, highest;
+} sr_order;
+
 /* A split scores the sum over its sides and planes of gradient^2 / (weight + penalty). */
 typedef struct {
   int planes;
@@ -104,6 +111,9 @@ typedef struct {
   int32_t least;       /* weight on each side; positive */
   float penalty;
   int32_t *room; /* lanes x planes, if there are several */
+  /* With one plane, either or both of these may be set. */
+  const sr_order *order;
+  sr_random *random; /* each feature then offers one cut, at a random share of the weight */
 } sr_search;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* The best split in a histogram. */
+#include <float.h>
 #include <string.h>
 
 #include "linalg/single.h"
@@ -62,6 +63,110 @@ SR_KERNEL(scan,
     scan_planes(histogram, first, bins, search->planes, search, search->room, out);
 }
 
+/* ---- Random and ordered splits, of one plane ---- */
+
+/* The left side of a cut in each lane. */
+typedef struct {
+  int32_t gradient[SR_LANES], mass[SR_LANES], bin[SR_LANES];
+} lane_cuts;
+
+SR_INLINE void move_left(lane_cuts *cuts, const sr_sum *histogram, int bin) {
+  SR_EACH_LANE {
+    cuts->gradient[lane] += sr_gradient(histogram[(size_t)bin * SR_LANES + lane]);
+    cuts->mass[lane] += sr_mass(histogram[(size_t)bin * SR_LANES + lane]);
+    cuts->bin[lane] = bin;
+  }
+}
+
+/* Conditionals on floats would stop gcc vectorising. */
+SR_INLINE float if_negative(float sign, float a, float b) {
+  const uint32_t mask = 0 - (sr_float_bits(sign) >> 31);
+  return sr_float_of((sr_float_bits(a) & mask) | (sr_float_bits(b) & ~mask));
+}
+
+typedef struct {
+  float value, score;
+} side;
+
+SR_INLINE side side_of(int32_t gradient, int32_t mass, float penalty, sr_order order) {
+  const float weight = (float)mass + penalty;
+  float value = (float)gradient / weight;
+  value = if_negative(value - order.lowest, order.lowest, value);
+  value = if_negative(order.highest - value, order.highest, value);
+  return (side){value, value * (2 * (float)gradient - weight * value)};
+}
+
+SR_INLINE void keep_better(const lane_cuts *cuts, const sr_search *search, sr_order order,
+                           const float *direction, float own_score, lane_bests *best) {
+  const int32_t whole = sr_gradient(*search->total), total = sr_mass(*search->total);
+  const int32_t least = search->least;
+  const float penalty = search->penalty;
+  SR_EACH_LANE {
+    const int32_t mass = cuts->mass[lane], rest = total - mass;
+    const side left = side_of(cuts->gradient[lane], mass, penalty, order);
+    const side right = side_of(whole - cuts->gradient[lane], rest, penalty, order);
+    const int32_t rise =
+        (int32_t)sr_float_bits(direction[lane] * (right.value - left.value) + 0.0F);
+    const int32_t score = (int32_t)sr_float_bits(left.score + right.score - own_score) &
+                          -((mass >= least) & (rest >= least) & (rise >= 0));
+    best->bin[lane] = score > best->score[lane] ? cuts->bin[lane] : best->bin[lane];
+    best->score[lane] = score > best->score[lane] ? score : best->score[lane];
+  }
+}
+
+/* The allowed cut that comes nearest to leaving a random weight on the left. */
+SR_INLINE lane_cuts random_cuts(const sr_sum *histogram, int first, int bins,
+                                const sr_search *search) {
+  const int32_t least = search->least, most = sr_mass(*search->total) - least;
+  const uint64_t bits = sr_random_bits(search->random);
+  const float step = (float)(most > least ? most - least : 0) / 256;
+  uint8_t share[SR_LANES];
+  int32_t target[SR_LANES];
+  for (int lane = 0; lane < SR_LANES; lane++)
+    share[lane] = (uint8_t)(bits >> 8 * lane);
+  SR_EACH_LANE target[lane] = least + (int32_t)(step * ((float)share[lane] + 0.5F));
+  lane_cuts cuts = {{0}, {0}, {0}}, chosen = cuts;
+  for (int bin = first; bin < bins - 1; bin++) {
+    move_left(&cuts, histogram, bin);
+    SR_EACH_LANE {
+      const int32_t mass = cuts.mass[lane], before = chosen.mass[lane];
+      const int32_t is_nearer = (mass - target[lane] < target[lane] - before) | (before < least);
+      const int32_t takes = -(is_nearer & (mass > before) & (mass <= most));
+      chosen.gradient[lane] ^= (chosen.gradient[lane] ^ cuts.gradient[lane]) & takes;
+      chosen.mass[lane] ^= (before ^ mass) & takes;
+      chosen.bin[lane] ^= (chosen.bin[lane] ^ bin) & takes;
+    }
+  }
+  return chosen;
+}
+
+SR_KERNEL(scan_restricted,
+          (const sr_group *group, const sr_sum *histogram, int first, const sr_search *search,
+           lane_bests *out),
+          (group, histogram, first, search, out)) {
+  const sr_order order = search->order ? *search->order : (sr_order){NULL, -FLT_MAX, FLT_MAX};
+  float direction[SR_LANES] = {0}, own_score = 0;
+  if (search->order) {
+    own_score =
+        side_of(sr_gradient(*search->total), sr_mass(*search->total), search->penalty, order).score;
+    for (int lane = 0; lane < group->count; lane++)
+      direction[lane] = (float)order.direction[group->feature[lane]];
+  }
+  lane_bests best = {{0}, {0}};
+  lane_cuts cuts = {{0}, {0}, {0}};
+  if (search->random) {
+    cuts = random_cuts(histogram, first, group->bins, search);
+    keep_better(&cuts, search, order, direction, own_score, &best);
+  }
+  for (int bin = first; !search->random && bin < group->bins - 1; bin++) {
+    move_left(&cuts, histogram, bin);
+    keep_better(&cuts, search, order, direction, own_score, &best);
+  }
+  *out = best;
+}
+
+/* ---- Taking the best ---- */
+
 static inline sr_sum cell_sum(const sr_sum *cell, size_t cells, int planes) {
   sr_sum sum = *cell;
   for (int plane = 1; plane < planes; plane++)
@@ -99,7 +204,10 @@ void sr_choose(const sr_group *group, const sr_sum *histogram, const sr_search *
   /* Missing values go left when the scan starts with their bin, and right when it leaves it out. */
   for (int first = !group->has_missing; first <= 1; first++) {
     lane_bests best;
-    scan(histogram, first, group->bins, search, &best);
+    if (search->order || search->random)
+      scan_restricted(group, histogram, first, search, &best);
+    else
+      scan(histogram, first, group->bins, search, &best);
     int winner = -1;
     int32_t bar = (int32_t)sr_float_bits(choice->score);
     for (int lane = 0; lane < group->count; lane++) {

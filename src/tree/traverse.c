@@ -49,12 +49,6 @@ sr_walker *sr_walker_new(sr_worker *worker, sr_codes codes, int rows) {
   return walker;
 }
 
-/* Both sides keep a leaf even in a damaged tree, so traversal stays inside it and ends. */
-static inline int leaves_on_left(const sr_tree *tree, int split, int leaves) {
-  const unsigned stated = (unsigned)tree->left_leaves[split];
-  return stated - 1 < (unsigned)leaves - 1 ? (int)stated : 1;
-}
-
 /* For rows too few to repay unpacking the tree. They step in turn, so that their loads overlap. */
 SR_INLINE void walk_packed(const sr_tree *tree, sr_codes codes, int first, int count, int *at) {
   int split[WALKED_AT_ONCE], leaf[WALKED_AT_ONCE], leaves[WALKED_AT_ONCE];
@@ -66,7 +60,7 @@ SR_INLINE void walk_packed(const sr_tree *tree, sr_codes codes, int first, int c
     moved = false;
     for (int i = 0; i < count; i++) {
       if (leaves[i] == 1) continue;
-      const int rule = tree->rule[split[i]], left = leaves_on_left(tree, split[i], leaves[i]);
+      const int rule = tree->rule[split[i]], left = sr_leaves_on_left(tree, split[i], leaves[i]);
       const int right =
           -sr_goes_right(rule, codes.code[codes.stride * sr_rule_feature(rule) + first + i]);
       split[i] += 1 + ((left - 1) & right);
@@ -93,7 +87,7 @@ static void unpack(sr_walker *walker, const sr_tree *tree) {
   fork[0].leaves = tree->leaves;
   for (int split = 0; split < tree->leaves - 1; split++) {
     fork_node *own = &fork[split];
-    const int rule = tree->rule[split], left = leaves_on_left(tree, split, own->leaves);
+    const int rule = tree->rule[split], left = sr_leaves_on_left(tree, split, own->leaves);
     own->code = walker->codes.code + walker->codes.stride * sr_rule_feature(rule);
     own->flag = sr_rule_flag(rule);
     own->limit = sr_rule_limit(rule);

@@ -101,3 +101,19 @@ test_that("learn_boost() names a bad argument", {
     expect_error(do.call(learn_boost, bad[name]), name, class = "stackreg_error_argument")
   }
 })
+
+test_that("random cuts are spread over a column, respect `min_leaf`, and still learn", {
+  data <- data.frame(x = 1:200, y = sqrt(1:200))
+  left <- vapply(1:40, function(seed) {
+    learner <- learn_boost(1, 1, min_leaf = 30, bins = 255, splits = "random")
+    stump <- withr::with_seed(seed, refit_candidates(learner, data))
+    sum(stump == stump[1])
+  }, 0)
+  expect_true(all(left >= 30 & left <= 170))
+  expect_gt(suppressWarnings(ks.test(left, "punif", 30, 170))$p.value, 0.01)
+  data <- withr::with_seed(1, friedman_frame(1000))
+  error <- function(splits) {
+    mean((fitted(seeded_stack(y ~ ., data, learn_boost(splits = splits), 3)) - data$y)^2)
+  }
+  expect_lt(error("random"), error("best"))
+})

@@ -70,3 +70,26 @@ test_that("learn_forest() names a bad argument, and refuses trees that cannot fi
     class = "stackreg_error_limit"
   )
 })
+
+test_that("with many classes, leaves list their own and give the same shares", {
+  withr::local_seed(1)
+  data <- data.frame(a = sample(0:1, 600, TRUE), b = sample(0:1, 600, TRUE))
+  data$y <- factor(sample(6, 600, TRUE) + 6 * data$a * rbinom(600, 1, 0.9) + data$b)
+  weights <- runif(600, 0.5, 2)
+  indicators <- outer(data$y, levels(data$y), "==")
+  shares <- function(group) {
+    unname(proportions(rowsum(weights * indicators, group), 1)[as.character(group), ])
+  }
+  root <- shares(0 * data$a)
+  half <- shares(data$a)
+  leaf <- shares(2 * data$a + data$b)
+  parent <- ave(data$a, data$a, FUN = length)
+  shrunk <- root + (half - root) * 600 / 700 + (leaf - half) * parent / (parent + 100)
+  learner <- learn_forest(3, mtry = 2, replace = FALSE, shrinkage = c(0, 100))
+  z <- refit_candidates(learner, data, weights = weights)
+  expect_equal(z[, 1, ], leaf)
+  expect_equal(z[, 2, ], shrunk)
+
+  data <- transform(friedman_frame(1000), y = factor(sample(50, 1000, TRUE)))
+  expect_lt(object.size(stackreg(y ~ ., data, learn_forest(10), 2)$members), 40 * 10 * 1000)
+})
