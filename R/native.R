@@ -14,7 +14,7 @@ fit_native <- function(tasks, context) {
     planned <- vapply(plans, `[[`, 0L, "candidates")
     if (any(blocks[[r]]$candidates < planned)) {
       reached <- sequence(blocks[[r]]$candidates, cumsum(planned) - planned + 1L)
-      columns <- candidate_columns(reached, ncol(context$target$y))
+      columns <- candidate_columns(reached, ncol(runs[[r]]$target$y))
       blocks[[r]]$z <- blocks[[r]]$z[, columns, drop = FALSE]
     }
   }
@@ -35,11 +35,11 @@ monotone_plan <- function(shape, ...) {
 native_run <- function(task, context) {
   plans <- task$plans
   if (is.na(task$split)) {
-    input <- context$inputs[[plans[[1L]]$input]]
+    input <- c(context$inputs[[plans[[1L]]$input]], context["target"])
     splits <- context$splits
     splits$share <- task$part
   } else {
-    input <- split_input(plans[[1L]], task$split, context)
+    input <- task_input(task, context)
     splits <- list(pool = input$train, test = list(), refit_test = input$test)
     plans <- lapply(plans, function(plan) {
       patience <- if (task$role == "pilot") plan$patience else 0L
@@ -53,5 +53,8 @@ native_run <- function(task, context) {
     for (k in seq_along(plans)) plans[[k]]$settings$monotone <- directions
     encoded$levels[directions != 0] <- 0L
   }
-  list(plans = plans, encoded = encoded, splits = splits, columns = input$columns)
+  list(
+    plans = plans, encoded = encoded, target = input$target, splits = splits,
+    columns = input$columns
+  )
 }

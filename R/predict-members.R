@@ -12,22 +12,32 @@ predict_members <- function(fit, table, weights, summed, threads, rows = NULL) {
     return(matrix(0, if (is.null(rows)) table$rows else length(rows), 0L))
   }
   outputs <- count_outputs(fit$response)
-  native <- function(at) {
+  own <- learner_response(fit$response)
+  native <- function(at, summed) {
     .Call(
-      C_predict_members, fits[at], inputs[at], weights, summed, fit$response$family, outputs,
+      C_predict_members, fits[at], inputs[at], weights, summed, own$family, count_outputs(own),
       usable_threads(threads)
     )
   }
-  outside <- function(at) {
-    own <- weights[fits[[at]]$candidates]
-    z <- predict_outside(fits[[at]], inputs[[at]], table, rows, fit$response)
-    if (summed) z %*% own else z[, candidate_columns(which(own != 0), outputs), drop = FALSE]
+  delayedAssign("x", baseline_rows(fit, table, rows))
+  alone <- function(at) {
+    one <- fits[[at]]
+    wanted <- which(weights[one$candidates] != 0)
+    z <- if (is_outside(one)) {
+      z <- predict_outside(one, inputs[[at]], table, rows, own)
+      z[, candidate_columns(wanted, count_outputs(own)), drop = FALSE]
+    } else {
+      native(at, FALSE)
+    }
+    z <- restore_baseline(z, one$baseline, x, fit$response)
+    if (summed) weighted_sum(z, weights[one$candidates[wanted]], outputs) else z
   }
-  in_r <- vapply(fits, is_outside, NA)
+  in_r <- vapply(fits, function(one) is_outside(one) || !is.null(one$baseline), NA)
   z <- if (any(in_r)) {
-    do.call(cbind, lapply(seq_along(fits), function(at) if (in_r[at]) outside(at) else native(at)))
+    predict_one <- function(at) if (in_r[at]) alone(at) else native(at, summed)
+    do.call(cbind, lapply(seq_along(fits), predict_one))
   } else {
-    native(seq_along(fits))
+    native(seq_along(fits), summed)
   }
   if (length(fits) == length(members)) {
     return(z)
@@ -58,8 +68,10 @@ encode_for_fits <- function(stack, fits, table, rows) {
     } else {
       encode_table(fit$blueprint, table, rows)
     }
-    names <- stack$blueprints[[fit$input]]$columns$name
-    if (length(stack$monotone)) encoded$levels[!is.na(match_text(names, names(stack$monotone)))] <- 0L
+    if (length(stack$monotone)) {
+      names <- stack$blueprints[[fit$input]]$columns$name
+      encoded$levels[!is.na(match_text(names, names(stack$monotone)))] <- 0L
+    }
     in_form_for(select_columns(encoded, fit$columns), fit$sparse, fit$label)
   })
 }

@@ -15,7 +15,8 @@ learn_boost(
   penalty = 1,
   bins = NULL,
   checkpoints = 14,
-  patience = 2
+  patience = 2,
+  splits = c("best", "random")
 )
 }
 \arguments{
@@ -43,6 +44,9 @@ Each has about three quarters of the rounds of the next.}
 
 \item{patience}{\code{integer(1)}: boosting stops after this many checkpoints in a row that fail to
 lower the level-one loss; 0 never stops.}
+
+\item{splits}{\code{character(1)}. With \code{"best"} each column offers a node its best cut, and with
+\code{"random"} one at random, which gives smoother fits and needs more rounds.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.

@@ -72,8 +72,10 @@ static int read_rows(sr_level_one *run, SEXP splits) {
 
 enum { BLOCK_Z, BLOCK_MODELS, BLOCK_CANDIDATES, BLOCK_AVERAGED };
 
-/* `given` has `encoded`, `splits` and `plans`. Returns the block that the run is to fill. */
+/* `given` has `encoded`, `splits`, `plans` and perhaps its own `target`. Returns the block that
+ * the run is to fill. */
 static SEXP read_run(sr_level_one *run, SEXP given, SEXP target) {
+  if (r_element(given, "target") != R_NilValue) target = r_element(given, "target");
   *run = (sr_level_one){.data = r_data(r_element(given, "encoded"), target)};
   const int rows = read_rows(run, r_element(given, "splits"));
   SEXP plans = r_element(given, "plans");

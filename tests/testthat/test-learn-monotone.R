@@ -11,7 +11,7 @@ monotone_learners <- function() {
 wavy_table <- function(rows) {
   data <- data.frame(
     up = rnorm(rows), down = rexp(rows), free = rnorm(rows), gappy = rnorm(rows),
-    rank = ordered(sample(c(1:3, 5:6), rows, TRUE), 1:6), g = factor(sample(3, rows, TRUE))
+    rank = ordered(c(4, sample(c(1:3, 5:6), rows - 1, TRUE))), g = factor(sample(3, rows, TRUE))
   )
   data$free <- data$free + 2 * data$up
   data$y <- sin(2 * data$up) * data$down + 0.3 * data$down * data$free - data$free / 2 +
