@@ -25,7 +25,7 @@ __asm__(".ifndef .Lsr_unaligned\n.set .Lsr_unaligned, 1\n" SR_ASSEMBLE_AS("vmova
 #define SR_PRAGMA(text) _Pragma(#text)
 
 /* SR_SIMD() or SR_SIMD(reduction(+ : sum)) before a loop vectorises it. This is all that OpenMP is
- * used for. Without it, gcc keeps the order of a sum, and so leaves such loops scalar. */
+ * used for. Without it, gcc leaves sums of reals scalar. clang takes no maximum of reals. */
 #if defined(_OPENMP)
 #define SR_SIMD(...) SR_PRAGMA(omp simd __VA_ARGS__)
 #elif defined(__clang__)
@@ -33,6 +33,14 @@ __asm__(".ifndef .Lsr_unaligned\n.set .Lsr_unaligned, 1\n" SR_ASSEMBLE_AS("vmova
 #else
 #pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
 #define SR_SIMD(...) SR_PRAGMA(GCC ivdep)
+#endif
+
+/* The same for a loop of just `turns`. Left to itself, clang gives loops over different types
+ * different widths, and a wide read must wait for the narrow writes before it. */
+#ifdef __clang__
+#define SR_SIMD_OF(turns) SR_PRAGMA(clang loop vectorize(assume_safety) vectorize_width(turns))
+#else
+#define SR_SIMD_OF(turns) SR_SIMD()
 #endif
 
 /* Before a loop of up to 16 turns, so that the arrays that it indexes can live in registers. */
