@@ -12,7 +12,8 @@ report_traits <- function(family) {
     multinomial = multinomial_report,
     poisson = ,
     gamma = ,
-    tweedie = tweedie_report
+    tweedie = tweedie_report,
+    survival = survival_report
   )
 }
 
