@@ -183,7 +183,8 @@ warn_of_unseen <- function(unseen) {
     lists <- paste(vapply(unseen, quoted, "", "\""), "in", vapply(names(unseen), quoted, ""))
     warn(
       "data", "Levels that were not seen in fitting are treated as missing: ",
-      paste(utils::head(lists, 10L), collapse = "; "), "."
+      paste(utils::head(lists, 3L), collapse = "; "),
+      if (length(lists) > 3L) paste0("; and others in ", quoted(names(unseen)[-(1:3)])), "."
     )
   }
 }

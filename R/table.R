@@ -177,7 +177,7 @@ evaluate_term <- function(expr, columns, env) {
     return(columns[[as.character(expr)]])
   }
   tryCatch(eval(expr, columns, env), error = function(e) {
-    abort("formula", "`", term_label(expr), "` could not be evaluated: ", cause_of(e))
+    abort("formula", quoted(term_label(expr)), " could not be evaluated: ", cause_of(e))
   })
 }
 

@@ -80,7 +80,7 @@ check_spellings <- function(levels, name) {
   if (any(alike)) {
     warn(
       "data", quoted(name), " has levels that differ only in case or outer spaces: ",
-      quoted(levels[alike][order(folded[alike], method = "radix")], "\"", 10L),
+      quoted(levels[alike][order(folded[alike], method = "radix")], "\"", 6L),
       ". They are kept apart; recode them if they mean the same."
     )
   }

@@ -26,6 +26,9 @@ test_that("damaged fits end in a prediction or an R error", {
   fits <- c(do.call(c, fits), lapply(others, function(combiner) {
     seeded_stack(y ~ . + poly(b, 2), data, quick_learners(), 3, combiner)
   }))
+  data$day <- as.Date("2024-01-01") + 1:60
+  data$title <- paste(c("red", "tan", "blue"), c("ant", "bee", "cat", "dog", "eel"))
+  fits <- c(fits, rep(list(seeded_stack(y ~ ., data, with_features(learn_ridge(1)), 2)), 4))
   paths <- lapply(fits, element_paths)
   outcomes <- vapply(case_seeds(400), damaged_outcome, "", fits, paths, data)
   expect_setequal(outcomes, c("predicted", "error"))
