@@ -199,11 +199,11 @@ test_that("names are text, never code", {
   )
 })
 
-test_that("columns that supply weights, groups, folds or times stay out of the dot", {
+test_that("columns that supply weights, groups or folds stay out of the dot, and times stay in", {
   data <- transform(toy_table(), w = 1 + 1:60 / 60, id = rep(1:12, 5), t = 1:60, end = 1:60 + 2)
   inputs <- function(fit) setdiff(fit$blueprints[[1]]$inputs, c("a", "b", "g"))
   by_time <- folds_time(~t, ~end)
-  expect_identical(inputs(stackreg(y ~ ., data, learn_mean(), by_time, weights = w)), "id")
+  expect_identical(inputs(stackreg(y ~ ., data, learn_mean(), by_time, weights = w)), c("id", "t"))
   expect_identical(
     inputs(stackreg(y ~ . + t, data, learn_mean(), by_time, weights = data$w)), c("id", "t")
   )
@@ -213,7 +213,7 @@ test_that("columns that supply weights, groups, folds or times stay out of the d
     inputs(stackreg(x, data$y, learn_mean(), folds_cv(group = ~id), weights = x$w)), c("t", "end")
   )
   x <- as.matrix(x[-3])
-  expect_identical(inputs(stackreg(x, data$y, learn_mean(), by_time, weights = ~w)), "id")
+  expect_identical(inputs(stackreg(x, data$y, learn_mean(), by_time, weights = ~w)), c("id", "t"))
 })
 
 test_that("copied rows share a fold, unless they could be chance", {
