@@ -25,8 +25,8 @@
 #' commonest. A level that training never saw counts as missing.
 #'
 #' @param trees `integer(1)`, the number of trees.
-#' @param mtry `integer(1)`, the columns tried at each split. `NULL` means a third of them for
-#'   regression, and their square root for classification.
+#' @param mtry `numeric(1)`, the columns tried at each split, or below 1 their share. `NULL`
+#'   means a third of them for regression, and their square root for classification.
 #' @param min_leaf `integer(1)`, the fewest rows in a leaf, counting a row as often as it was drawn.
 #'   With case weights, a leaf needs the weight of that many average rows of its parent. `NULL`
 #'   means 3 for regression and 1 for classification.
@@ -51,7 +51,7 @@ learn_forest <- function(trees = 200, mtry = NULL, min_leaf = NULL, splits = c("
   splits <- check_choice(splits, c("best", "random"))
   new_learner("forest", list(
     trees = check_count(trees, highest = 1e6),
-    mtry = if (!is.null(mtry)) check_count(mtry),
+    mtry = if (!is.null(mtry)) check_count_or_share(mtry),
     min_leaf = if (!is.null(min_leaf)) check_count(min_leaf),
     splits = splits,
     sample_rows = check_share(sample_rows),
@@ -70,6 +70,7 @@ plan_learner.stackreg_forest <- function(learner, shape) {
     min_leaf = if (classes) 1 else 3,
     max_rows = .Machine$integer.max
   ))
+  if (settings$mtry < 1) settings$mtry <- max(ceiling(settings$mtry * shape$columns), 1)
   settings$random <- settings$splits == "random"
   settings$splits <- NULL
 

@@ -17,6 +17,11 @@ check_share <- function(x, name = deparse(substitute(x))) {
   share
 }
 
+check_count_or_share <- function(x, name = deparse(substitute(x))) {
+  is_share <- is.numeric(x) && length(x) == 1L && isTRUE(x > 0 && x < 1)
+  if (is_share) as.double(x) else check_count(x, name = name)
+}
+
 #' @param bytes `numeric(1)`, the expected size of one fit's trees.
 #' @param kind,count `character(1)`: the learner, and its argument that counts the trees.
 #' @noRd

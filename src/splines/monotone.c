@@ -3,8 +3,8 @@
  * squares on the training rows. Capped hinges are added to the basis, so that most monotone fits
  * are already among those sums.
  *
- * Source: Ramsay (1988), Monotone regression splines in action; Murty (1974), Note on a Bard-type
- * scheme for solving the complementarity problem. */
+ * Source: Ramsay (1988), Monotone regression splines in action; Lawson and Hanson (1974), Solving
+ * Least Squares Problems. */
 #include <string.h>
 
 #include "linalg/sweep.h"
@@ -12,12 +12,12 @@
 #include "splines/basis.h"
 
 /* What is approximated has no noise, so a sample is enough. */
-enum { SAMPLE_ROWS = 4096, PIVOTS_PER_TERM = 20 };
+enum { SAMPLE_ROWS = 4096, ENTRIES_PER_TERM = 3 };
 
 /* A term's coefficient must have its sign: -1, 1, or one of these. */
 enum { FREE = 0, BARRED = 2 };
 
-#define LEAST_NOVELTY 1e-9
+#define LEAST_NOVELTY 1e-7
 
 typedef struct {
   sr_basis basis;
@@ -92,21 +92,39 @@ static cone cone_of(const sr_task *task, const sr_basis *grown) {
   return c;
 }
 
-/* In a swept matrix, whose last row holds the coefficients of the terms that are in and the
- * residual products of the others: the first term that is to go out or come in, or -1. */
-static int first_to_pivot(const cone *c, sr_matrix a, sr_matrix products, const double *fitted,
-                          double least_gain) {
+/* The last row of the swept matrix `a` holds the coefficients of the terms that are in, and the
+ * residual products of the others. Returns the term that gains most by coming in, or -1. */
+static int best_entry(const cone *c, sr_matrix a, sr_matrix products, const double *fitted,
+                      double least_gain) {
+  int best = -1;
   for (int k = 0; k < c->basis.count; k++) {
     const double diagonal = *sr_at(a, k, k), value = *sr_at(a, c->basis.count, k);
     const bool is_allowed = c->sign[k] != BARRED && (!c->source[k] || fitted[c->source[k]] != 0);
-    const bool is_wrong = value * c->sign[k] < 0;
-    if (diagonal < 0
-            ? is_wrong
-            : is_allowed && !is_wrong && diagonal > LEAST_NOVELTY * *sr_at(products, k, k) &&
-                  value * value > least_gain * diagonal)
-      return k;
+    if (is_allowed && value * c->sign[k] >= 0 &&
+        diagonal > LEAST_NOVELTY * *sr_at(products, k, k) && value * value > least_gain * diagonal)
+      least_gain = value * value / diagonal, best = k;
   }
-  return -1;
+  return best;
+}
+
+/* Moves the coefficients towards those of `a`, as far as their signs allow. Returns the term that
+ * has then reached zero, or -1. */
+static int advance(const cone *c, sr_matrix a, double *coefficients) {
+  const int count = c->basis.count;
+  int blocking = -1;
+  double length = 1;
+  for (int k = 0; k < count; k++) {
+    const double target = *sr_at(a, count, k);
+    if (*sr_at(a, k, k) >= 0 || target * c->sign[k] >= 0) continue;
+    const double reach = coefficients[k] / (coefficients[k] - target);
+    if (reach <= length) length = reach, blocking = k;
+  }
+  for (int k = 0; k < count; k++) {
+    if (*sr_at(a, k, k) >= 0) continue;
+    coefficients[k] += length * (*sr_at(a, count, k) - coefficients[k]);
+    if (k == blocking || coefficients[k] * c->sign[k] < 0) coefficients[k] = 0;
+  }
+  return blocking;
 }
 
 /* The constant, which may be huge, is left out of the target. */
@@ -122,15 +140,14 @@ static void project(sr_worker *worker, const cone *c, sr_matrix products, const 
     *sr_at(a, count, k) = product;
     if (k > 0 && k < grown) size += product * fitted[k];
   }
-  for (int pivots = 0; pivots < PIVOTS_PER_TERM * count; pivots++) {
-    const int k = first_to_pivot(c, a, products, fitted, 1e-14 * size);
-    if (k < 0) break;
-    sr_sweep(a, k, room);
+  for (int k = 0, entries = 0; k >= 0 && entries < ENTRIES_PER_TERM * count; entries++) {
+    for (int sweeps = 0; k >= 0 && sweeps < count; sweeps++) {
+      sr_sweep(a, k, room);
+      k = advance(c, a, coefficients);
+    }
+    k = best_entry(c, a, products, fitted, 1e-12 * size);
     sr_poll(worker);
   }
-  for (int k = 0; k < count; k++)
-    if (*sr_at(a, k, k) < 0 && *sr_at(a, count, k) * c->sign[k] >= 0)
-      coefficients[k] = *sr_at(a, count, k);
   coefficients[0] += fitted[0];
 }
 
