@@ -11,7 +11,7 @@
 
 enum { SR_LANES = 8, SR_MOST_BINS = 256 };
 
-#define SR_EACH_LANE SR_SIMD() for (int lane = 0; lane < SR_LANES; lane++)
+#define SR_EACH_LANE SR_SIMD_OF(SR_LANES) for (int lane = 0; lane < SR_LANES; lane++)
 #define SR_UNROLLED _Pragma("GCC unroll 8")
 
 /* On large data a node's rows are scattered, so they are fetched this many rows ahead. */

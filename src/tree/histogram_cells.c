@@ -130,11 +130,11 @@ void sr_bin_at_random(sr_group *group, sr_random *random) {
 }
 
 void sr_to_cells(const sr_group *group, const sr_lanes *codes, int count, sr_cells cells) {
+  typedef uint8_t bytes __attribute__((vector_size(SR_LANES)));
   const sr_lanes slope = group->slope, start = group->offset - group->low * slope;
   for (size_t i = 0; i < (size_t)count; i++) {
     const sr_lanes bin = (((codes[i] * slope + start) >> 8) + 1) & (sr_lanes)(codes[i] != 0);
-    uint8_t narrow[SR_LANES];
-    SR_EACH_LANE narrow[lane] = (uint8_t)bin[lane];
-    memcpy(cells.records + cells.step * i + 1 + cells.group, narrow, sizeof narrow);
+    const bytes narrow = __builtin_convertvector(bin, bytes);
+    memcpy(cells.records + cells.step * i + 1 + cells.group, &narrow, sizeof narrow);
   }
 }

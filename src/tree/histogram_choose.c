@@ -29,25 +29,29 @@ SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins
   memset(gradient, 0, sizeof mass * planes);
   for (int bin = first; bin < bins - 1; bin++) {
     float left[SR_LANES] = {0}, right[SR_LANES] = {0};
+    int32_t added[SR_LANES] = {0};
     for (int plane = 0; plane < planes; plane++) {
       const sr_sum *cell = histogram + ((size_t)plane * bins + bin) * SR_LANES;
       const int32_t whole = sr_gradient(search->total[plane]);
       int32_t *running = gradient + (size_t)plane * SR_LANES;
       SR_EACH_LANE {
         running[lane] += sr_gradient(cell[lane]);
-        mass[lane] += sr_mass(cell[lane]);
+        added[lane] = added[lane] + sr_mass(cell[lane]);
         const float on_left = (float)running[lane], on_right = (float)(whole - running[lane]);
-        left[lane] = plane ? left[lane] + on_left * on_left : on_left * on_left;
-        right[lane] = plane ? right[lane] + on_right * on_right : on_right * on_right;
+        left[lane] = left[lane] + on_left * on_left;
+        right[lane] = right[lane] + on_right * on_right;
       }
     }
     SR_EACH_LANE {
+      mass[lane] += added[lane];
       const int32_t rest = total - mass[lane], lighter = rest < mass[lane] ? rest : mass[lane];
       const float real =
           left[lane] / ((float)mass[lane] + penalty) + right[lane] / ((float)rest + penalty);
       const int32_t score = (int32_t)sr_float_bits(real) & -(lighter >= least);
-      best.bin[lane] = score > best.score[lane] ? bin : best.bin[lane];
-      best.score[lane] = score > best.score[lane] ? score : best.score[lane];
+      /* Masks, because clang turns a conditional here into branches. */
+      const int32_t is_better = -(score > best.score[lane]);
+      best.bin[lane] ^= (best.bin[lane] ^ bin) & is_better;
+      best.score[lane] ^= (best.score[lane] ^ score) & is_better;
     }
   }
   *out = best;
