@@ -18,8 +18,8 @@ learn_forest(
 \arguments{
 \item{trees}{\code{integer(1)}, the number of trees.}
 
-\item{mtry}{\code{integer(1)}, the columns tried at each split. \code{NULL} means a third of them for
-regression, and their square root for classification.}
+\item{mtry}{\code{numeric(1)}, the columns tried at each split, or below 1 their share. \code{NULL}
+means a third of them for regression, and their square root for classification.}
 
 \item{min_leaf}{\code{integer(1)}, the fewest rows in a leaf, counting a row as often as it was drawn.
 With case weights, a leaf needs the weight of that many average rows of its parent. \code{NULL}

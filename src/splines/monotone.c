@@ -109,18 +109,18 @@ static int best_entry(const cone *c, sr_matrix a, sr_matrix products, const doub
 
 /* Moves the coefficients towards those of `a`, as far as their signs allow. Returns the term that
  * has then reached zero, or -1. */
-static int advance(const cone *c, sr_matrix a, double *coefficients) {
+static int advance(const cone *c, sr_matrix a, const bool *is_in, double *coefficients) {
   const int count = c->basis.count;
   int blocking = -1;
   double length = 1;
   for (int k = 0; k < count; k++) {
     const double target = *sr_at(a, count, k);
-    if (*sr_at(a, k, k) >= 0 || target * c->sign[k] >= 0) continue;
+    if (!is_in[k] || target * c->sign[k] >= 0) continue;
     const double reach = coefficients[k] / (coefficients[k] - target);
     if (reach <= length) length = reach, blocking = k;
   }
   for (int k = 0; k < count; k++) {
-    if (*sr_at(a, k, k) >= 0) continue;
+    if (!is_in[k]) continue;
     coefficients[k] += length * (*sr_at(a, count, k) - coefficients[k]);
     if (k == blocking || coefficients[k] * c->sign[k] < 0) coefficients[k] = 0;
   }
@@ -132,6 +132,7 @@ static void project(sr_worker *worker, const cone *c, sr_matrix products, const 
                     int grown, double *coefficients) {
   const int count = c->basis.count;
   const sr_matrix a = sr_matrix_copy(worker, products);
+  bool *is_in = SR_ZEROS(worker, bool, count);
   double *room = SR_NEW(worker, double, a.rows), size = 0;
   for (int k = 0; k < count; k++) {
     double product = 0;
@@ -143,7 +144,8 @@ static void project(sr_worker *worker, const cone *c, sr_matrix products, const 
   for (int k = 0, entries = 0; k >= 0 && entries < ENTRIES_PER_TERM * count; entries++) {
     for (int sweeps = 0; k >= 0 && sweeps < count; sweeps++) {
       sr_sweep(a, k, room);
-      k = advance(c, a, coefficients);
+      is_in[k] = !is_in[k];
+      k = advance(c, a, is_in, coefficients);
     }
     k = best_entry(c, a, products, fitted, 1e-12 * size);
     sr_poll(worker);
