@@ -48,6 +48,7 @@ print.stackreg_learner <- function(x, ...) {
   print_settings(x$settings)
   if (!is.null(x$terms)) cat("  terms: ", deparse1(x$terms), "\n", sep = "")
   if (!is.null(x$screen)) cat("  screened to ", counted(x$screen, "column"), "\n", sep = "")
+  if (length(x$features)) cat("  features: ", toString(x$features), "\n", sep = "")
   invisible(x)
 }
 

@@ -18,6 +18,7 @@ flatten_learners <- function(x, label, shape) {
     x <- lapply(default_library(shape), function(learner) {
       if (!is.null(x$terms)) learner$terms <- x$terms
       if (!is.null(x$screen)) learner$screen <- x$screen
+      if (!is.null(x$features)) learner$features <- x$features
       learner
     })
   }
