@@ -76,6 +76,9 @@ fit_combiner <- function(combiner, held, data) {
   if (length(combiner[["excluded"]])) {
     return(fit_without(combiner, held, data))
   }
+  if (!is.null(traits(held$family)$by_output)) {
+    return(fit_by_output(combiner, held))
+  }
   UseMethod("fit_combiner")
 }
 

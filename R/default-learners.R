@@ -41,7 +41,7 @@ default_library <- function(shape) {
     default_boost(shape),
     if (rows <= 1e5) default_forest(shape),
     if (small) learn_kernel() else default_net(rows),
-    if (!small && shape$classification && rows <= 15000) learn_knn(c(1, 4, 16))
+    if (!small && traits(shape$family)$is_probability && rows <= 15000) learn_knn(c(1, 4, 16))
   )
   flexible <- flexible[lengths(flexible) > 0L]
   c(

@@ -12,7 +12,8 @@ new_held <- function(z, target, names, rows = seq_len(nrow(z)), fold = NULL, gro
   stopifnot(is.double(z), dim(z) == c(nrow(target$y), outputs * length(names)))
   list(
     z = z, y = target$y, weights = target$weights, offset = target[["offset"]],
-    family = target$family, classification = target$classification, outputs = outputs,
+    follow_up = target$follow_up,
+    family = target$family, outputs = outputs,
     names = names, rows = rows, fold = fold, group = group, time = time, label_end = label_end
   )
 }
@@ -82,7 +83,9 @@ candidate_values <- function(held, candidates) {
 #' @noRd
 held_rows <- function(held, rows) {
   held$cases <- NULL
-  parts <- c("z", "y", "weights", "offset", "rows", "fold", "group", "time", "label_end")
+  parts <- c(
+    "z", "y", "weights", "offset", "follow_up", "rows", "fold", "group", "time", "label_end"
+  )
   parts <- parts[lengths(held[parts]) > 0L]
   held[parts] <- lapply(held[parts], take_rows, rows)
   held

@@ -15,7 +15,7 @@ as_library <- function(learners, shape, taken = character()) {
 
 flatten_learners <- function(x, label, shape) {
   if (inherits(x, "stackreg_default")) {
-    x <- lapply(default_library(shape), function(learner) {
+    x <- lapply(with_default_baselines(default_library(shape), shape), function(learner) {
       if (!is.null(x$terms)) learner$terms <- x$terms
       if (!is.null(x$screen)) learner$screen <- x$screen
       if (!is.null(x$features)) learner$features <- x$features
@@ -52,11 +52,13 @@ data_shape <- function(input, problem, target, splits, screen = NULL) {
   if (!is.null(screen)) {
     widths <- utils::head(sort(widths, decreasing = TRUE), screened_count(screen, length(widths)))
   }
+  own <- learner_response(target$response)
+  monotone <- monotone_directions(problem$monotone, problem$constrained, input$blueprint)
   list(
     rows = length(splits$pool), columns = length(widths), width = sum(widths),
-    family = target$family, classification = target$classification,
-    outputs = ncol(target$y), sparse = isS4(encoded$x), effort = c(problem$effort, efforts)[1L],
-    monotone = monotone_directions(problem$monotone, problem$constrained, input$blueprint)
+    family = own$family,
+    outputs = count_outputs(own), sparse = isS4(encoded$x), effort = c(problem$effort, efforts)[1L],
+    monotone = monotone, baseline = default_baseline(input, target, splits, monotone)
   )
 }
 

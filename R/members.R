@@ -4,9 +4,10 @@
 #' @param model What the member's engine predicts from.
 #' @param columns `integer`, the screened columns, or `NULL` for all.
 #' @param blueprint A blueprint, or `NULL` for the stack's blueprint of the member's `input`.
+#' @param baseline What the model's values are put back on, or `NULL`; see `baseline_methods()`.
 #' @noRd
-new_member_fit <- function(model, columns = NULL, blueprint = NULL) {
-  list(model = model, columns = columns, blueprint = blueprint)
+new_member_fit <- function(model, columns = NULL, blueprint = NULL, baseline = NULL) {
+  list(model = model, columns = columns, blueprint = blueprint, baseline = baseline)
 }
 
 #' The fit of a member that is to be read as one model
@@ -15,6 +16,9 @@ only_fit <- function(member) {
   intact(length(member$fits) > 0L, "members")
   if (length(member$fits) > 1L || !is.null(member$fits[[1L]]$blueprint)) {
     abort("argument", quoted(member$label), " averages fold models, so it is not one model.")
+  }
+  if (!is.null(member$fits[[1L]]$baseline)) {
+    abort("argument", quoted(member$label), " is a model on top of a baseline, not one model.")
   }
   member$fits[[1L]]
 }
@@ -39,7 +43,9 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     plan <- c(
       plan_learner(learner, shape),
       list(
-        place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen
+        place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen,
+        baseline = learner_baseline(learner, target$family),
+        average = isTRUE(learner$average) && can_average(splits)
       )
     )
     check_monotone_plan(plan, shape$monotone)
@@ -48,10 +54,18 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
   check_level_one_size(plans, target, splits)
   context <- list(
     table = problem$table, rows = problem[["rows"]], response_column = problem$response_column,
-    lhs = problem$lhs, target = target, inputs = inputs, splits = splits, threads = threads
+    lhs = problem$lhs, target = target, inputs = inputs, splits = splits, threads = threads,
+    monotone = problem$monotone
   )
   fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
   c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
+}
+
+#' Fold models can stand in for the refit if they are few, and together see every row alike
+#' @noRd
+can_average <- function(splits) {
+  is.null(splits$train) && length(splits$test) %in% 4:20 &&
+    sum(lengths(splits$test)) >= length(splits$pool)
 }
 
 check_level_one_size <- function(plans, target, splits) {
@@ -87,12 +101,12 @@ collect_members <- function(blocks, outputs) {
       plan <- block$plans[[k]]
       members <- c(members, list(list(
         label = plan$label, engine = plan$engine, input = plan$input, sparse = plan$sparse,
-        fits = list(new_member_fit(block$models[[k]], block$columns))
+        fits = block$fits[[k]]
       )))
     }
   }
   z <- if (length(blocks) == 1L) blocks[[1L]]$z else do.call(cbind, lapply(blocks, `[[`, "z"))
-  places <- vapply(plans, `[[`, 0L, "place")
+  places <- places(list(plans = plans))
   if (is.unsorted(places)) {
     z <- z[, candidate_columns(order(rep(places, counts)), outputs), drop = FALSE]
     sorted <- order(places)

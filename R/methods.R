@@ -80,7 +80,7 @@ fitted.stackreg <- function(object, ...) {
 #' @export
 residuals.stackreg <- function(object, ...) {
   object <- check_whole_fit(object)
-  as_row_values(observed_values(object) - held_out_values(object), object)
+  as_residuals(held_out_values(object), object)
 }
 
 #' @rdname level_one

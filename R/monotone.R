@@ -9,7 +9,8 @@
 #' `"log(debt)"`. Its column may not appear in other terms or in an offset.
 #'
 #' The default library then holds only learners that can comply: [learn_mean()], [learn_linear()],
-#' [learn_ridge()], [learn_lasso()], [learn_boost()] and [learn_mars()]. Naming another is an error,
+#' [learn_subsets()], [learn_ridge()], [learn_lasso()], [learn_boost()] and [learn_mars()]. Naming
+#' another is an error,
 #' as is a combiner whose weights may be negative or may depend on a constrained column.
 #'
 #' @examples
@@ -88,8 +89,7 @@ monotone_directions <- function(monotone, columns, blueprint) {
     )
   }
   described <- blueprint$columns
-  directions <- unname(monotone[match_text(described$name, names(monotone))])
-  directions[is.na(directions)] <- 0L
+  directions <- column_directions(monotone, blueprint)
   unordered <- directions != 0L & lengths(described$levels) > 0L & !described$ordered
   if (any(unordered)) {
     abort(
@@ -98,6 +98,23 @@ monotone_directions <- function(monotone, columns, blueprint) {
     )
   }
   directions
+}
+
+#' @param columns `integer`, the screened columns, or `NULL` for all.
+#' @noRd
+column_directions <- function(monotone, blueprint, columns = NULL) {
+  if (!is.null(monotone)) {
+    at <- match_text(take_rows(blueprint$columns$name, columns), names(monotone))
+    ifelse(is.na(at), 0L, unname(monotone)[at])
+  }
+}
+
+#' A constrained ordered factor is given as its codes, so that a level unseen in training keeps its
+#' place in the order
+#' @noRd
+with_ordered_codes <- function(encoded, directions) {
+  encoded$levels[directions != 0L] <- 0L
+  encoded
 }
 
 check_monotone_plan <- function(plan, directions) {

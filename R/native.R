@@ -9,8 +9,7 @@ fit_native <- function(tasks, context) {
   blocks <- .Call(C_fit_runs, runs, context$target, threads, progress_callback())
   for (r in seq_along(runs)) {
     plans <- blocks[[r]]$plans <- runs[[r]]$plans
-    blocks[[r]]$columns <- runs[[r]]$columns
-    if (!keeps_models(tasks[[r]], context)) blocks[[r]]$models <- NULL
+    blocks[[r]][c("columns", "blueprint")] <- runs[[r]][c("columns", "blueprint")]
     planned <- vapply(plans, `[[`, 0L, "candidates")
     if (any(blocks[[r]]$candidates < planned)) {
       reached <- sequence(blocks[[r]]$candidates, cumsum(planned) - planned + 1L)
@@ -29,9 +28,6 @@ monotone_plan <- function(shape, ...) {
   plan
 }
 
-#' A constrained ordered factor is given as its codes, so that a level unseen in training keeps its
-#' place in the order
-#' @noRd
 native_run <- function(task, context) {
   plans <- task$plans
   if (is.na(task$split)) {
@@ -47,14 +43,13 @@ native_run <- function(task, context) {
     })
   }
   encoded <- in_form_for(input$encoded, plans[[1L]]$sparse, plans[[1L]]$label)
-  directions <- plans[[1L]]$settings[["monotone"]]
-  if (!is.null(directions)) {
-    if (!is.null(input$columns)) directions <- directions[input$columns]
-    for (k in seq_along(plans)) plans[[k]]$settings$monotone <- directions
-    encoded$levels[directions != 0] <- 0L
+  directions <- column_directions(context$monotone, input$blueprint, input$columns)
+  if (any(directions != 0L)) {
+    for (k in seq_along(plans)) plans[[k]]$settings$monotone <- as.double(directions)
+    encoded <- with_ordered_codes(encoded, directions)
   }
   list(
     plans = plans, encoded = encoded, target = input$target, splits = splits,
-    columns = input$columns
+    columns = input$columns, blueprint = if (learns_from_rows(input$blueprint)) input$blueprint
   )
 }

@@ -37,7 +37,7 @@ fit_outside <- function(task, context) {
   plan <- task$plans[[1L]]
   s <- task$split
   input <- task_input(task, context)
-  keep <- keeps_models(task, context)
+  keep <- keeps_model(plan, task, context)
   # The refit predicts a few of its own rows, so that it cannot fail later in the user's hands.
   test <- if (s == 0L) utils::head(input$train, 3L) else input$test
   encoded <- in_form_for(input$encoded, FALSE, plan$label)

@@ -65,7 +65,7 @@ describe_cases <- function(problem, target, encoded) {
     count = nrow(target$y), used = length(target$usable), rows = problem[["rows"]],
     total = problem$table$rows, names = take_rows(problem$table$row_names, problem[["rows"]]),
     y = target$y, weights = target$weights, offset = problem[["offset"]],
-    na_action = problem$na_action,
+    follow_up = target$follow_up, na_action = problem$na_action,
     dropped = length(problem$na_action), dot = problem$dot, reserved = unique(problem$reserved),
     response_column = problem$response_column, lhs = problem$lhs, locals = problem$locals,
     fingerprint = fingerprint(encoded)

@@ -59,21 +59,22 @@ member_fits <- function(member) {
 #' @param fits `list` of elements of `member_fits()`.
 #' @noRd
 encode_for_fits <- function(stack, fits, table, rows) {
-  shared <- vector("list", length(stack$blueprints))
-  in_use <- unique(vapply(stack$members, `[[`, 0L, "input"))
-  shared[in_use] <- lapply(stack$blueprints[in_use], encode_table, table, rows)
-  lapply(fits, function(fit) {
-    encoded <- if (is.null(fit$blueprint)) {
-      shared[[fit$input]]
-    } else {
-      encode_table(fit$blueprint, table, rows)
-    }
-    if (length(stack$monotone)) {
-      names <- stack$blueprints[[fit$input]]$columns$name
-      encoded$levels[!is.na(match_text(names, names(stack$monotone)))] <- 0L
-    }
-    in_form_for(select_columns(encoded, fit$columns), fit$sparse, fit$label)
+  in_use <- stack$blueprints[unique(vapply(stack$members, `[[`, 0L, "input"))]
+  own <- lapply(fits, function(fit) {
+    if (is.null(fit$blueprint)) stack$blueprints[[fit$input]] else fit$blueprint
   })
+  # Members that average the same folds hold the same blueprints.
+  blueprints <- list()
+  position <- function(blueprint) Position(function(other) identical(other, blueprint), blueprints)
+  for (blueprint in c(in_use, own)) {
+    if (is.na(position(blueprint))) blueprints <- c(blueprints, list(blueprint))
+  }
+  encoded <- lapply(blueprints, encode_table, table, rows)
+  Map(function(fit, blueprint) {
+    directions <- column_directions(stack$monotone, blueprint, fit$columns)
+    chosen <- select_columns(encoded[[position(blueprint)]], fit$columns)
+    in_form_for(with_ordered_codes(chosen, directions), fit$sparse, fit$label)
+  }, fits, own)
 }
 
 #' @param z Matrix with a block of columns for each fit of each member.

@@ -1,7 +1,8 @@
 #' Predict from a stack
 #'
 #' Columns are matched by name; a matrix that was fitted without names is matched by position. A
-#' level that was not seen in fitting counts as missing, with a warning. Only members with weight
+#' level that was not seen in fitting counts as missing, with a warning. A value far outside its
+#' column's fitted range draws a warning too. Only members with weight
 #' are evaluated, and a member's subtrees or linear fits are first collapsed into one.
 #'
 #' @param object A `stackreg` fit.
@@ -18,6 +19,8 @@
 #'   `NULL` is 0.5.
 #' @param probs `numeric`, the probabilities of `type = "quantile"`, which gives a matrix with a
 #'   column for each; see [stackreg-intervals].
+#' @param times `numeric`, for a censored response: the times of `type = "survival"`, or those by
+#'   which risks are wanted; see [family_survival()].
 #' @param ... Must be empty.
 #' @return One value for each row of `newdata`, in order. Two classes give the second level's
 #'   probability, and more give a matrix with a column for each. `"class"` gives a factor.
@@ -29,21 +32,25 @@
 #' predict(fit, mtcars[1:3, ], interval = "prediction", level = 0.8)
 #' @export
 predict.stackreg <- function(object, newdata = NULL,
-                             type = c("response", "class", "candidates", "prob", "quantile"),
+                             type = "response",
                              interval = c("none", "prediction"), level = 0.95, threads = NULL,
-                             ..., threshold = NULL, probs = c(0.05, 0.5, 0.95)) {
+                             ..., threshold = NULL, probs = c(0.05, 0.5, 0.95), times = NULL) {
   check_dots_empty(...)
-  type <- check_choice(type, c("response", "class", "candidates", "prob", "quantile"))
+  type <- check_choice(
+    type, c("response", "class", "candidates", "prob", "quantile", "survival", "hazard")
+  )
   interval <- check_choice(interval, c("none", "prediction"))
   object <- if (type == "candidates") check_whole_fit(object) else check_fit(object)
   check_prediction_type(type, interval, object$response)
   threshold <- check_threshold(threshold, type, object$response)
+  object$response <- asked_of(object$response, type, times)
   table <- if (!is.null(newdata)) new_table(object, newdata)
   values <- if (is.null(table)) {
     if (type == "candidates") level_one(object) else fitted(object)
   } else {
     predict_table(object, table, type == "candidates", check_threads(threads))
   }
+  if (!is.null(table)) warn_of_far_columns(object, table)
   if (type == "class") {
     return(likeliest_class(values, object$response, threshold))
   }
@@ -58,6 +65,16 @@ predict.stackreg <- function(object, newdata = NULL,
     return(values)
   }
   interval_matrix(stack_quantiles(object, values, table, threads), values, level, object$response)
+}
+
+warn_of_far_columns <- function(fit, table) {
+  far <- far_columns(fit$blueprints, table)
+  if (length(far)) {
+    warn(
+      "data", quoted(far), " has values far outside those that were fitted. If they stand for ",
+      "missing values, make them NA."
+    )
+  }
 }
 
 check_prediction_type <- function(type, interval, response) {
@@ -125,7 +142,7 @@ predict_stack <- function(fit, table, threads) {
   outputs <- count_outputs(fit$response)
   if (blend$linear) {
     sums <- predict_members(fit, table, as.double(blend$weights), TRUE, threads)
-    return(within_reach(matrix(.rowSums(sums, nrow(sums), ncol(sums))), fit))
+    return(within_reach(weighted_sum(sums, rep(1, ncol(sums) / outputs), outputs), fit))
   }
   wanted <- as.double(seq_along(fit$candidates$name) %in% blend$used)
   z <- predict_members(fit, table, wanted, FALSE, threads)
@@ -144,6 +161,10 @@ each_warning_once <- function(code) {
 }
 
 as_values <- function(values, fit, row_names) {
+  report <- traits(fit$response$family)$report
+  if (!is.null(report)) {
+    return(report(values, fit$response, row_names))
+  }
   if (ncol(values) == 1L) {
     return(`names<-`(as.vector(values), row_names))
   }
@@ -153,6 +174,10 @@ as_values <- function(values, fit, row_names) {
 
 as_candidates <- function(z, fit, row_names) {
   names <- fit$candidates$name
+  report <- traits(fit$response$family)$report
+  if (!is.null(report)) {
+    return(report(z, fit$response, row_names, names))
+  }
   outputs <- count_outputs(fit$response)
   if (outputs == 1L) {
     dimnames(z) <- list(row_names, names)

@@ -10,9 +10,9 @@
 
 #' Fit every plan on every split
 #'
-#' @return `list` of blocks, one for each batch. A block has its `plans`, their refitted `models`,
-#'   the `candidates` that each path reached, their level-one matrix `z`, the screened `columns`
-#'   and the `baseline`; or the `failure` of an outside learner.
+#' @return `list` of blocks, one for each batch. A block has its `plans`, a `list` of member `fits`
+#'   for each, the `candidates` that each path reached and their level-one matrix `z`; or the
+#'   `failure` of an outside learner.
 #' @noRd
 fit_plans <- function(plans, context) {
   context$workers <- worker_count()
@@ -31,7 +31,8 @@ fit_plans <- function(plans, context) {
   with_progress({
     results[!waits] <- in_progress(c(0, mean(!waits)), run_tasks(tasks[!waits], context))
     for (t in which(waits)) {
-      reached <- results[[which(role == "pilot" & batch == batch[t])]]$candidates
+      pilot <- results[[which(role == "pilot" & batch == batch[t])]]
+      reached <- pilot$candidates[match(places(tasks[[t]]), places(pilot))]
       tasks[[t]]$plans <- Map(replace, tasks[[t]]$plans, "candidates", reached)
     }
     if (any(waits)) {
@@ -40,6 +41,10 @@ fit_plans <- function(plans, context) {
   })
   lapply(seq_along(by_batch), function(b) join_tasks(by_batch[[b]], results[batch == b], context))
 }
+
+#' @param x A task or a block.
+#' @noRd
+places <- function(x) vapply(x$plans, `[[`, 0L, "place")
 
 is_outside <- function(plan) identical(plan$engine, "outside")
 
@@ -52,13 +57,13 @@ has_one_matrix <- function(plan, context) {
     !reads_table(plan, context)
 }
 
-#' Early stopping and leave-one-out need all splits in one process, and a mean over repeats must be
-#' summed in one order
+#' Early stopping, averaging and leave-one-out need all splits in one process, and a mean over
+#' repeats must be summed in one order
 #' @noRd
 count_parts <- function(plan, context) {
   test <- context$splits$test
-  is_divisible <- context$workers > 1L && plan$patience == 0L && any(lengths(test) > 1L) &&
-    !anyDuplicated(unlist(test))
+  is_divisible <- context$workers > 1L && plan$patience == 0L && !plan$average &&
+    any(lengths(test) > 1L) && !anyDuplicated(unlist(test))
   if (is_divisible) min(context$workers, length(test) + 1L) else 1L
 }
 
@@ -73,7 +78,7 @@ as_batches <- function(plans, context) {
   lapply(unique(keys), function(key) plans[keys == key])
 }
 
-#' @return `list` of tasks. The first makes the models that are kept.
+#' @return `list` of tasks.
 #' @noRd
 batch_tasks <- function(plans, context) {
   if (has_one_matrix(plans[[1L]], context)) {
@@ -86,9 +91,10 @@ batch_tasks <- function(plans, context) {
   test <- context$splits$test
   last <- length(test)
   has_pilot <- length(test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
-  lapply(c(if (!isFALSE(context$splits$refit)) 0L, seq_len(last)), function(s) {
+  refitted <- Filter(function(plan) !plan$average, if (!isFALSE(context$splits$refit)) plans)
+  lapply(c(if (length(refitted)) 0L, seq_len(last)), function(s) {
     role <- if (!has_pilot) "independent" else if (s == last) "pilot" else "follower"
-    list(plans = plans, split = s, role = role)
+    list(plans = if (s == 0L) refitted else plans, split = s, role = role)
   })
 }
 
@@ -127,7 +133,24 @@ run_group <- function(tasks, context) {
   } else {
     fit_native(tasks, context)
   }
-  Map(restore_block, blocks, tasks, list(context))
+  blocks <- Map(restore_block, blocks, tasks, list(context))
+  Map(with_fits, blocks, tasks, list(context))
+}
+
+#' Turn the `models` that a task is to keep into member fits, and let the others go
+#' @noRd
+with_fits <- function(block, task, context) {
+  is_fold <- isTRUE(task$split > 0L)
+  block$fits <- lapply(seq_along(block$plans), function(k) {
+    if (keeps_model(task$plans[[k]], task, context)) {
+      lapply(
+        if (isTRUE(block$averaged[k])) block$models[[k]] else block$models[k], new_member_fit,
+        block$columns, if (is_fold) block$blueprint, block$baseline
+      )
+    }
+  })
+  block[c("models", "blueprint")] <- NULL
+  block
 }
 
 #' A batch's block, from the results of its tasks
@@ -141,9 +164,17 @@ join_tasks <- function(tasks, results, context) {
   z <- lapply(results, `[[`, "z")
   # A part holds zeros for the other parts' splits.
   z <- if (anyNA(split)) Reduce(`+`, z) else place_by_row(z[split > 0L], context$splits)
-  replace(results[[1L]], "z", list(z))
+  block <- replace(results[[length(results)]], "z", list(z))
+  fits <- unlist(lapply(results, `[[`, "fits"), recursive = FALSE)
+  owners <- unlist(lapply(results, places))
+  block$fits <- lapply(places(block), function(place) do.call(c, fits[owners == place]))
+  block
 }
 
-keeps_models <- function(task, context) {
-  is.na(task$split) || task$split == 0L || isFALSE(context$splits$refit)
+keeps_model <- function(plan, task, context) {
+  if (is.na(task$split)) {
+    task$part[1L] == 1L
+  } else {
+    task$split == 0L || plan$average || isFALSE(context$splits$refit)
+  }
 }

@@ -24,6 +24,6 @@ slim <- function(fit) {
   }
   fit[c("held", "fitted", "honest", "weightless")] <- NULL
   fit$folds <- unclass(fit$folds)["words"]
-  fit$cases[c("rows", "names", "y", "weights", "offset", "na_action")] <- NULL
+  fit$cases[c("rows", "names", "y", "weights", "offset", "follow_up", "na_action")] <- NULL
   fit
 }

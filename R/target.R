@@ -10,8 +10,7 @@ new_target <- function(y, response, weights = NULL, offset = NULL, follow_up = N
   list(
     y = y, response = response, family = response$family, weights = weights, offset = offset,
     follow_up = follow_up,
-    usable = if (is.null(weights)) seq_len(nrow(y)) else which(weights > 0),
-    classification = traits(response$family)$is_probability
+    usable = if (is.null(weights)) seq_len(nrow(y)) else which(weights > 0)
   )
 }
 

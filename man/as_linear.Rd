@@ -45,6 +45,9 @@ or log-linear models is neither, so under a link one candidate must have all the
 The coefficients are in the units of the data, and are named as \code{\link[=lm]{lm()}} names them under treatment
 contrasts: a category's first level is part of the intercept. Where training values were missing,
 \code{is.na(x)} is the coefficient that a missing \code{x} gets in place of its own terms.
+
+They do not show the bounds of a learner's \code{clip}, nor the floor under a response that is never
+negative, both of which \code{predict()} applies.
 }
 \examples{
 \dontshow{if (requireNamespace("MASS", quietly = TRUE)) withAutoprint(\{ # examplesIf}

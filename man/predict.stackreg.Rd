@@ -7,13 +7,14 @@
 \method{predict}{stackreg}(
   object,
   newdata = NULL,
-  type = c("response", "class", "candidates", "prob", "quantile"),
+  type = "response",
   interval = c("none", "prediction"),
   level = 0.95,
   threads = NULL,
   ...,
   threshold = NULL,
-  probs = c(0.05, 0.5, 0.95)
+  probs = c(0.05, 0.5, 0.95),
+  times = NULL
 )
 }
 \arguments{
@@ -40,6 +41,9 @@ candidate's own prediction.}
 
 \item{probs}{\code{numeric}, the probabilities of \code{type = "quantile"}, which gives a matrix with a
 column for each; see \link{stackreg-intervals}.}
+
+\item{times}{\code{numeric}, for a censored response: the times of \code{type = "survival"}, or those by
+which risks are wanted; see \code{\link[=family_survival]{family_survival()}}.}
 }
 \value{
 One value for each row of \code{newdata}, in order. Two classes give the second level's
@@ -49,7 +53,8 @@ gives a matrix with the columns \code{fit}, \code{lwr} and \code{upr}.
 }
 \description{
 Columns are matched by name; a matrix that was fitted without names is matched by position. A
-level that was not seen in fitting counts as missing, with a warning. Only members with weight
+level that was not seen in fitting counts as missing, with a warning. A value far outside its
+column's fitted range draws a warning too. Only members with weight
 are evaluated, and a member's subtrees or linear fits are first collapsed into one.
 }
 \examples{
