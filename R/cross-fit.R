@@ -116,8 +116,8 @@ fit_outer_folds <- function(problem, arguments, caller, keep) {
 }
 
 #' @return What `keep` gives; the `test` rows, without those that were dropped; the `predictions`
-#'   for them, as rows x outputs at offset zero, of the stack and its rivals; and the messages of
-#'   the `warnings` about those rows.
+#'   for them, as rows x outputs at offset zero, of the stack and its rivals; the messages of the
+#'   `warnings` about those rows; and the `inner` result of `inner_point()`.
 #' @noRd
 fit_outer_fold <- function(s, splits, problem, recipe, inner, keep, threads) {
   training <- training_problem(problem, training_rows(splits, s))
@@ -143,7 +143,7 @@ fit_outer_fold <- function(s, splits, problem, recipe, inner, keep, threads) {
   outcome$predictions <- c(list(stack = stack), outcome$rivals)
   names(outcome$predictions) <- make.unique(names(outcome$predictions))
   outcome$rivals <- NULL
-  c(outcome, list(test = test, warnings = warnings))
+  c(outcome, list(test = test, warnings = warnings, inner = inner_point(fit)))
 }
 
 #' All outer folds share the response's family and classes, but learn its floor for themselves
@@ -210,8 +210,9 @@ outer_results <- function(run) {
   losses <- mean_by_row(losses, rows, run$cases$count)[held, , drop = FALSE]
   folds <- in_data_numbers(splits, splits$rows, run$cases$total)
   folds$order <- row_order(run$problem$table)
+  table <- compare_losses(losses, methods, lapply(design, take_rows, held), learning_curve(run))
   list(
-    format = fit_format, table = compare_losses(losses, methods, lapply(design, take_rows, held)),
+    format = fit_format, table = table,
     folds = structure(folds, class = "stackreg_splits"), response = target$response,
     predictions = mean_by_row(values, rows, run$cases$count), cases = run$cases
   )

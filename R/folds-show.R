@@ -4,7 +4,7 @@
 #' table and plot as blocks: along time if they have one, and otherwise along the rows.
 #'
 #' The result can be given as `folds` or `outer`, so that several models of the same rows share
-#' their folds, with their groups and times. The columns that named those stay out of `.`. A fit's
+#' their folds, with their groups and times. Columns stay out of `.` as under the scheme. A fit's
 #' splits know nothing of the rows that it dropped, so they cannot serve a model that uses such a
 #' row. A scheme's splits are made without a response, so they are not stratified unless it names
 #' `strata`, and do not join copied rows.

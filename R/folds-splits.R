@@ -36,8 +36,10 @@ resolve_folds.stackreg_folds_splits <- function(scheme, table) {
     id = replace(integer(table$rows), source$unknown, NA), group = source$group,
     time = as_clock(source$time, source$clock), label_end = as_clock(source$label_end, source$clock)
   )
-  scheme$variables <- lapply(values[lengths(values) > 0L], function(value) list(value = value))
-  scheme$variables$id$columns <- intersect(source$columns, table$names)
+  for (name in names(values)[lengths(values) > 0L]) {
+    columns <- intersect(source$columns[[name]], table$names)
+    scheme$variables[[name]] <- list(value = values[[name]], columns = columns)
+  }
   scheme
 }
 

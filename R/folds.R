@@ -129,6 +129,7 @@ make_splits <- function(scheme, problem, target, encoded = NULL, dropped = NULL)
   for (name in names(cases)[names(cases) != "strata"]) {
     check_complete(cases[[name]], name, rows)
   }
+  if (is.null(cases$group)) cases$group <- take_rows(problem[["subject"]], rows)
   if (!is.null(cases$group)) cases$group <- as_ids(cases$group)
   if (isTRUE(scheme$settings$join_copies) && is.null(cases$time) && !is.null(encoded)) {
     # One column tells responses apart, also where the target has many.
@@ -146,7 +147,7 @@ make_splits <- function(scheme, problem, target, encoded = NULL, dropped = NULL)
   if (is.null(splits$pool)) splits$pool <- target$usable
   if (is.null(splits$group)) splits$group <- cases$group
   splits$count <- count
-  splits$columns <- unlist(lapply(design_variables(scheme), `[[`, "columns"), use.names = FALSE)
+  splits$columns <- lapply(design_variables(scheme), `[[`, "columns")
   splits$spans <- scheme$settings[names(scheme$settings) %in% c("window", "gap", "cutoff")]
   splits
 }

@@ -3,8 +3,9 @@
 #' @param losses `double` matrix, rows x methods, the stack first.
 #' @param design `list` of the rows' `weights`, `group`, `time` and `label_end`, each perhaps
 #'   `NULL`.
+#' @param curve The result of `learning_curve()`.
 #' @noRd
-compare_losses <- function(losses, methods, design) {
+compare_losses <- function(losses, methods, design, curve) {
   if (is.null(design$weights)) design$weights <- rep(1, nrow(losses))
   counted <- which(design$weights > 0)
   if (length(counted) == 0L) abort("folds", "`outer` holds out no row with a positive weight.")
@@ -14,24 +15,25 @@ compare_losses <- function(losses, methods, design) {
   paired <- mean_and_error(losses - losses[, 1L], design)
   data.frame(
     method = methods, loss = own$mean, se = own$se, difference = paired$mean,
-    difference_se = paired$se, lower = own$mean * exp(-2.5 * own$se / own$mean),
-    upper = own$mean * exp(2.5 * own$se / own$mean)
+    difference_se = paired$se, loss_interval(own, final_gain(own$mean[1L], curve))
   )
 }
 
+#' @return `list` of each column's `mean` and `se`, and the `scores`: what each row, group or time adds
+#'   to the error of the mean.
+#' @noRd
 mean_and_error <- function(values, design) {
   shares <- design$weights / sum(design$weights)
   means <- colSums(shares * values)
-  scores <- shares * sweep(values, 2L, means)
-  variance <- if (is.null(design$time)) {
-    cluster_variance(if (is.null(design$group)) scores else rowsum(scores, design$group))
-  } else {
-    serial_variance(rowsum(scores, match(design$time, sort(design$time))), serial_lags(design))
+  by_row <- shares * sweep(values, 2L, means)
+  scores <- if (is.null(design$group)) by_row else rowsum(by_row, design$group)
+  variance <- cluster_variance(scores)
+  if (!is.null(design$time)) {
+    scores <- rowsum(by_row, match(design$time, sort(design$time)))
+    serial <- serial_variance(scores, serial_lags(design))
+    variance <- if (is.null(design$group)) serial else pmax(serial, variance)
   }
-  if (!is.null(design$time) && !is.null(design$group)) {
-    variance <- pmax(variance, cluster_variance(rowsum(scores, design$group)))
-  }
-  list(mean = means, se = sqrt(variance))
+  list(mean = means, se = sqrt(variance), scores = scores)
 }
 
 cluster_variance <- function(sums) colSums(sums^2) * nrow(sums) / (nrow(sums) - 1L)

@@ -84,7 +84,7 @@ designs <- list(
 one_run <- function(seed, design) {
   set.seed(seed)
   data <- design$draw(design$rows)
-  new <- design$draw(4000)
+  new <- design$draw(3000)
   suppressWarnings(classes = "stackreg_warning", {
     reported <- assess(data$x, data$y, folds = data$folds)$table[1, ]
     predicted <- predict(stackreg(data$x, data$y, folds = data$folds), new$x)

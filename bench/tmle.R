@@ -1,30 +1,28 @@
-# Coverage of tmle's 95% interval for an effect of 1, with SL.stackreg for outcome and propensity:
-#   Rscript bench/tmle.R [RUNS]
+# Coverage of tmle's 95% interval for an effect of 1, with SL.stackreg for outcome and propensity.
+#
+#   Rscript bench/tmle.R FIRST LAST RESULTS.csv    adds those seeds' runs to the file
+#   Rscript bench/tmle.R RESULTS.csv               reports on it
 
 library(stackreg)
-library(SuperLearner)
+suppressMessages(library(SuperLearner))
 options(stackreg.threads = 1)
-runs <- as.integer(c(commandArgs(trailingOnly = TRUE), 300)[1])
+here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "effects.R"))
 
-one_run <- function(seed, n = 500) {
+one_run <- function(seed) {
   set.seed(seed)
-  w <- data.frame(
-    w1 = rnorm(n), w2 = rnorm(n), w3 = rbinom(n, 1, 0.5), w4 = runif(n, -2, 2), w5 = rnorm(n)
-  )
-  propensity <- with(w, plogis(-0.4 + 0.6 * w1 - 0.4 * w2 + 0.5 * w3 + 0.3 * (w4^2 - 1.33)))
-  treated <- rbinom(n, 1, propensity)
-  y <- treated + with(w, w1 + 0.5 * w2^2 - 0.5 * w2 + 0.7 * w3 + 0.6 * w4^2) + rnorm(n, sd = 1.5)
+  data <- confounded_rows(500)
   effect <- tmle::tmle(
-    y, treated, w,
+    data$y, data$a, data[1:5],
     Q.SL.library = "SL.stackreg", g.SL.library = "SL.stackreg", V.Q = 5, V.g = 2, evalATT = FALSE
   )$estimates$ATE
-  result <- c(estimate = effect$psi, lower = effect$CI[1], upper = effect$CI[2])
-  message(seed, ": ", toString(round(result, 3)))
-  result
+  data.frame(seed, estimate = effect$psi, se = sqrt(effect$var.psi))
 }
 
-results <- as.data.frame(t(vapply(seq_len(runs), one_run, numeric(3))))
-with(results, cat(sprintf(
-  "%d runs: coverage %.3f, mean estimate %.3f, sd %.3f, mean width %.3f\n",
-  runs, mean(lower <= 1 & upper >= 1), mean(estimate), sd(estimate), mean(upper - lower)
-)))
+arguments <- commandArgs(trailingOnly = TRUE)
+file <- arguments[length(arguments)]
+if (length(arguments) == 3) {
+  for (seed in as.integer(arguments[1]):as.integer(arguments[2])) add_run(one_run(seed), file)
+} else {
+  with(read.csv(file), writeLines(describe_effects(estimate, se)))
+}

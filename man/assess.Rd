@@ -88,8 +88,9 @@ prediction may only rise, or only fall. See \link{stackreg-monotone}.}
 }
 \value{
 A \code{list} of class \code{stackreg_assessment}. \code{table} is a data frame with the
-\code{loss} of each method, its \code{se}, its \code{difference} from the stack's and that
-difference's \code{difference_se}. \code{chosen} names the best candidate of each outer fold. See
+\code{loss} of each method, its \code{se}, its \code{difference} from the stack's, that difference's
+\code{difference_se}, and the \code{lower} and \code{upper} limits of the loss.
+\code{chosen} names the best candidate of each outer fold. See
 \code{\link[=print.stackreg_assessment]{print.stackreg_assessment()}} for printing, plotting and the outer predictions.
 }
 \description{
@@ -108,12 +109,32 @@ Standard errors are those of the mean of the rows' losses, or of their paired di
 the stack's. Groups and copies count as clusters. Under time, rows that share a time are a
 cluster, and neighbouring times may be correlated (Newey and West's estimate, over at least twice
 the overlap of the labels). They describe the sampling of the rows held out and not that of the
-training rows, so they run somewhat low for unstable learners on few rows.
+training rows, so the loss plus or minus two of them is too narrow an interval.
 }
+\section{The interval}{
+
+\code{lower} and \code{upper} are a 95\% interval for the loss, on new rows, of the stack that \code{\link[=stackreg]{stackreg()}}
+fits on all rows. It is made on the log scale, and allows for three things that the standard
+error leaves out.
+\itemize{
+\item The folds share their training rows, so their losses are correlated (Bates, Hastie and
+Tibshirani, 2024). The variance is doubled, which is cautious for stable learners on many rows.
+\item Losses are skewed, and a sample that lacks the largest looks both better and surer than it is.
+The upper limit rises with the skewness and kurtosis of the rows' losses.
+\item The final stack trains on more rows than the outer ones. The lower limit follows the learning
+curve from the inner folds, through the outer ones, to all rows. This is left out under time.
+}
+}
+
 \examples{
 set.seed(1)
 honest <- assess(mpg ~ ., mtcars, list(learn_tree(1:4), learn_ridge()), outer = 4)
 honest
 plot(honest)
 head(predict(honest))
+}
+\references{
+Bates, S., Hastie, T. and Tibshirani, R. (2024). Cross-validation: what does it
+estimate and how well does it do it? \emph{Journal of the American Statistical Association}, 119,
+1434-1445. \doi{10.1080/01621459.2023.2197686}
 }

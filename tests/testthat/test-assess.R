@@ -81,3 +81,26 @@ test_that("a class that an outer fold lacks keeps its column", {
   expect_identical(colnames(predict(result)), c("a", "b", "lone"))
   expect_equal(rowSums(predict(result)), rep(1, 45))
 })
+
+test_that("the interval covers a true loss that two standard errors miss", {
+  withr::local_seed(1)
+  losses <- matrix(rlnorm(100 * 2000, sdlog = 2), 100)
+  table <- compare_losses(losses, seq_len(2000), list(), NULL)
+  expect_lt(mean(abs(table$loss - exp(2)) < 2 * table$se), 0.8)
+  expect_gt(mean(table$lower < exp(2) & exp(2) < table$upper), 0.93)
+})
+
+test_that("on many even losses the interval is the normal one with twice the variance", {
+  losses <- cbind(withr::with_seed(1, rnorm(1e4, 10)))
+  table <- compare_losses(losses, "stack", list(), NULL)
+  margin <- 1.96 * sqrt(2) * sd(losses) / 100
+  expect_equal(c(table$lower, table$upper) - mean(losses), c(-margin, margin), tolerance = 0.01)
+  exact <- compare_losses(cbind(numeric(5), 2), c("stack", "best"), list(), NULL)
+  expect_equal(c(exact$lower, exact$upper), c(0, 2, 0, 2))
+})
+
+test_that("the lower limit follows the learning curve, which neither rises nor plunges", {
+  curve <- function(power) list(inner = 0.9^-power, seen = -log(0.9), ahead = -log(0.8))
+  gains <- vapply(c(-1, 0.5, 3), function(power) final_gain(1, curve(power)), 0)
+  expect_equal(exp(-gains), c(1, sqrt(0.8), 0.8))
+})

@@ -91,7 +91,7 @@ test_that("spans may be difftimes, and blocks may be given by their starts", {
 
 test_that("the refit stops at the cut-off, and warm-up rows have no values", {
   data <- data.frame(time = 1:40, end = 1:40 + 3, x = 0, y = (1:40)^2)
-  fit <- stackreg(y ~ ., data, learn_mean(), folds_time(~time, ~end, 10, 2, cutoff = 30))
+  fit <- stackreg(y ~ x, data, learn_mean(), folds_time(~time, ~end, 10, 2, cutoff = 30))
   expect_equal(predict(fit, data[1, "x", drop = FALSE], type = "candidates")[1], mean((1:27)^2))
   expect_identical(which(!is.na(level_one(fit))), 11:27)
 })

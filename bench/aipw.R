@@ -1,0 +1,76 @@
+# The AIPW estimate of an effect of 1 from 500 rows, with outcome and propensity cross-fitted on five
+# folds: by cross_fit(), and by SuperLearner's six learners on the same rows and folds.
+#
+#   Rscript bench/aipw.R METHOD FIRST LAST RESULTS.csv    adds those seeds' runs to the file
+#   Rscript bench/aipw.R RESULTS.csv                      reports on it
+#
+# METHOD is stackreg or superlearner. Seconds are processor time on one thread.
+
+library(stackreg)
+options(stackreg.threads = 1)
+here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
+source(file.path(here, "peers-superlearner.R"))
+source(file.path(here, "effects.R"))
+
+# Each gives every row's `propensity`, and its outcome if `treated` and if `control`.
+methods <- list(
+  stackreg = function(data, fold) {
+    outcome <- cross_fit(y ~ ., data, outer = fold)
+    list(
+      propensity = fitted(cross_fit(a ~ . - y, data, outer = fold)),
+      treated = predict(outcome, transform(data, a = 1)),
+      control = predict(outcome, transform(data, a = 0))
+    )
+  },
+  superlearner = function(data, fold) {
+    learn <- function(y, x, new_x, family) {
+      drop(SuperLearner::SuperLearner(
+        y, x, new_x, family, six_learners, env = asNamespace("SuperLearner")
+      )$SL.predict)
+    }
+    x <- data[names(data) != "y"]
+    w <- x[names(x) != "a"]
+    values <- matrix(0, nrow(data), 3, dimnames = list(NULL, c("propensity", "treated", "control")))
+    for (test in split(seq_along(fold), fold)) {
+      both <- rbind(transform(x[test, ], a = 1), transform(x[test, ], a = 0))
+      values[test, ] <- c(
+        learn(data$a[-test], w[-test, ], w[test, ], binomial()),
+        learn(data$y[-test], x[-test, ], both, gaussian())
+      )
+    }
+    as.data.frame(values)
+  }
+)
+
+one_run <- function(seed, method) {
+  set.seed(seed)
+  data <- confounded_rows(500)
+  fold <- sample(rep_len(1:5, nrow(data)))
+  seconds <- system.time(fit <- methods[[method]](data, fold))[["user.self"]]
+  propensity <- pmin(pmax(fit$propensity, 0.025), 0.975)
+  scores <- with(data, fit$treated - fit$control + ifelse(
+    a == 1, (y - fit$treated) / propensity, (fit$control - y) / (1 - propensity)
+  ))
+  data.frame(method, seed, estimate = mean(scores), se = sd(scores) / sqrt(nrow(data)), seconds)
+}
+
+report <- function(runs) {
+  for (own in split(runs, runs$method)) {
+    cat(sprintf("%-13s", own$method[1]), describe_effects(own$estimate, own$se), sprintf(
+      "; %.2f s a run\n", mean(own$seconds)
+    ), sep = "")
+  }
+}
+
+arguments <- commandArgs(trailingOnly = TRUE)
+file <- arguments[length(arguments)]
+if (length(arguments) == 4) {
+  for (seed in as.integer(arguments[2]):as.integer(arguments[3])) {
+    add_run(one_run(seed, arguments[1]), file)
+  }
+} else {
+  runs <- read.csv(file)
+  report(runs)
+  cat("On the seeds that both ran:\n")
+  report(runs[runs$seed %in% runs$seed[duplicated(runs$seed)], ])
+}
