@@ -38,20 +38,23 @@ plot.stackreg_effect <- function(x, classes = NULL, ...) {
 plot_series <- function(effect, along, series, ...) {
   values <- effect$values[[along]]
   name <- names(effect$values)[along]
+  old <- graphics::par("mar")
+  on.exit(graphics::par(mar = old))
+  fit_key(series$labels, series$legend)
   if (is.factor(values)) {
+    fit_labels(levels(values))
     plot_effect_dots(values, name, series, ...)
   } else {
     plot_effect_lines(values, name, effect$deciles[[along]], series, ...)
   }
+  draw_key(series$labels, series_colours(ncol(series$means)), series$legend)
 }
 
 plot_effect_lines <- function(values, name, deciles, series, ...) {
   count <- ncol(series$means)
-  limits <- range(series$means, series$behind)
-  if (count > 1L) limits[2L] <- limits[2L] + 0.12 * (1 + ceiling(count / 3)) * diff(limits)
   if (inherits(values, "difftime")) values <- as.double(values)
   new_plot(list(
-    x = range(values), y = range(series$means), ylim = limits, type = "n", xlab = name,
+    x = range(values), y = range(series$means, series$behind), type = "n", xlab = name,
     ylab = series$title, log = if (wants_log_axis(values)) "x" else ""
   ), ...)
   at <- as.double(values)
@@ -61,18 +64,14 @@ plot_effect_lines <- function(values, name, deciles, series, ...) {
     col = series_colours(count)
   )
   graphics::rug(deciles, quiet = TRUE)
-  draw_legend("top", series$labels, ncol = min(count, 3L), title = series$legend)
 }
 
 plot_effect_dots <- function(values, name, series, ...) {
   count <- ncol(series$means)
   ranked <- if (is.ordered(values)) seq_along(values) else order(-series$means[, 1L])
   lines <- length(values) + 1L - order(ranked)
-  headroom <- if (count > 1L) 0.1 * (1 + ceiling(count / 3)) * length(values) else 0
-  old <- fit_labels(levels(values))
-  on.exit(graphics::par(old))
   new_plot(list(
-    x = range(series$means, series$behind), y = c(0.5, length(values) + 0.5 + headroom),
+    x = range(series$means, series$behind), y = c(0.5, length(values) + 0.5),
     type = "n", yaxt = "n", yaxs = "i", xlab = series$title, ylab = "", main = name
   ), ...)
   graphics::abline(h = lines, col = "grey93")
@@ -82,7 +81,6 @@ plot_effect_dots <- function(values, name, series, ...) {
   }
   graphics::matpoints(series$means, lines, pch = 19L, cex = size, col = series_colours(count))
   draw_labels(lines, levels(values))
-  draw_legend("top", series$labels, ncol = min(count, 3L), title = series$legend)
 }
 
 #' A column with few values gives a series for each; otherwise the two make a map
@@ -121,9 +119,7 @@ plot_effect_map <- function(values, means, title, ...) {
   key <- rev(paste(tick_labels(breaks[-length(breaks)]), "to", tick_labels(breaks[-1L])))
   old <- fit_labels(labels[[2L]])
   on.exit(graphics::par(old))
-  key_inches <- 0.75 * max(graphics::strwidth(key, "inches")) + 0.5
-  key_inches <- min(key_inches, graphics::par("fin")[1L] / 3)
-  graphics::par(mai = replace(graphics::par("mai"), 4L, key_inches))
+  fit_key(key)
   new_plot(list(
     x = c(0, nrow(means)) + 0.5, y = c(0, ncol(means)) + 0.5, type = "n", axes = FALSE, xaxs = "i",
     yaxs = "i", xlab = names(values)[1L], ylab = "", main = title
@@ -134,8 +130,5 @@ plot_effect_map <- function(values, means, title, ...) {
   graphics::axis(1L, seq_len(nrow(means)), labels[[1L]], tick = FALSE)
   draw_labels(seq_along(rows), labels[[2L]][rows])
   graphics::mtext(names(values)[2L], 3L, 0.2, at = 0.5, cex = graphics::par("cex"))
-  graphics::legend(
-    nrow(means) + 0.5, ncol(means) + 0.5, key, fill = rev(shades), border = NA, bty = "n",
-    cex = 0.75, xpd = NA
-  )
+  draw_key(key, rev(shades))
 }

@@ -87,14 +87,27 @@ effect_axis <- function(column, name, most) {
     values <- factor(levels[kept], levels[kept], ordered = is.ordered(value))
     rows <- match(kept, codes)
   } else {
-    ranked <- order(value, na.last = NA)
+    ranked <- order(replace(as.double(value), !is.finite(value), NA), na.last = NA)
     distinct <- ranked[!duplicated(unclass(value)[ranked])]
-    rows <- distinct[evenly(length(distinct), most)]
+    rows <- distinct[grid_positions(as.double(value[distinct]), most)]
     values <- unname(value[rows])
   }
   if (length(rows) == 0L) abort("data", quoted(name), " has no values in `data`.")
   deciles <- if (!is_category) as.double(value[ranked[evenly(length(ranked), 11L)]])
   list(values = values, rows = rows, deciles = deciles)
+}
+
+#' Halfway between even steps in rank, which skip a long tail, and in value, which skip the bulk
+#'
+#' @param values `double`, distinct and ascending.
+#' @noRd
+grid_positions <- function(values, most) {
+  count <- length(values)
+  if (count <= most) {
+    return(seq_len(count))
+  }
+  along <- (seq_len(count) - 1) / (count - 1) + (values - values[1L]) / diff(range(values))
+  unique(findInterval(seq(0, 2, length.out = most), along))
 }
 
 #' Predict every row at every setting

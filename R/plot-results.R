@@ -27,7 +27,7 @@ plot_roc <- function(scored, ...) {
     shown <- evenly(length(curve$x), 2000L)
     graphics::lines(curve$x[shown], curve$y[shown], col = series_colours(outputs)[output], lwd = 2)
   }
-  if (outputs > 1L) draw_legend("bottomright", scored$response$levels)
+  name_classes("bottomright", scored)
 }
 
 #' @param what `character(1)`, what the mean of the response is called.
@@ -50,7 +50,16 @@ plot_calibration <- function(scored, what, ...) {
     colour <- series_colours(outputs)[output]
     graphics::lines(group$predicted, group$observed, type = "o", pch = 19L, col = colour)
   }
-  if (outputs > 1L) draw_legend("topleft", scored$response$levels)
+  name_classes("topleft", scored)
+}
+
+#' Name the classes' lines, unless they are one or too many to tell apart
+#' @noRd
+name_classes <- function(where, scored) {
+  if (ncol(scored$y) %in% 2:12) {
+    labels <- shortened(scored$response$levels, 24L)
+    graphics::legend(where, labels, col = palette_of(length(labels)), lwd = 2, bty = "n", cex = 0.8)
+  }
 }
 
 #' The mean `predicted` and `observed` in up to ten groups of rows, by rank; ties stay together

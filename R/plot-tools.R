@@ -39,11 +39,36 @@ wants_log_axis <- function(values) {
 #' @noRd
 evenly <- function(count, most) as.integer(round(seq(1, count, length.out = min(count, most))))
 
-#' Widen the left margin for labels, up to half the figure; returns the setting to restore
+#' Give one side's margin a width, up to a share of the figure; returns the setting to restore
 #' @noRd
-fit_labels <- function(labels) {
-  widest <- max(graphics::strwidth(shortened(labels, 40L), "inches"), 0) + 0.3
-  graphics::par(mai = replace(graphics::par("mai"), 2L, min(widest, graphics::par("fin")[1L] / 2)))
+set_margin <- function(side, inches, most) {
+  line <- graphics::par("cin")[2L] * graphics::par("cex") * graphics::par("mex")
+  lines <- min(inches, most * graphics::par("fin")[1L]) / line
+  graphics::par(mar = replace(graphics::par("mar"), side, lines))
+}
+
+text_width <- function(labels, longest) {
+  max(graphics::strwidth(shortened(labels, longest), "inches"), 0)
+}
+
+fit_labels <- function(labels) set_margin(2L, text_width(labels, 40L) + 0.3, 1 / 2)
+
+#' Make room on the right for `draw_key()`
+#' @noRd
+fit_key <- function(labels, title = NULL) {
+  width <- 0.8 * text_width(c(labels, title), 24L) + 0.5
+  if (length(labels) > 1L) set_margin(4L, width, 1 / 3) else list()
+}
+
+#' @param colours `character`, one for each of `labels`.
+#' @noRd
+draw_key <- function(labels, colours, title = NULL) {
+  if (length(labels) > 1L) {
+    graphics::legend(
+      "topleft", shortened(labels, 24L), inset = c(1, 0), fill = colours, border = NA, bty = "n",
+      title = title, cex = 0.8, xpd = NA
+    )
+  }
 }
 
 #' The size at which each of `count` lines of text has room in the plot's height
@@ -75,17 +100,6 @@ dot_plot <- function(values, labels, reach, axis_title, ...) {
   graphics::abline(v = 0, col = accent)
   graphics::segments(ends[, 1L], lines, ends[, 2L])
   draw_labels(lines, labels)
-}
-
-#' Name coloured lines, unless they are one or too many to tell apart
-#' @noRd
-draw_legend <- function(where, labels, ...) {
-  if (length(labels) %in% 2:12) {
-    graphics::legend(
-      where, shortened(labels, 24L), col = palette_of(length(labels)), lwd = 2, bty = "n",
-      cex = 0.85, ...
-    )
-  }
 }
 
 series_colours <- function(count) if (count > 1L) palette_of(count) else "black"

@@ -24,9 +24,8 @@ print.stackreg <- function(x, digits = 4L, ...) {
   scores <- stack_scores(fit)
   writeLines(c(
     describe_fit(fit, scores, digits), "",
-    describe_weights(fit$blend$weights, shown = member_weights(fit)), "",
-    if (is.null(scores$metrics)) describe_losses(fit, scores, digits),
-    if (!is.null(scores$metrics)) describe_rival(fit, scores, digits)
+    describe_weights(fit$blend$weights, shown = member_weights(fit)),
+    if (is.null(scores$metrics)) c("", describe_losses(fit, scores, digits))
   ))
   invisible(x)
 }
@@ -45,7 +44,7 @@ stack_losses <- function(fit) {
 stack_scores <- function(fit) {
   scored <- if (!is.null(fit$held)) score_held_out(fit)
   c(stack_losses(fit), if (!is.null(scored)) {
-    list(metrics = metrics_of(scored), rows = nrow(scored$y), candidate_rows = nrow(fit$held$y))
+    list(metrics = metrics_of(scored), rows = nrow(scored$y))
   })
 }
 
@@ -114,17 +113,6 @@ describe_weights <- function(weights, words, most, shown = heaviest(weights, wor
     paste0(sum(weights != 0), " of ", counted(length(weights), "candidate"), " with weight:"),
     paste0("  ", figures, "  ", shown$words)
   )
-}
-
-describe_rival <- function(fit, scores, digits) {
-  best <- which.min(scores$candidates)
-  headline <- report_traits(fit$response$family)$importance
-  # Under time the stack has no held-out value in the first block, so the two would not compare.
-  figure <- if (identical(scores$rows, scores$candidate_rows)) {
-    value <- readable(headline$from_loss(scores$candidates[best]), digits)
-    paste0(" (", headline$name, " ", value, ")")
-  }
-  strwrap(paste0("Best single candidate: ", fit$candidates$words[best], figure), exdent = 2L)
 }
 
 describe_losses <- function(fit, scores, digits) {

@@ -34,7 +34,7 @@ test_that("the grid spans the data, and single rows are the fit's predictions", 
   expect_length(unique(effect$rows), 10)
   one_row <- data.frame(a = grid, data[effect$rows[4], 2:3], row.names = NULL)
   expect_equal(effect$curves[, 4, 1], predict(fit, one_row))
-  expect_equal(effect$average[20], mean(predict(fit, transform(data, a = max(a)))))
+  expect_equal(effect$average[length(grid)], mean(predict(fit, transform(data, a = max(a)))))
   expect_equal(drawn(plot(effect), "C_plotXY")[[12]][[1]]$y, as.data.frame(effect)$prediction)
   expect_output(print(effect), "Predicted y, averaged over 20000 rows")
   expect_error(partial_effect(fit, data, "y"), "does not read `y`")

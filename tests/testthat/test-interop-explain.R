@@ -2,6 +2,8 @@
 for_each_kind <- function(check) {
   for (classes in c(0, 2, 3)) {
     data <- with_classes(toy_table(), classes)
+    # iml confuses a class with a column of the same name.
+    if (classes) levels(data$y) <- toupper(levels(data$y))
     check(seeded_stack(y ~ ., data, quick_learners()), data, classes)
   }
 }
@@ -13,7 +15,7 @@ test_that("kernelshap's values add up to the prediction, and shapviz draws them"
   for_each_kind(function(fit, data, classes) {
     explained <- kernelshap::kernelshap(fit, data[1:2, 1:3], bg_X = data, verbose = FALSE)
     shown <- shapviz::shapviz(explained)
-    if (classes == 3) shown <- shown[["c"]]
+    if (classes == 3) shown <- shown[["C"]]
     predicted <- as.matrix(predict(fit, data[1:2, ]))
     total <- rowSums(shapviz::get_shap_values(shown)) + shapviz::get_baseline(shown)
     expect_equal(total, predicted[, ncol(predicted)], ignore_attr = TRUE)
@@ -24,7 +26,7 @@ test_that("kernelshap's values add up to the prediction, and shapviz draws them"
 test_that("DALEX knows the task, and agrees on the metrics", {
   skip_if_not_installed("DALEX")
   for_each_kind(function(fit, data, classes) {
-    y <- if (classes == 2) data$y == "b" else data$y
+    y <- if (classes == 2) data$y == "B" else data$y
     explainer <- DALEX::explain(fit, data[1:3], y, verbose = FALSE)
     tasks <- c("regression", NA, "classification", "multiclass")
     expect_identical(explainer$model_info$type, tasks[classes + 1])
