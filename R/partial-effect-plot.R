@@ -94,13 +94,13 @@ plot_joint_effect <- function(effect, average, title, ...) {
     return(plot_effect_map(effect$values, means, title, ...))
   }
   series <- list(
-    means = if (few == 1L) t(means) else means, labels = value_labels(effect$values[[few]]),
+    means = if (few == 1L) t(means) else means, labels = grid_labels(effect$values[[few]]),
     title = title, legend = names(sizes)[few]
   )
   plot_series(effect, 3L - few, series, ...)
 }
 
-value_labels <- function(values) {
+grid_labels <- function(values) {
   if (is.object(values)) as.character(values) else tick_labels(signif(values, 4L))
 }
 
@@ -112,7 +112,7 @@ plot_effect_map <- function(values, means, title, ...) {
   }
   is_sorted <- !is.factor(values[[2L]]) || is.ordered(values[[2L]])
   rows <- if (is_sorted) seq_len(ncol(means)) else order(colMeans(means))
-  labels <- lapply(values, value_labels)
+  labels <- lapply(values, grid_labels)
   breaks <- pretty(means, 8L)
   if (length(breaks) == 1L) breaks <- c(breaks, breaks + 1)
   shades <- grDevices::hcl.colors(length(breaks) - 1L, "YlOrBr", rev = TRUE)
