@@ -96,7 +96,7 @@ quantile_matrix <- function(quantiles, means, probs, response) {
 #' @noRd
 interval_matrix <- function(quantiles, means, level, response) {
   probs <- 0.5 + c(-0.5, 0.5) * check_number(level, 0, 1)
-  ends <- quantile_matrix(quantiles, means, probs, response)
+  ends <- unname(quantile_matrix(quantiles, means, probs, response))
   whole <- traits(response$family)$is_count(response$family)
   cbind(
     fit = means, lwr = pmin(ends[, 1L], if (whole) floor(means) else means),
@@ -144,11 +144,4 @@ calibrate <- function(fit) {
 held_means <- function(fit, values) {
   offset <- fit$cases[["offset"]][fit$held$rows]
   as.vector(within_range(with_offset(values, offset, fit$response$family), fit$response))
-}
-
-#' The half-width of an interval that is the same for all rows
-#' @noRd
-prediction_margin <- function(fit, level) {
-  calibration <- check_calibration(if (is.null(fit$held)) fit$calibration else calibrate(fit))
-  score_quantiles(calibration, (1 + level) / 2)
 }

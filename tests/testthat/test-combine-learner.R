@@ -5,11 +5,13 @@ test_that("a linear meta-model is a regression on the level-one data, on the sta
   z <- cbind(1, level_one(fit))
   regress <- function(rows) lm.fit(z[rows, ], mtcars$mpg[rows])$coefficients
   honest <- vapply(1:32, function(i) sum(z[i, ] * regress(folds != folds[i])), 0)
-  weight <- sum(honest * mtcars$mpg) / sum(honest^2)
-  expect_equal(unname(fitted(fit)), weight * honest)
+  weigh <- function(rows) sum((honest * mtcars$mpg)[rows]) / sum(honest[rows]^2)
+  weight <- weigh(1:32)
+  cross_fitted <- honest * vapply(folds, function(fold) weigh(folds != fold), 0)
+  expect_equal(unname(fitted(fit)), cross_fitted)
   candidates <- cbind(1, predict(fit, mtcars, type = "candidates"))
   expect_equal(predict(fit, mtcars), weight * drop(candidates %*% regress(1:32)))
-  expect_equal(coef(fit), coef(solve_nnls(level_one(fit), honest * weight)))
+  expect_equal(coef(fit), coef(solve_nnls(level_one(fit), cross_fitted)))
   expect_identical(
     predict(slim(fit), mtcars, interval = "prediction"),
     predict(fit, mtcars, interval = "prediction")

@@ -140,3 +140,40 @@ test_that("the bootstrap's spread is the sampling spread, also under dependence"
   expect_identical(plot(stability), stability)
   expect_identical(dim(bootstrap_weights(stackreg(mpg ~ ., mtcars, learn_tree(2:3)), 5)), c(2L, 6L))
 })
+
+test_that("the family is read from the outcomes, or given", {
+  set.seed(20)
+  p <- runif(200, 0.1, 0.9)
+  z <- plogis(qlogis(p) + matrix(rnorm(600), 200))
+  event <- rbinom(200, 1, p)
+  expect_equal(coef(stack_predictions(z, event)), coef(stack_predictions(z, event == 1)))
+  expect_equal(coef(stack_predictions(3 * z, event)), coef(solve_nnls(3 * z, event)))
+  events <- replace(rbinom(200, 9, p), 5, NA)
+  expect_equal(
+    coef(stack_predictions(z, cbind(events, 9 - events))),
+    coef(stack_predictions(z, events / 9, weights = rep(9, 200), family = binomial()))
+  )
+  expect_identical(predict(stack_predictions(z, p), -z[1, ]), 0)
+  expect_lt(predict(stack_predictions(z, p, family = gaussian()), -z[1, ]), 0)
+  expect_error(stack_predictions(z - 0.5, event, family = poisson()), "from zero up")
+  expect_error(stack_predictions(z, c(NA, 1, -1, event[-(1:3)]), family = poisson()), "row 3")
+})
+
+test_that("counts and amounts are combined by their deviance, also with gaps and rolling", {
+  set.seed(21)
+  mean <- exp(rnorm(300, 1))
+  z <- mean * exp(matrix(rnorm(900, sd = c(0.2, 0.4, 1)), 300, byrow = TRUE))
+  gaps <- replace(z, sample(900, 150), NA)
+  outcomes <- list(poisson = rpois(300, mean), gamma = mean * rgamma(300, 5, 5))
+  for (family in names(outcomes)) {
+    y <- outcomes[[family]]
+    residuals <- list(poisson = poisson(), gamma = Gamma())[[family]]$dev.resids
+    deviance <- function(weights) sum(residuals(y, drop(z %*% weights), 1))
+    best <- optim(rep(0.3, 3), deviance, method = "L-BFGS-B", lower = 1e-9)$value
+    fit <- stack_predictions(z, y, family = family)
+    expect_equal(deviance(coef(fit)), best, tolerance = 0.01)
+    expect_lt(max(abs(coef(stack_predictions(gaps, y, family = family)) - coef(fit))), 0.15)
+    rolling <- stack_predictions(z[1:60, ], y[1:60], window = 50, family = family)
+    expect_equal(coef(rolling)[60, ], coef(stack_predictions(z[10:59, ], y[10:59], family = family)))
+  }
+})
