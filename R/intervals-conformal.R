@@ -85,8 +85,8 @@ tabulate_scores <- function(scores, sample, most = 1000L) {
 }
 
 #' @param at_floor `logical`: the outcome could be no lower, so its score is only an upper bound.
-#'   Taken as it is, it would lift the lower ends above zero where zeros are most likely. So its share
-#'   passes to the scores below it, as in Kaplan and Meier's estimate.
+#'   Taken as it is, it would lift the lower ends above zero where zeros are most likely. So its
+#'   share passes to the scores below it, as in Kaplan and Meier's estimate.
 #' @return `list` of the tables of the negated scores and of the scores.
 #' @noRd
 tabulate_tails <- function(scores, at_floor, sample) {

@@ -107,7 +107,9 @@ size_spread_trees <- function(count, columns, budget) {
   share <- budget / (3 * sum(vapply(plan(rows, 1), `[[`, 0, "cost")))
   fewest_trees <- 0.15
   if (share < fewest_trees) rows <- floor(rows * share / fewest_trees)
-  if (rows >= min(count, 2000L)) list(rows = rows, plans = plan(rows, clamp(share, c(fewest_trees, 1))))
+  if (rows >= min(count, 2000L)) {
+    list(rows = rows, plans = plan(rows, clamp(share, c(fewest_trees, 1))))
+  }
 }
 
 #' @param z Matrix with a column for each of the first candidates, or for those with weight.
@@ -154,8 +156,9 @@ describe_held <- function(fit) {
   held <- fit$held
   weights <- used_weights(fit$blend)
   rows <- list(disagreement = summarise_candidates(held$z, weights)$disagreement)
-  rows$trees <- fit$spread[["values"]]
-  intact(is.null(rows$trees) || (is.double(rows$trees) && length(rows$trees) == nrow(held$y)), "spread")
+  intact(is.null(fit$spread) || is.list(fit$spread), "spread")
+  rows$trees <- values <- fit$spread[["values"]]
+  intact(is.null(values) || (is.double(values) && length(values) == nrow(held$y)), "spread")
   rows$offset <- fit$cases[["offset"]][held$rows]
   if (!is.null(fit$spread$clock)) rows$distance <- held_leads(fit) / fit$spread$clock$span
   rows

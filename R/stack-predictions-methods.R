@@ -1,11 +1,12 @@
 #' Use weights for existing forecasts
 #'
-#' `coef()` gives one weight for each forecaster. For rolling or online weights it gives a matrix with the
-#' weights of each row, `NA` during the warm-up, unless `latest` is set. `predict()` combines new
-#' forecasts, with the latest weights if they move. `fitted()` and `residuals()` are for the
-#' rows of `z`: out of sample if the weights move, and otherwise optimistic. `plot()` draws the
-#' weights or their paths. `weights()` gives the case weights, or `NULL`. `summary()` compares each
-#' forecaster with the combination, on the rows that both have.
+#' `coef()` gives one weight for each forecaster. For rolling or online weights it gives a matrix
+#' with the weights of each row, `NA` during any warm-up, unless `latest` is set. `predict()`
+#' combines new forecasts with the latest weights, for which every outcome counts as matured.
+#' `fitted()` and `residuals()` are for the rows of `z`: out of sample if the weights move, and
+#' otherwise optimistic. `summary()` compares each forecaster with the combination, on the rows that
+#' both have. `plot()` draws the weights or their paths. `weights()` gives the case weights, or
+#' `NULL`.
 #'
 #' @param object,x The result of [stack_predictions()].
 #' @param newdata New forecasts, in the form of `z`; a vector is one row. Columns are matched by

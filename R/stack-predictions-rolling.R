@@ -40,8 +40,8 @@ roll_weights <- function(fit, held, fresh) {
 window_start <- function(end, window) as.integer(pmax(end - window, 0))
 
 check_min_rows <- function(min_rows, fit) {
-  if (is.null(min_rows)) min_rows <- if (fit$window < Inf) fit$window else 2L * length(fit$all$names)
-  check_count(min_rows)
+  usual <- if (fit$window < Inf) fit$window else 2L * length(fit$all$names)
+  if (is.null(min_rows)) usual else check_count(min_rows)
 }
 
 check_ready <- function(end, min_rows) {
@@ -54,7 +54,7 @@ check_ready <- function(end, min_rows) {
   end >= min_rows
 }
 
-#' For each step, the `end` at which its model of the gaps was fitted. That depends only on the past.
+#' For each step, the `end` at which its model of the gaps was fitted; only the past decides it
 #'
 #' @param earlier The same for the step before these, or `NULL`.
 #' @noRd

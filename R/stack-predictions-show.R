@@ -16,15 +16,15 @@ print.stackreg_predictions <- function(x, digits = 4L, ...) {
     paste0(
       "Weights: ", fit$blend$words,
       if (!is.null(fit$window)) {
-        c(", on the matured outcomes", paste(", on the last", fit$window, "matured outcomes"))[
-          1L + (fit$window < Inf)
-        ]
+        last <- if (fit$window < Inf) paste0("last ", fit$window, " ")
+        paste0(", on the ", last, "matured outcomes")
       }
     ),
     if (!all(fit$held$available)) {
       paste("Too few forecasts to judge:", quoted(all$names[!fit$held$available]))
     },
-    "", if (weights_move(fit)) "Latest weights", describe_weights(fit$blend$weights, all$names, 10L),
+    "", if (weights_move(fit)) "Latest weights",
+    describe_weights(fit$blend$weights, all$names, 10L),
     describe_record(fit, digits)
   ))
   invisible(x)

@@ -63,12 +63,13 @@ column for each of more than two classes. \code{print()} and \code{plot()} retur
 number of \code{rows} and \code{loss}, and the \code{combined_loss} on those rows.
 }
 \description{
-\code{coef()} gives one weight for each forecaster. For rolling or online weights it gives a matrix with the
-weights of each row, \code{NA} during the warm-up, unless \code{latest} is set. \code{predict()} combines new
-forecasts, with the latest weights if they move. \code{fitted()} and \code{residuals()} are for the
-rows of \code{z}: out of sample if the weights move, and otherwise optimistic. \code{plot()} draws the
-weights or their paths. \code{weights()} gives the case weights, or \code{NULL}. \code{summary()} compares each
-forecaster with the combination, on the rows that both have.
+\code{coef()} gives one weight for each forecaster. For rolling or online weights it gives a matrix
+with the weights of each row, \code{NA} during any warm-up, unless \code{latest} is set. \code{predict()}
+combines new forecasts with the latest weights, for which every outcome counts as matured.
+\code{fitted()} and \code{residuals()} are for the rows of \code{z}: out of sample if the weights move, and
+otherwise optimistic. \code{summary()} compares each forecaster with the combination, on the rows that
+both have. \code{plot()} draws the weights or their paths. \code{weights()} gives the case weights, or
+\code{NULL}.
 }
 \examples{
 set.seed(1)

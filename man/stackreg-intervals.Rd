@@ -46,7 +46,7 @@ top-coded incomes do, quantiles stop there.
 \item \strong{Case weights.} It is the weighted share of new rows that is covered, and \eqn{n} is the
 effective number of rows, \code{sum(w)^2 / sum(w^2)}.
 \item \strong{Groups.} The interval is for a row of a new group, and \eqn{n} is the effective number of
-groups: ten groups cannot support a level of 0.95. Rows of one group tend to be missed together.
+groups: ten groups cannot support a level of 0.95. A group's rows tend to be missed together.
 \item \strong{Time.} Each block's errors come from what was known before it. Ranges widen with a row's
 distance from the last training row, as fast as the held-out errors did, and always a little.
 That needs the time to be a column of the data and of \code{newdata}. Coverage holds in the long run

@@ -147,7 +147,7 @@ test_that("the family is read from the outcomes, or given", {
   z <- plogis(qlogis(p) + matrix(rnorm(600), 200))
   event <- rbinom(200, 1, p)
   expect_equal(coef(stack_predictions(z, event)), coef(stack_predictions(z, event == 1)))
-  expect_equal(coef(stack_predictions(3 * z, event)), coef(solve_nnls(3 * z, event)))
+  expect_equal(unname(coef(stack_predictions(3 * z, event))), coef(solve_nnls(3 * z, event)))
   events <- replace(rbinom(200, 9, p), 5, NA)
   expect_equal(
     coef(stack_predictions(z, cbind(events, 9 - events))),
