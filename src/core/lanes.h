@@ -20,8 +20,6 @@ enum { SR_MOST_DOUBLES = 4, SR_MOST_FLOATS = 8 };
   typedef float sr_floats SR_VECTOR(float, bytes);                                                 \
   typedef int64_t sr_integers SR_VECTOR(int64_t, bytes);
 
-SR_LANE_TYPES(32)
-
 /* How many a vector holds. */
 #define SR_DOUBLES (sizeof(sr_doubles) / sizeof(double))
 #define SR_FLOATS (sizeof(sr_floats) / sizeof(float))
