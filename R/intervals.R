@@ -72,6 +72,8 @@
 #' @name stackreg-intervals
 NULL
 
+has_ranges <- function(response) "quantile" %in% prediction_types(response)
+
 #' @param quantiles Function from probabilities to a matrix of rows x quantiles.
 #' @param means `double`, the rows' predictions; their names are kept.
 #' @return A matrix with a column for each of `probs`.
@@ -121,10 +123,10 @@ stack_quantiles <- function(fit, means, table, threads) {
   function(probs) conformal_quantiles(calibration, described, probs, fit$response)
 }
 
-#' @return The result of `calibrate_rows()`, or `NULL` for classes.
+#' @return The result of `calibrate_rows()`, or `NULL` if the response has no ranges.
 #' @noRd
 calibrate <- function(fit) {
-  if (has_classes(fit$response)) {
+  if (!has_ranges(fit$response)) {
     return(NULL)
   }
   held <- fit$held

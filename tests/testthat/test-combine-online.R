@@ -78,7 +78,8 @@ test_that("weights feel neither the units nor the order in which rows are given"
   for (rule in c("mlpol", "boa")) {
     path <- coef(stack_predictions(past$z, past$y, combine_online(rule)))
     for (unit in c(1e-90, 1e90)) {
-      expect_equal(coef(stack_predictions(unit * past$z, unit * past$y, combine_online(rule))), path)
+      rescaled <- stack_predictions(unit * past$z, unit * past$y, combine_online(rule))
+      expect_equal(coef(rescaled), path)
     }
     at <- sample(100)
     shuffled <- stack_predictions(past$z[at, ], past$y[at], combine_online(rule), time = at)
@@ -121,7 +122,7 @@ moving_fits <- list(
   mlpol = function(...) stack_predictions(..., combiner = combine_online()),
   boa = function(...) stack_predictions(..., combiner = combine_online("boa")),
   rolling = function(...) stack_predictions(..., window = 25, min_rows = 12),
-  best = function(...) stack_predictions(..., combiner = combine_best(), window = 10, min_rows = 20),
+  best = function(...) stack_predictions(..., combiner = combine_best(), window = 9, min_rows = 20),
   expanding = function(...) stack_predictions(..., combiner = combine_simplex(), window = Inf)
 )
 

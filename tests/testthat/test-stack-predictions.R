@@ -174,6 +174,7 @@ test_that("counts and amounts are combined by their deviance, also with gaps and
     expect_equal(deviance(coef(fit)), best, tolerance = 0.01)
     expect_lt(max(abs(coef(stack_predictions(gaps, y, family = family)) - coef(fit))), 0.15)
     rolling <- stack_predictions(z[1:60, ], y[1:60], window = 50, family = family)
-    expect_equal(coef(rolling)[60, ], coef(stack_predictions(z[10:59, ], y[10:59], family = family)))
+    window <- stack_predictions(z[10:59, ], y[10:59], family = family)
+    expect_equal(coef(rolling)[60, ], coef(window))
   }
 })
