@@ -50,7 +50,7 @@
 learn_kernel <- function(bandwidth = NULL, lambda = NULL,
                          distance = c("plain", "scaled", "rotated"),
                          shape = c("matern", "gaussian", "laplace"), landmarks = NULL,
-                         steps = 50) {
+                         steps = 50, max_rows = NULL) {
   if (length(distance) == 0L) check_choice(distance, kernel_distances)
   new_learner("kernel", list(
     bandwidth = if (!is.null(bandwidth)) ascending(check_numbers(bandwidth, 1e-3, 1e3)),
@@ -58,7 +58,8 @@ learn_kernel <- function(bandwidth = NULL, lambda = NULL,
     distance = unique(vapply(distance, check_choice, "", kernel_distances, "distance")),
     shape = check_choice(shape, kernel_shapes),
     landmarks = if (!is.null(landmarks)) check_count(landmarks, 1, 20000),
-    steps = check_count(steps)
+    steps = check_count(steps),
+    max_rows = if (!is.null(max_rows)) check_count(max_rows, 1, 20000)
   ))
 }
 
@@ -74,25 +75,33 @@ plan_learner.stackreg_kernel <- function(learner, shape) {
   settings <- learner$settings
   lambda <- settings$lambda
   if (is.null(lambda)) lambda <- 3 / 10^(if (traits(shape$family)$is_probability) 0:3 else 0:5)
-  centres <- settings$landmarks
-  if (is.null(centres)) centres <- if (kernel_is_cheap(shape)) 3000 else 400
-  bandwidth <- settings$bandwidth
-  distance <- rep(settings$distance, each = max(length(bandwidth), 1L))
-  if (is.null(bandwidth)) bandwidth <- ifelse(distance == "plain", 1, 2)
-  kernels <- length(distance)
-  distance <- rep(distance, each = length(lambda))
-  bandwidth <- rep(rep_len(bandwidth, kernels), each = length(lambda))
-  lambda <- rep(lambda, kernels)
-  passes <- if (centres < shape$rows) centres / 2 else settings$steps * shape$outputs
-  pairs <- as.double(shape$rows) * min(centres, shape$rows)
+  centres <- c(settings$landmarks, settings$max_rows, ceiling(5000 / sqrt(shape$outputs)))[1L]
+  landmarks <- if (centres < shape$rows) c(settings$landmarks, min(400, centres))[1L] else 0
+  path <- expand.grid(
+    lambda = lambda, on_landmarks = c(if (landmarks < centres) FALSE, if (landmarks > 0) TRUE),
+    bandwidth = if (is.null(settings$bandwidth)) NA else settings$bandwidth,
+    distance = settings$distance, stringsAsFactors = FALSE
+  )
+  if (is.null(settings$bandwidth)) path$bandwidth <- ifelse(path$distance == "plain", 1, 2)
+  marked <- path$on_landmarks & landmarks < centres
+  pairs <- ifelse(path$on_landmarks, shape$rows * landmarks, min(centres, shape$rows)^2)
+  passes <- ifelse(path$on_landmarks, landmarks / 2, settings$steps * shape$outputs)
   new_plan(
     "kernel",
     settings = list(
-      distance = match(distance, kernel_distances) - 1L, bandwidth = bandwidth, lambda = lambda,
-      shape = match(settings$shape, kernel_shapes) - 1L, centres = centres, steps = settings$steps
+      distance = match(path$distance, kernel_distances) - 1L, bandwidth = path$bandwidth,
+      lambda = path$lambda, on_landmarks = path$on_landmarks, centres = centres,
+      landmarks = landmarks, shape = match(settings$shape, kernel_shapes) - 1L,
+      steps = settings$steps
     ),
-    ids = sprintf("%s_%g_%g", distance, bandwidth, lambda),
-    words = sprintf("%s distance, bandwidth %.3g, penalty %.3g", distance, bandwidth, lambda),
-    cost = 2e-5 * min(shape$rows, 500) + 6e-11 * kernels * pairs * (passes + shape$width / 4)
+    ids = sprintf(
+      "%s_%g_%g%s", path$distance, path$bandwidth, path$lambda, ifelse(marked, "_landmarks", "")
+    ),
+    words = sprintf(
+      "%s distance, bandwidth %.3g, penalty %.3g%s", path$distance, path$bandwidth, path$lambda,
+      ifelse(marked, ", on landmarks", "")
+    ),
+    cost = 2e-5 * min(shape$rows, 500) +
+      6e-11 * sum(pairs * (passes + shape$width / 4)) / length(lambda)
   )
 }

@@ -1,7 +1,6 @@
 #include "kernel/model.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "kernel/values.h"
 #include "linalg/vector.h"
@@ -89,15 +88,15 @@ static bool kernels_are_valid(const sr_model *model) {
 }
 
 bool sr_kernel_is_valid(const sr_model *model, const sr_predictors *predictors) {
-  const double terms = (double)length_of(model, SR_KERNEL_TERM_KERNEL), outputs = model->outputs;
+  const double columns = (double)model->outputs * model->candidates;
   return sr_features_are_valid(model, predictors) && has_length(model, SR_KERNEL_SHAPE, 1) &&
          all_below(model, SR_KERNEL_SHAPE, SR_MATERN_SLOPE) &&
          has_length(model, SR_KERNEL_CENTRE_COUNT, 1) && *ints(model, SR_KERNEL_CENTRE_COUNT) > 0 &&
-         kernels_are_valid(model) && has_length(model, SR_KERNEL_TERM_CANDIDATE, terms) &&
-         all_below(model, SR_KERNEL_TERM_KERNEL, (double)length_of(model, SR_KERNEL_DIMENSIONS)) &&
-         all_below(model, SR_KERNEL_TERM_CANDIDATE, model->candidates) &&
-         has_length(model, SR_KERNEL_COEFFICIENTS, terms * outputs * (double)centre_count(model)) &&
-         has_length(model, SR_KERNEL_INTERCEPTS, outputs * model->candidates);
+         kernels_are_valid(model) && has_length(model, SR_KERNEL_OF_CANDIDATE, model->candidates) &&
+         all_below(model, SR_KERNEL_OF_CANDIDATE, (double)length_of(model, SR_KERNEL_DIMENSIONS)) &&
+         (has_length(model, SR_KERNEL_RANGE, 0) || has_length(model, SR_KERNEL_RANGE, 2)) &&
+         has_length(model, SR_KERNEL_COEFFICIENTS, columns * (double)centre_count(model)) &&
+         has_length(model, SR_KERNEL_INTERCEPTS, columns);
 }
 
 /* ---- Prediction ---- */
@@ -109,24 +108,29 @@ typedef struct {
   size_t count;
 } demand;
 
-static demand demand_on(const sr_request *request, const int *place, int number,
-                        const sr_stored_kernel *stored) {
+/* Centres past the last with a coefficient are left out, as those past the landmarks are. */
+static demand demand_on(const sr_request *request, int number, const sr_stored_kernel *stored) {
   const sr_model *model = request->model;
-  const size_t terms = length_of(model, SR_KERNEL_TERM_KERNEL), m = centre_count(model);
-  const size_t outputs = (size_t)model->outputs;
-  demand d = {.expansions = SR_NEW(request->worker, sr_expansion, terms * outputs)};
-  for (size_t t = 0; t < terms; t++) {
-    const int wanted = place[ints(model, SR_KERNEL_TERM_CANDIDATE)[t]] - 1;
-    if (wanted < 0 || ints(model, SR_KERNEL_TERM_KERNEL)[t] != number) continue;
-    for (size_t o = 0; o < outputs; o++)
-      d.expansions[d.count++] =
-          (sr_expansion){model->field[SR_KERNEL_COEFFICIENTS].reals + m * (t * outputs + o),
-                         sr_output_column(request, wanted, (int)o)};
+  const size_t m = centre_count(model), outputs = (size_t)model->outputs;
+  demand d = {.expansions =
+                  SR_NEW(request->worker, sr_expansion, (size_t)request->wanted_count * outputs)};
+  size_t used = 0;
+  for (int k = 0; k < request->wanted_count; k++) {
+    const size_t candidate = (size_t)request->wanted[k];
+    for (size_t o = 0; o < outputs && ints(model, SR_KERNEL_OF_CANDIDATE)[candidate] == number;
+         o++) {
+      const double *coefficients =
+          model->field[SR_KERNEL_COEFFICIENTS].reals + m * (candidate * outputs + o);
+      d.expansions[d.count++] = (sr_expansion){coefficients, sr_output_column(request, k, (int)o)};
+      for (size_t j = m; j > used; j--)
+        if (coefficients[j - 1] != 0) used = j;
+    }
   }
-  if (d.count > 0)
-    d.kernel = (sr_kernel){
-        (sr_shape)*ints(model, SR_KERNEL_SHAPE),
-        sr_points_of(request->worker, stored->centres, (int)m, stored->metric.dimensions)};
+  if (d.count == 0) return d;
+  d.kernel = (sr_kernel){
+      (sr_shape)*ints(model, SR_KERNEL_SHAPE),
+      sr_points_of(request->worker, stored->centres, (int)m, stored->metric.dimensions)};
+  d.kernel.centres.count = (int)fmin((double)m, (double)sr_padded((int)used));
   return d;
 }
 
@@ -140,31 +144,36 @@ static void meet_demand(sr_worker *worker, demand *d, const sr_metric *metric,
     d->expansions[e].sums += rows;
 }
 
-/* Returns, for each candidate, its place among the wanted from 1, or 0. */
-static const int *write_intercepts(const sr_request *request) {
+static void write_intercepts(const sr_request *request) {
   const sr_model *model = request->model;
   const sr_matrix intercepts =
       sr_view(model->field[SR_KERNEL_INTERCEPTS].reals, model->outputs, model->candidates);
-  int *place = SR_ZEROS(request->worker, int, model->candidates);
   for (int k = 0; k < request->wanted_count; k++) {
-    place[request->wanted[k]] = k + 1;
     for (int output = 0; output < model->outputs; output++) {
       double *out = sr_output_column(request, k, output);
       for (int i = 0; i < request->rows.count; i++)
         out[i] = *sr_at(intercepts, output, request->wanted[k]);
     }
   }
-  return place;
+}
+
+static void to_means(const sr_model *model, sr_scores scores) {
+  const sr_array range = model->field[SR_KERNEL_RANGE];
+  if (isfinite(model->family->highest))
+    model->family->inverse_link(scores);
+  else if (range.length > 0)
+    sr_clamp(range.reals[0], range.reals[1], scores.values, (size_t)scores.rows);
 }
 
 void sr_kernel_predict(const sr_request *request) {
   sr_worker *worker = request->worker;
   const sr_model *model = request->model;
-  const int count = (int)length_of(model, SR_KERNEL_DIMENSIONS), *place = write_intercepts(request);
+  const int count = (int)length_of(model, SR_KERNEL_DIMENSIONS);
+  write_intercepts(request);
   const sr_stored_kernel *kernels = kernels_of(worker, model);
   demand *demands = SR_NEW(worker, demand, count);
   for (int k = 0; k < count; k++)
-    demands[k] = demand_on(request, place, k, &kernels[k]);
+    demands[k] = demand_on(request, k, &kernels[k]);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int start = 0; start < request->rows.count; start += BLOCK_ROWS) {
     const sr_rows rows = sr_rows_from(request->rows, start, BLOCK_ROWS);
@@ -174,37 +183,6 @@ void sr_kernel_predict(const sr_request *request) {
         meet_demand(worker, &demands[k], &kernels[k].metric, features, rows.count);
     sr_arena_release(&worker->scratch, mark);
   }
-  for (int k = 0; k < request->wanted_count && isfinite(model->family->highest); k++)
-    model->family->inverse_link(sr_output_scores(request, k));
-}
-
-/* Leaves one term for each kernel that has weight, and drops the other kernels. */
-void sr_kernel_collapse(sr_task *task, const sr_model *model, const double *weights) {
-  sr_worker *worker = task->worker;
-  const size_t outputs = (size_t)model->outputs, length = centre_count(model) * outputs;
-  const size_t terms = length_of(model, SR_KERNEL_TERM_KERNEL);
-  const int *kernel = ints(model, SR_KERNEL_TERM_KERNEL);
-  const int *candidate = ints(model, SR_KERNEL_TERM_CANDIDATE);
-  const sr_stored_kernel *kernels = kernels_of(worker, model);
-  sr_stored_kernel *kept = SR_NEW(worker, sr_stored_kernel, terms);
-  int *place = SR_ZEROS(worker, int, length_of(model, SR_KERNEL_DIMENSIONS)), count = 0;
-  for (size_t t = 0; t < terms; t++)
-    if (weights[candidate[t]] != 0 && place[kernel[t]] == 0) {
-      kept[count++] = kernels[kernel[t]];
-      place[kernel[t]] = count;
-    }
-  sr_kernels_store(task, kept, count);
-  sr_model_ints(task, SR_KERNEL_TERM_CANDIDATE, (size_t)count);
-  int *term_kernel = sr_model_ints(task, SR_KERNEL_TERM_KERNEL, (size_t)count);
-  for (int k = 0; k < count; k++)
-    term_kernel[k] = k;
-  double *coefficients = sr_model_reals(task, SR_KERNEL_COEFFICIENTS, length * (size_t)count);
-  for (size_t t = 0; t < terms; t++)
-    if (weights[candidate[t]] != 0)
-      sr_axpy(weights[candidate[t]], model->field[SR_KERNEL_COEFFICIENTS].reals + t * length,
-              coefficients + (size_t)(place[kernel[t]] - 1) * length, length);
-  double *intercepts = sr_model_reals(task, SR_KERNEL_INTERCEPTS, outputs);
-  for (size_t k = 0; k < (size_t)model->candidates; k++)
-    sr_axpy(weights[k], model->field[SR_KERNEL_INTERCEPTS].reals + k * outputs, intercepts,
-            outputs);
+  for (int k = 0; k < request->wanted_count; k++)
+    to_means(model, sr_output_scores(request, k));
 }

@@ -1,5 +1,5 @@
 /* The kernel learner's model. It has several kernels, each a metric and the same centres in its
- * coordinates. A term is one kernel's coefficients, and a candidate sums its terms. */
+ * coordinates. A candidate is one kernel's coefficients. */
 #ifndef SR_KERNEL_MODEL_H
 #define SR_KERNEL_MODEL_H
 
@@ -14,10 +14,10 @@ enum {
   SR_KERNEL_FEATURE, /* these three hold the kernels' arrays one after another */
   SR_KERNEL_WEIGHT,
   SR_KERNEL_CENTRES,
-  SR_KERNEL_TERM_KERNEL, /* per term */
-  SR_KERNEL_TERM_CANDIDATE,
-  SR_KERNEL_COEFFICIENTS, /* centres x outputs x terms */
+  SR_KERNEL_OF_CANDIDATE,
+  SR_KERNEL_COEFFICIENTS, /* centres x outputs x candidates */
   SR_KERNEL_INTERCEPTS,   /* outputs x candidates */
+  SR_KERNEL_RANGE,        /* the lowest and highest prediction; empty for no bounds */
   SR_KERNEL_FIELD_COUNT
 };
 
@@ -31,6 +31,5 @@ void sr_kernels_store(sr_task *task, const sr_stored_kernel *kernels, int count)
 
 bool sr_kernel_is_valid(const sr_model *model, const sr_predictors *predictors);
 void sr_kernel_predict(const sr_request *request);
-void sr_kernel_collapse(sr_task *task, const sr_model *model, const double *weights);
 
 #endif
