@@ -74,7 +74,9 @@ kernel_is_cheap <- function(shape) shape$rows <= 3000 / sqrt(shape$outputs)
 plan_learner.stackreg_kernel <- function(learner, shape) {
   settings <- learner$settings
   lambda <- settings$lambda
-  if (is.null(lambda)) lambda <- 3 / 10^(if (traits(shape$family)$is_probability) 0:3 else 0:5)
+  calibrated <- traits(shape$family)$is_probability
+  cautious <- is.null(lambda) && !calibrated
+  if (is.null(lambda)) lambda <- 3 / 10^(if (calibrated) 0:3 else 0:5)
   centres <- c(settings$landmarks, settings$max_rows, ceiling(5000 / sqrt(shape$outputs)))[1L]
   landmarks <- if (centres < shape$rows) c(settings$landmarks, min(400, centres))[1L] else 0
   path <- expand.grid(
@@ -92,7 +94,7 @@ plan_learner.stackreg_kernel <- function(learner, shape) {
       distance = match(path$distance, kernel_distances) - 1L, bandwidth = path$bandwidth,
       lambda = path$lambda, on_landmarks = path$on_landmarks, centres = centres,
       landmarks = landmarks, shape = match(settings$shape, kernel_shapes) - 1L,
-      steps = settings$steps
+      steps = settings$steps, least_share = if (cautious) min(1, 25 / shape$rows) else 0
     ),
     ids = sprintf(
       "%s_%g_%g%s", path$distance, path$bandwidth, path$lambda, ifelse(marked, "_landmarks", "")

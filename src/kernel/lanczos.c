@@ -56,6 +56,28 @@ static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, c
   return space;
 }
 
+/* By the marginal likelihood of a Gaussian process, on a coarse grid. The space holds the largest
+ * eigenvalues; the others are taken to share the rest of the trace equally. */
+static double likeliest_penalty(const krylov_space *space) {
+  const int n = space->basis.rows, steps = space->steps;
+  double rest = n, best = INFINITY, likeliest = 0;
+  for (int k = 0; k < steps; k++)
+    rest -= space->t.diagonal[k];
+  rest = fmax(rest, 0) / fmax(n - steps, 1);
+  for (int power = 3; power >= -12; power--) {
+    const double penalty = pow(10, power / 2.0);
+    double pivot = 1, deviance = (n - steps) * log(penalty + rest);
+    for (int k = steps - 1; k >= 0; k--) {
+      const double link = k + 1 < steps ? space->t.off_diagonal[k] : 0;
+      pivot = space->t.diagonal[k] + penalty - link * link / pivot;
+      deviance += log(pivot);
+    }
+    deviance -= n * log(pivot);
+    if (deviance < best) best = deviance, likeliest = penalty;
+  }
+  return likeliest;
+}
+
 sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
                                     const sr_kernel_problem *problem) {
   const int n = kernel->centres.count;
@@ -73,12 +95,17 @@ sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,
         lanczos(worker, &matrix, problem->targets + (size_t)n * (size_t)t, smallest,
                 problem->most_steps, is_probe ? PROBE_TOLERANCE : RESPONSE_TOLERANCE);
     right[0] = space.norm;
+    const double least =
+        problem->least_share > 0 ? problem->least_share * likeliest_penalty(&space) : 0;
+    double *lambda = SR_NEW(worker, double, problem->penalties);
+    for (int p = 0; p < problem->penalties; p++)
+      lambda[p] = fmax(problem->lambda[p], least);
     const sr_matrix solved =
-        sr_solve_shifted(worker, &space.t, space.steps, right, problem->lambda, problem->penalties);
+        sr_solve_shifted(worker, &space.t, space.steps, right, lambda, problem->penalties);
     for (int p = 0; p < problem->penalties && space.steps > 0; p++) {
       const double *x = sr_at(solved, 0, p);
       if (is_probe) {
-        solution.leverage[p] += (1 - problem->lambda[p] * x[0] / space.norm) / problem->probes;
+        solution.leverage[p] += (1 - lambda[p] * x[0] / space.norm) / problem->probes;
         continue;
       }
       double *coefficients = sr_at(solution.coefficients, 0, p * problem->outputs + t);

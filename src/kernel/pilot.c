@@ -48,8 +48,12 @@ sr_matrix sr_pilot_gradients(sr_worker *worker, const sr_sample *sample, sr_matr
   const sr_matrix gradients = sr_matrix_new(worker, count * sample->outputs, x.columns);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_kernel kernel = {SR_MATERN, sr_points_of(worker, x.values, n, x.columns)};
-  const sr_kernel_problem problem = {
-      sample->w, sr_weighted_deviations(worker, sample), sample->outputs, 0, &lambda, 1, steps};
+  const sr_kernel_problem problem = {.w = sample->w,
+                                     .targets = sr_weighted_deviations(worker, sample),
+                                     .outputs = sample->outputs,
+                                     .lambda = &lambda,
+                                     .penalties = 1,
+                                     .most_steps = steps};
   const double *alpha = sr_solve_on_rows(worker, &kernel, &problem).coefficients.values;
   int *chosen = SR_NEW(worker, int, count);
   for (int i = 0; i < count; i++)

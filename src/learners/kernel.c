@@ -10,7 +10,6 @@
 #include "kernel/model.h"
 #include "kernel/solve.h"
 #include "linalg/vector.h"
-#include "network/knob.h"
 
 enum { EVIDENCE_ROWS = 1000, CALIBRATION_ROWS = 4000, BLOCK_ROWS = 512, MOST_PROBES = 8 };
 enum { MOST_LEVELS = 64 };
@@ -73,7 +72,9 @@ static sr_kernel_problem problem_of(sr_task *task, const sr_sample *train, sr_ra
                              .targets = targets,
                              .outputs = train->outputs,
                              .probes = probes,
-                             .most_steps = sr_setting_int(task, "steps", 1, 1e9)};
+                             .most_steps = sr_setting_int(task, "steps", 1, 1e9),
+                             .least_share =
+                                 sr_setting_real(task, "least_share", 0, 1)};
 }
 
 /* Fitted values flatter themselves. Dividing their residuals by one less the mean leverage, as
@@ -185,8 +186,7 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
 
 static sr_evidence gather_evidence(sr_task *task, int width, sr_random *random) {
   sr_worker *worker = task->worker;
-  const sr_rows rows =
-      sr_sample_rows(worker, sr_training_rows(task), KNOB("EV", EVIDENCE_ROWS), random);
+  const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), EVIDENCE_ROWS, random);
   return sr_evidence_of(worker, random, sr_sample_of(worker, task->data, rows),
                         sr_view(features_of(task, rows), rows.count, width));
 }
