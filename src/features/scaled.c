@@ -83,7 +83,8 @@ static void bend_tails(double *v, const double *w, int n, int *index, double *tr
 
 int sr_features_learn(sr_task *task, int most_levels, sr_random *random) {
   sr_worker *worker = task->worker;
-  const sr_design design = sr_design_learn(task, (sr_design_options){most_levels, true});
+  const sr_design design =
+      sr_design_learn(task, (sr_design_options){most_levels, true, .clip = true});
   double *transforms = sr_model_reals(task, TRANSFORM, (size_t)design.width * TRANSFORM_LENGTH);
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), SAMPLE_ROWS, random);

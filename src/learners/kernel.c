@@ -73,8 +73,7 @@ static sr_kernel_problem problem_of(sr_task *task, const sr_sample *train, sr_ra
                              .outputs = train->outputs,
                              .probes = probes,
                              .most_steps = sr_setting_int(task, "steps", 1, 1e9),
-                             .least_share =
-                                 sr_setting_real(task, "least_share", 0, 1)};
+                             .least_share = sr_setting_real(task, "least_share", 0, 1)};
 }
 
 /* Fitted values flatter themselves. Dividing their residuals by one less the mean leverage, as
