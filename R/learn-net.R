@@ -13,12 +13,12 @@
 #' cheaply. For a factor they have a value for each level with at least three training rows, up to
 #' the 2,048 commonest; rare, new and missing levels share one.
 #'
-#' Predictions stay within the range of the training responses. The network works in single
+#' Predictions stay near the range of the training responses. The network works in single
 #' precision. Results depend on the seed, so averaged fold models do better than one refit.
 #'
 #' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024.
 #' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions are
-#'   allowed. `NULL` gives four cycles, which end at 100 passes for small data, and at 3 for a
+#'   allowed. `NULL` gives four cycles, which end at 60 passes for small data, and at 2 for a
 #'   million rows.
 #' @param decay `numeric(1)`, the weight decay: at the peak rate, a pass shrinks the weights by the
 #'   factor `exp(-decay)`. Embeddings decay ten times as fast.
@@ -40,7 +40,7 @@
 #' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
 #' @export
-learn_net <- function(hidden = 64, epochs = NULL, decay = 0.1, rate = 0.04, patience = 2,
+learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.05, patience = 2,
                       layers = 3, embedding = NULL) {
   new_learner("net", list(
     hidden = check_count(hidden, 1, 1024),
@@ -56,7 +56,7 @@ plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
   if (is.null(settings$embedding)) settings$embedding <- min(4, 200 %/% shape$columns)
   if (is.null(settings$epochs)) {
-    last <- min(100, 2e4 / shape$columns, 3e6 / shape$rows, 5000 / sqrt(shape$rows))
+    last <- min(60, 1e4 / shape$columns, 2e6 / shape$rows, 3000 / sqrt(shape$rows))
     settings$epochs <- signif(max(last, 2) * c(0.04, 0.15, 0.45, 1), 2L)
   }
   epochs <- settings$epochs

@@ -6,8 +6,9 @@
 
 enum { MOST_RANK = 3, ROWS_PER_RANK = 15 };
 
-/* The highest response for a `sign` of 1, or the lowest for -1, but no more than twice as far from
- * the mean as the third. One or two rows cannot vouch for a region. */
+/* The highest prediction for a `sign` of 1, or the lowest for -1. New responses may pass the
+ * farthest by about as much as that passes the third. But one or two rows cannot vouch for a
+ * region, so the bound is at most twice as far from the mean as the third. */
 static double reach(const double *y, sr_rows rows, double mean, double sign) {
   double farthest[MOST_RANK] = {-INFINITY, -INFINITY, -INFINITY};
   for (int i = 0; i < rows.count; i++) {
@@ -20,7 +21,7 @@ static double reach(const double *y, sr_rows rows, double mean, double sign) {
   }
   const double trusted =
       farthest[(int)fmin(MOST_RANK - 1, floor((double)rows.count / ROWS_PER_RANK))];
-  return sign * fmin(farthest[0], trusted + fabs(trusted - sign * mean));
+  return sign * fmin(2 * farthest[0] - trusted, trusted + fabs(trusted - sign * mean));
 }
 
 sr_range sr_response_range(const sr_data *data, sr_rows rows, double least_share) {

@@ -16,6 +16,8 @@
 /* A product is made in single precision if this share of its size is below the penalty. */
 #define ROUGH_ERROR 3e-6
 
+#define NOISY_PENALTY 0.05
+
 /* An orthonormal basis in which the matrix is tridiagonal, and whose first vector is the target
  * over its norm. */
 typedef struct {
@@ -57,7 +59,8 @@ static krylov_space lanczos(sr_worker *worker, const sr_kernel_matrix *matrix, c
 }
 
 /* By the marginal likelihood of a Gaussian process, on a coarse grid. The space holds the largest
- * eigenvalues; the others are taken to share the rest of the trace equally. */
+ * eigenvalues; the others are taken to share the rest of the trace equally. That misjudges
+ * small penalties, so it returns 0 unless the data are plainly noisy. */
 static double likeliest_penalty(const krylov_space *space) {
   const int n = space->basis.rows, steps = space->steps;
   double rest = n, best = INFINITY, likeliest = 0;
@@ -75,7 +78,7 @@ static double likeliest_penalty(const krylov_space *space) {
     deviance -= n * log(pivot);
     if (deviance < best) best = deviance, likeliest = penalty;
   }
-  return likeliest;
+  return likeliest > NOISY_PENALTY ? likeliest : 0;
 }
 
 sr_kernel_solution sr_solve_on_rows(sr_worker *worker, const sr_kernel *kernel,

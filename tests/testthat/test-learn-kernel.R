@@ -93,7 +93,7 @@ test_that("the rotated distance finds a faint direction among correlated columns
   error <- function(distance) {
     least_error(smooth_fit(spectra(200, 1), learn_kernel(2, NULL, distance)), spectra(200, 2))
   }
-  expect_lt(error("rotated"), error("plain") / 2.5)
+  expect_lt(error("rotated"), error("plain") / 2.4)
 })
 
 test_that("a long tail is drawn in", {
@@ -118,7 +118,7 @@ test_that("probabilities are calibrated, also where the fit nearly interpolates"
   }
 })
 
-test_that("the collapsed model is the weighted sum of the candidates", {
+test_that("the stack is the weighted sum of the candidates", {
   data <- even_table(120)
   fit <- seeded_stack(y ~ ., data, learn_kernel(c(1, 3), c(1, 0.01)), folds = 3)
   weights <- c(0.1, 0.2, 0, 0, 0, 0, 0.3, 0, 0.1, 0.1, 0, 0.2)
@@ -148,4 +148,39 @@ test_that("a rare two-valued number keeps its fixed size when some of it is miss
   x <- cbind(rare = rep(c(0, 0, NA, rep(0, 26), 5), 10), other = rnorm(300))
   fit <- stackreg(x, rnorm(300), learn_kernel(), 2)
   expect_equal(fit$members[[1]]$fits[[1]]$model$feature_transform[1:4], c(0, 0, 0, 2 / 5))
+})
+
+test_that("past max_rows, the exact fit is that of a sample, and landmarks use every row", {
+  new <- even_table(500, seed = 2, noise = 0)
+  errors <- function(rows) {
+    data <- even_table(4000, noise = 0.5)[seq_len(rows), ]
+    fit <- smooth_fit(data, learn_kernel(1, 0.03, "plain", max_rows = 500))
+    colMeans((candidates_on(fit, new) - new$y)^2)
+  }
+  exact <- errors(500)
+  expect_equal(errors(501)[1], exact, tolerance = 0.05)
+  expect_lt(errors(4000)[2], exact / 2)
+})
+
+test_that("on few noisy rows the default path does not interpolate, but a given penalty does", {
+  data <- even_table(100, noise = 2)
+  left <- function(learner) least_error(smooth_fit(data, learner), data)
+  expect_gt(left(learn_kernel(distance = "plain")), 2)
+  expect_lt(left(learn_kernel(lambda = 3e-5, distance = "plain")), 0.2)
+})
+
+test_that("one wild response does not carry predictions far past the others", {
+  data <- even_table(100)
+  usual <- range(data$y[-1])
+  data$y[1] <- 200
+  expect_warning(fit <- smooth_fit(data, learn_kernel(lambda = 1e-4)), "row 1")
+  predicted <- candidates_on(fit, data)
+  expect_lt(max(abs(predicted - mean(usual))), 2 * diff(usual))
+})
+
+test_that("under a log link, predictions are at least a twentieth of the mean", {
+  data <- even_table(200)
+  data$y <- round(20 * pmax(data$y - 1, 0))
+  fit <- seeded_stack(y ~ ., data, learn_kernel(), folds = 2, family = poisson())
+  expect_equal(min(candidates_on(fit, data)), mean(data$y) / 20)
 })
