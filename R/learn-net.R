@@ -28,7 +28,7 @@
 #'   the level-one loss; 0 never stops early.
 #' @param layers `integer(1)`, the hidden layers, up to 8.
 #' @param embedding `integer(1)`, the functions in each column's embedding, up to 32. With 0, a factor
-#'   gives an indicator for each of its 64 commonest levels. `NULL` gives 4, and fewer past 50
+#'   gives an indicator for each of its 64 commonest levels. `NULL` gives 4, and fewer past 66
 #'   columns.
 #' @return A learner for [stackreg()].
 #' @references Holzmüller, D., Grinsztajn, L. and Steinwart, I. (2024). Better by default: strong
@@ -54,7 +54,7 @@ learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.05, pati
 #' @export
 plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
-  if (is.null(settings$embedding)) settings$embedding <- min(4, 200 %/% shape$columns)
+  if (is.null(settings$embedding)) settings$embedding <- min(4, ceiling(200 / shape$columns))
   if (is.null(settings$epochs)) {
     last <- min(60, 1e4 / shape$columns, 2e6 / shape$rows, 3000 / sqrt(shape$rows))
     settings$epochs <- signif(max(last, 2) * c(0.04, 0.15, 0.45, 1), 2L)

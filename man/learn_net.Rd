@@ -5,10 +5,10 @@
 \title{A neural network}
 \usage{
 learn_net(
-  hidden = 64,
+  hidden = 32,
   epochs = NULL,
   decay = 0.1,
-  rate = 0.04,
+  rate = 0.05,
   patience = 2,
   layers = 3,
   embedding = NULL
@@ -18,7 +18,7 @@ learn_net(
 \item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024.}
 
 \item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions are
-allowed. \code{NULL} gives four cycles, which end at 100 passes for small data, and at 3 for a
+allowed. \code{NULL} gives four cycles, which end at 60 passes for small data, and at 2 for a
 million rows.}
 
 \item{decay}{\code{numeric(1)}, the weight decay: at the peak rate, a pass shrinks the weights by the
@@ -33,7 +33,7 @@ the level-one loss; 0 never stops early.}
 \item{layers}{\code{integer(1)}, the hidden layers, up to 8.}
 
 \item{embedding}{\code{integer(1)}, the functions in each column's embedding, up to 32. With 0, a factor
-gives an indicator for each of its 64 commonest levels. \code{NULL} gives 4, and fewer past 50
+gives an indicator for each of its 64 commonest levels. \code{NULL} gives 4, and fewer past 66
 columns.}
 }
 \value{
@@ -54,7 +54,7 @@ For a number they are piecewise linear between up to 64 quantiles, so that sharp
 cheaply. For a factor they have a value for each level with at least three training rows, up to
 the 2,048 commonest; rare, new and missing levels share one.
 
-Predictions stay within the range of the training responses. The network works in single
+Predictions stay near the range of the training responses. The network works in single
 precision. Results depend on the seed, so averaged fold models do better than one refit.
 }
 

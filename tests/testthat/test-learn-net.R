@@ -112,7 +112,8 @@ test_that("rates are learned beside their exposures, in any units", {
 
 test_that("predictions stay near the training responses", {
   data <- even_table(200)
-  far <- candidates_on(smooth_fit(data, learn_net()), 1e4 * (even_table(100) - 0.5))
+  fit <- smooth_fit(data, learn_net())
+  expect_warning(far <- candidates_on(fit, 1e4 * (even_table(100) - 0.5)), "far outside")
   expect_lt(max(abs(far - mean(range(data$y)))), 0.7 * diff(range(data$y)))
 })
 
