@@ -1,7 +1,7 @@
 #' Read an assessment
 #'
 #' `print()` shows the [stack_metrics()] of the stack and of its two simple rivals, a 95% interval
-#' for the first of them, and by how much each method's loss exceeds the stack's. `plot()` draws
+#' for its RMSE or loss, and by how much each method's loss exceeds the stack's. `plot()` draws
 #' those differences with two standard errors on each side. `predict()` gives the outer predictions.
 #'
 #' @param x,object The result of [assess()].

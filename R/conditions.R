@@ -42,7 +42,9 @@ user_call <- function() {
 cause_of <- function(error) {
   limits <- gettext(c("reached elapsed time limit", "reached CPU time limit"), domain = "R")
   if (conditionMessage(error) %in% limits) stop(error)
-  conditionMessage(error)
+  # Other packages' messages may list the data's values without end.
+  cause <- conditionMessage(error)
+  if (isTRUE(nchar(cause, allowNA = TRUE) > 400L)) paste0(substr(cause, 1L, 397L), "...") else cause
 }
 
 #' Names or values as they appear in a message

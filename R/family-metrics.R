@@ -1,7 +1,8 @@
 # How each family is reported. A table of these traits has:
 #   metrics      function(scored): a named `double`, with the headline first
 #   pictures     named functions(scored, ...), the first panels of `plot()`
-#   importance   the `name` of the headline, and `from_loss`, which gives it from the mean loss
+#   importance   the `name` of the metric in which losses are shown, and `from_loss`, which gives
+#                it from the mean loss
 #   effect_name  function(response): what a prediction is, for an axis
 # `scored` is the result of `new_scored()`.
 
@@ -53,6 +54,12 @@ binomial_report <- utils::modifyList(multinomial_report, list(
 
 event_name <- function(response) {
   if (has_classes(response)) paste(response$name, "=", response$levels[2L]) else "an event"
+}
+
+#' A response for which `predict_table()` gives what losses are computed from
+#' @noRd
+asked_for_outputs <- function(response) {
+  if ("hazard" %in% prediction_types(response)) asked_of(response, "hazard", NULL) else response
 }
 
 mean_over <- function(scored, values) sum(scored$weights * values) / sum(scored$weights)

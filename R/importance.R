@@ -1,6 +1,6 @@
 #' Permutation importance
 #'
-#' Shuffles each of the data's own columns in turn and measures how much worse the stack's first
+#' Shuffles each of the data's own columns in turn and measures how much worse the stack's
 #' metric gets: the RMSE, in the response's units, or the log loss or deviance. Use rows that the
 #' stack was not fitted on: on its own rows, a column that it memorised looks
 #' important. Correlated columns can stand in for each other, so each may look less important than
@@ -34,6 +34,7 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   target$weights <- row_shares(target)
   frame <- table_frame(table, input_columns(fit), target$rows)
   metric <- report_traits(fit$response$family)$importance
+  fit$response <- asked_for_outputs(fit$response)
   found <- each_warning_once({
     before <- row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
     vapply(names(frame), USE.NAMES = FALSE, FUN.VALUE = numeric(2L), function(name) {

@@ -9,6 +9,7 @@
 #' | Two classes, or proportions | `log_loss`, `auc`, `brier`, `accuracy`, `calibration_slope` |
 #' | More classes | `log_loss`, `auc`, `brier`, `accuracy` |
 #' | Counts and amounts | `deviance`, `deviance_explained`, `rmse`, `mae`, `r_squared` |
+#' | Censored times | `concordance`, `weighted_concordance`, `brier`, `deviance` |
 #'
 #' * `r_squared` and `deviance_explained` are one minus the loss over that of the rows' mean, so
 #'   they can be negative, and they credit the model with its offset. `deviance` is a mean.
@@ -18,6 +19,8 @@
 #'   `brier` is half the sum over classes.
 #' * `calibration_slope` is that of a logistic regression on the predictions' logits. It is below 1
 #'   if they are too extreme.
+#' * For censored times, `concordance` is Harrell's and `weighted_concordance` is Uno's, up to the
+#'   horizon of [family_survival()]. `brier` is the Brier score there, weighted for censoring.
 #'
 #' @section Which predictions are judged:
 #' Without `newdata`, a fit is judged on its [fitted.stackreg()] values: each row is predicted by
@@ -109,7 +112,7 @@ score_held_out <- function(x, method = 1L) {
 }
 
 score_new_rows <- function(x, newdata, y, weights, env) {
-  predicted <- as.matrix(predict(x, newdata))
+  predicted <- predict_outputs(x, newdata)
   if (inherits(x, "stackreg_cross_fit")) x <- x$stacks[[1L]]
   table <- if (is.null(y) && !is.null(x[["formula"]])) {
     as_table(newdata, "newdata")

@@ -118,7 +118,7 @@ grid_positions <- function(values, most) {
 average_over_rows <- function(fit, frame, settings, weights, curves, threads) {
   count <- nrow(frame)
   points <- NROW(settings[[1L]])
-  outputs <- count_outputs(fit$response)
+  outputs <- if (has_classes(fit$response)) count_outputs(fit$response) else 1L
   shares <- if (is.null(weights)) rep(1 / count, count) else weights / sum(weights)
   average <- matrix(0, points, outputs)
   single <- array(0, c(points, min(curves, count), outputs))

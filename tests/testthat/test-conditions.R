@@ -76,3 +76,31 @@ test_that("failures, limits and damage are explained", {
     lost_worker("Gone.")
   )
 })
+
+test_that("reports and explanations say what they need", {
+  classes <- stackreg(y > 3 ~ a, data, learn_linear())
+  expect_messages(
+    stack_metrics(data), stack_metrics(fit, data["a"]), choose_threshold(fit, 2),
+    choose_threshold(classes, c(yes = 2, no = 1)), choose_threshold(classes, 0),
+    partial_effect(fit, columns = "a"), partial_effect(fit, data, "b"), plot(fit, "roc")
+  )
+})
+
+test_that("messages quote at most a few short values of the user's text", {
+  notes <- paste(1:40, strrep("a private remark ", 30))
+  wordy <- data.frame(a = 1:120, g = notes, y = sin(1:120))
+  leaky <- learn_custom(function(x, y, weights) stop(toString(notes)), function(model, x) 0)
+  calls <- alist(
+    predict(fit, wordy), predict(fit, transform(wordy, a = g)), stackreg(y ~ a, wordy, leaky),
+    mean_of(transform(wordy, g = c(notes, toupper(notes), notes))),
+    mean_of(transform(wordy, y = notes[1])), mean_of(transform(wordy, y = g), family = "poisson"),
+    mean_of(wordy, weights = g), mean_of(wordy, folds = notes[1]), mean_of(wordy, family = notes[1:5]),
+    stack_metrics(stackreg(g ~ a, data, learn_mean()), wordy), partial_effect(fit, data, notes[1:3]),
+    predict(fit, stats::setNames(data, notes[1:3]))
+  )
+  for (call in calls) {
+    condition <- tryCatch(eval(call), error = identity, warning = identity)
+    expect_s3_class(condition, c("stackreg_error", "stackreg_warning"))
+    expect_lt(nchar(conditionMessage(condition)), 500, label = deparse1(call))
+  }
+})

@@ -77,3 +77,16 @@ test_that("the standard error of an importance is its spread over samples", {
   expect_equal(mean(rankings$importance), sqrt(8 + 0.14) - sqrt(0.14), tolerance = 0.05)
   expect_equal(mean(rankings$se) / sd(rankings$importance), 1, tolerance = 0.3)
 })
+
+test_that("censored times have effects on the risk, and importance in deviance", {
+  skip_if_not_installed("survival")
+  data <- survival::veteran
+  fit <- seeded_stack(survival::Surv(time, status) ~ karno + age, data, learn_linear())
+  effect <- partial_effect(fit, data, "karno")
+  expect_equal(effect$average[1], mean(predict(fit, transform(data, karno = min(karno)))))
+  expect_length(drawn(plot(effect), "C_plot_new"), 1)
+  ranking <- withr::with_seed(1, permutation_importance(fit, data, repeats = 1))
+  shuffled <- withr::with_seed(1, transform(data, karno = karno[sample.int(137)]))
+  rise <- stack_metrics(fit, shuffled) - stack_metrics(fit, data)
+  expect_equal(ranking$importance[1], rise[["deviance"]])
+})
