@@ -4,7 +4,8 @@
 #'
 #' `vetiver::vetiver_model(fit, name)` takes a fit as it is. It keeps only what prediction needs, as
 #' [slim()] does, and reads the prototype of the input from the fit. Categories, dates and times are
-#' sent as text. As in [predict.stackreg()], a level that is new counts as missing.
+#' sent as text. As in [predict.stackreg()], a level that is new counts as missing. So does a level
+#' spelt `"NA"` in a request where the column has no other text, since plumber reads it so.
 #'
 #' Further arguments of `vetiver::vetiver_api()`, such as `type` or `interval`, go to `predict()`.
 #' The answer has the column `.pred` or, where `predict()` gives a matrix, `.pred_` and the name of

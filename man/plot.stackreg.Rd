@@ -27,7 +27,9 @@ For classes it is the same as \code{"calibration"}.
 \item \code{"roc"}, for classes: the true against the false positive rate at every threshold; with more
 than two, for each class against the rest.
 \item \code{"calibration"}, for classes, counts and amounts: the observed against the predicted mean in up
-to ten groups of rows, over the range that occurs.
+to ten groups of rows, over the range that occurs. For censored times it is the risk by the
+horizon.
+\item \code{"curves"}, for censored times: survival in groups of rows by their predicted risk.
 \item \code{"weights"}: the candidates that have weight, summed by learner if they are more than eight.
 \item \code{"paths"}: the level-one loss along each learner's path, with a dot on the candidates that have
 weight and the stack's (optimistic) loss as a line.

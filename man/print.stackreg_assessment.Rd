@@ -31,7 +31,7 @@ invisibly.
 }
 \description{
 \code{print()} shows the \code{\link[=stack_metrics]{stack_metrics()}} of the stack and of its two simple rivals, a 95\% interval
-for the first of them, and by how much each method's loss exceeds the stack's. \code{plot()} draws
+for its RMSE or loss, and by how much each method's loss exceeds the stack's. \code{plot()} draws
 those differences with two standard errors on each side. \code{predict()} gives the outer predictions.
 }
 \examples{

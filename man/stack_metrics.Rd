@@ -30,6 +30,7 @@ weighted by the case weights, and is \code{NA} where it is undefined, as an AUC 
    Two classes, or proportions \tab \code{log_loss}, \code{auc}, \code{brier}, \code{accuracy}, \code{calibration_slope} \cr
    More classes \tab \code{log_loss}, \code{auc}, \code{brier}, \code{accuracy} \cr
    Counts and amounts \tab \code{deviance}, \code{deviance_explained}, \code{rmse}, \code{mae}, \code{r_squared} \cr
+   Censored times \tab \code{concordance}, \code{weighted_concordance}, \code{brier}, \code{deviance} \cr
 }
 
 \itemize{
@@ -41,6 +42,8 @@ which says little when one class is rare; see \code{\link[=choose_threshold]{cho
 \code{brier} is half the sum over classes.
 \item \code{calibration_slope} is that of a logistic regression on the predictions' logits. It is below 1
 if they are too extreme.
+\item For censored times, \code{concordance} is Harrell's and \code{weighted_concordance} is Uno's, up to the
+horizon of \code{\link[=family_survival]{family_survival()}}. \code{brier} is the Brier score there, weighted for censoring.
 }
 }
 \section{Which predictions are judged}{

@@ -6,7 +6,8 @@
 \description{
 \code{vetiver::vetiver_model(fit, name)} takes a fit as it is. It keeps only what prediction needs, as
 \code{\link[=slim]{slim()}} does, and reads the prototype of the input from the fit. Categories, dates and times are
-sent as text. As in \code{\link[=predict.stackreg]{predict.stackreg()}}, a level that is new counts as missing.
+sent as text. As in \code{\link[=predict.stackreg]{predict.stackreg()}}, a level that is new counts as missing. So does a level
+spelt \code{"NA"} in a request where the column has no other text, since plumber reads it so.
 }
 \details{
 Further arguments of \code{vetiver::vetiver_api()}, such as \code{type} or \code{interval}, go to \code{predict()}.

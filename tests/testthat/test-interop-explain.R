@@ -102,8 +102,8 @@ test_that("vetiver pins a fit, and serves it from another process", {
     Sys.sleep(0.1)
   }
   ask <- function(path, rows) predict(vetiver::vetiver_endpoint(paste0(url, path)), rows)
-  new <- transform(data[1:4, names(data) != "y"], a = c(NA, a[-1]))
-  for (rows in list(new, new[1, ])) {
+  new <- transform(data[1:4, names(data) != "y"], a = replace(a, 2, NA))
+  for (rows in list(new, new[2, ])) {
     expected <- predict(fits$numbers, rows, interval = "prediction")
     answer <- ask("/predict", rows)
     expect_named(answer, c(".pred_fit", ".pred_lwr", ".pred_upr"))
