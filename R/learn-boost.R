@@ -19,7 +19,8 @@
 #' @param max_rows `integer(1)`, the most rows drawn for a round; `NULL` for no limit.
 #' @param penalty `numeric(1)`, the ridge penalty on leaf values, for case weights that average 1.
 #'   Under a log link it is multiplied by the response's dispersion, so that units do not matter.
-#' @param bins `integer(1)`, from 2 to 255. `NULL` means one for every 64 rows, and at least 16.
+#' @param bins `integer(1)`, from 2 to 255. `NULL` means one for every 64 rows: at least 16, and
+#'   for random splits at most 64.
 #' @param checkpoints `integer(1)`, how many candidates a single value of `rounds` gives at most.
 #'   Each has about three quarters of the rounds of the next.
 #' @param patience `integer(1)`: boosting stops after this many checkpoints in a row that fail to
@@ -55,11 +56,12 @@ learn_boost <- function(rounds = 500, depth = 4, rate = 0.1, min_leaf = 10, samp
 
 #' @export
 plan_learner.stackreg_boost <- function(learner, shape) {
+  random <- identical(learner$settings$splits, "random")
   settings <- with_defaults(learner$settings, list(
-    bins = min(max(shape$rows %/% 64, 16), 255),
+    bins = min(max(shape$rows %/% 64, 16), if (random) 64 else 255),
     max_rows = .Machine$integer.max
   ))
-  settings$random <- identical(settings$splits, "random")
+  settings$random <- random
   settings$splits <- NULL
   trees <- max(settings$rounds) * as.double(shape$outputs)
   drawn <- min(ceiling(settings$sample_rows * shape$rows), settings$max_rows)

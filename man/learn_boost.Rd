@@ -37,7 +37,8 @@ times the curvature of the loss, of that many average rows of its parent.}
 \item{penalty}{\code{numeric(1)}, the ridge penalty on leaf values, for case weights that average 1.
 Under a log link it is multiplied by the response's dispersion, so that units do not matter.}
 
-\item{bins}{\code{integer(1)}, from 2 to 255. \code{NULL} means one for every 64 rows, and at least 16.}
+\item{bins}{\code{integer(1)}, from 2 to 255. \code{NULL} means one for every 64 rows: at least 16, and
+for random splits at most 64.}
 
 \item{checkpoints}{\code{integer(1)}, how many candidates a single value of \code{rounds} gives at most.
 Each has about three quarters of the rounds of the next.}

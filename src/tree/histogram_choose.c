@@ -113,8 +113,9 @@ SR_INLINE void keep_better(const lane_cuts *cuts, const sr_search *search, sr_or
         (int32_t)sr_float_bits(direction[lane] * (right.value - left.value) + 0.0F);
     const int32_t score = (int32_t)sr_float_bits(left.score + right.score - own_score) &
                           -((mass >= least) & (rest >= least) & (rise >= 0));
-    best->bin[lane] = score > best->score[lane] ? cuts->bin[lane] : best->bin[lane];
-    best->score[lane] = score > best->score[lane] ? score : best->score[lane];
+    const int32_t is_better = -(score > best->score[lane]);
+    best->bin[lane] ^= (best->bin[lane] ^ cuts->bin[lane]) & is_better;
+    best->score[lane] ^= (best->score[lane] ^ score) & is_better;
   }
 }
 
@@ -133,11 +134,12 @@ SR_INLINE lane_cuts random_cuts(const sr_sum *histogram, int first, int bins,
   for (int bin = first; bin < bins - 1; bin++) {
     move_left(&cuts, histogram, bin);
     SR_EACH_LANE {
-      const int32_t mass = cuts.mass[lane], before = chosen.mass[lane];
+      const int32_t mass = cuts.mass[lane];
+      const int32_t before = mass - sr_mass(histogram[(size_t)bin * SR_LANES + lane]);
       const int32_t is_nearer = (mass - target[lane] < target[lane] - before) | (before < least);
       const int32_t takes = -(is_nearer & (mass > before) & (mass <= most));
       chosen.gradient[lane] ^= (chosen.gradient[lane] ^ cuts.gradient[lane]) & takes;
-      chosen.mass[lane] ^= (before ^ mass) & takes;
+      chosen.mass[lane] ^= (chosen.mass[lane] ^ mass) & takes;
       chosen.bin[lane] ^= (chosen.bin[lane] ^ bin) & takes;
     }
   }
