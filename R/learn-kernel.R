@@ -21,17 +21,17 @@
 #' @section Method:
 #' Up to `max_rows` rows, every row is a centre: one Lanczos run solves for all penalties, and the
 #' cost grows with the square of the rows. Past that, these candidates are fitted on a random sample
-#' of that size, so that one more row does no harm. A second set of candidates then fits all the rows
-#' on 400 *landmarks*, which are random training rows, and takes over as the rows grow.
+#' of that size, so that one more row does no harm. A second set of candidates then fits all the
+#' rows on 400 *landmarks*, which are random training rows, and takes over as the rows grow.
 #'
 #' With landmarks the cost grows with the rows times the square of the landmarks. Past 144 rows for
 #' each landmark it grows more slowly: conjugate gradients then take over, and stop well within the
 #' sampling error of the exact solution.
 #'
 #' Kernel values have single precision, so penalties of `1e-6` or less add little, and on noisy data
-#' of one or two columns fit poorly. Far from the training rows, predictions return to the mean. They
-#' stay near the range of the training responses, leaving out one or two that stand far apart; under
-#' a log link they are at least 5% of the mean. The model holds its centres.
+#' of one or two columns fit poorly. Far from the training rows, predictions return to the mean.
+#' They stay near the range of the training responses, leaving out one or two that stand far apart;
+#' under a log link they are at least 5% of the mean. The model holds its centres.
 #'
 #' Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
 #' scores, turns them into probabilities.
@@ -40,10 +40,10 @@
 #'   rows. `NULL` gives 1 for the plain distance and 2 for the learned ones.
 #' @param lambda `numeric`, penalties, for a kernel that is 1 at distance 0 and weights that average
 #'   1. `NULL` gives a path from 3 down to `3e-5`, or to `3e-3` for classes; past ten
-#'   classes only 0.3 and 0.03, since each candidate has coefficients for every class. Few rows cannot
-#'   tell a barely penalised fit from a lucky one, so for other responses an exact fit raises this
-#'   path's penalties to at least `25 / rows` of the one with the highest marginal likelihood, if
-#'   that is 0.1 or more.
+#'   classes only 0.3 and 0.03, since each candidate has coefficients for every class. Few rows
+#'   cannot tell a barely penalised fit from a lucky one, so for other responses an exact fit raises
+#'   this path's penalties to at least `25 / rows` of the one with the highest marginal likelihood,
+#'   if that is 0.1 or more.
 #' @param distance `character`, any of `"plain"`, `"scaled"` and `"rotated"`.
 #' @param shape `character(1)`, the kernel at `r` bandwidths: `"matern"`,
 #'   `(1 + sqrt(3) r) exp(-sqrt(3) r)`; `"gaussian"`, `exp(-r^2 / 2)`; or `"laplace"`, `exp(-r)`.
@@ -51,8 +51,8 @@
 #'   candidates are fitted on so many landmarks. `NULL` leaves the choice to `max_rows`.
 #' @param steps `integer(1)`, the most Lanczos steps. A small penalty whose solution needs more is
 #'   fitted a little more smoothly than it asks.
-#' @param max_rows `integer(1)`, the most rows of an exact fit, up to 20,000. `NULL` gives 5,000; past
-#'   two classes, that over the root of their number.
+#' @param max_rows `integer(1)`, the most rows of an exact fit, up to 20,000. `NULL` gives 5,000;
+#'   past two classes, that over the root of their number.
 #' @return A learner for [stackreg()].
 #' @family learners
 #' @examplesIf requireNamespace("MASS", quietly = TRUE)
@@ -87,7 +87,8 @@ plan_learner.stackreg_kernel <- function(learner, shape) {
   lambda <- settings$lambda
   calibrated <- traits(shape$family)$is_probability
   cautious <- is.null(lambda) && !calibrated
-  if (is.null(lambda)) lambda <- 3 / 10^(if (!calibrated) 0:5 else if (shape$outputs <= 10) 0:3 else 1:2)
+  powers <- if (!calibrated) 0:5 else if (shape$outputs <= 10) 0:3 else 1:2
+  if (is.null(lambda)) lambda <- 3 / 10^powers
   centres <- c(settings$landmarks, settings$max_rows, ceiling(5000 / sqrt(shape$outputs)))[1L]
   landmarks <- if (centres < shape$rows) c(settings$landmarks, min(400, centres))[1L] else 0
   path <- expand.grid(

@@ -17,8 +17,8 @@
 #' precision. Results depend on the seed, so averaged fold models do better than one refit.
 #'
 #' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024.
-#' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions are
-#'   allowed. `NULL` gives four cycles, which end at 60 passes for small data, and at 2 for a
+#' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions
+#'   are allowed. `NULL` gives four cycles, which end at 60 passes for small data, and at 2 for a
 #'   million rows.
 #' @param decay `numeric(1)`, the weight decay: at the peak rate, a pass shrinks the weights by the
 #'   factor `exp(-decay)`. Embeddings decay ten times as fast.
@@ -27,9 +27,9 @@
 #' @param patience `integer(1)`: training stops after this many cycles in a row that fail to lower
 #'   the level-one loss; 0 never stops early.
 #' @param layers `integer(1)`, the hidden layers, up to 8.
-#' @param embedding `integer(1)`, the functions in each column's embedding, up to 32. With 0, a factor
-#'   gives an indicator for each of its 64 commonest levels. `NULL` gives 4, and fewer past 66
-#'   columns.
+#' @param embedding `integer(1)`, the functions in each column's embedding, up to 32. With 0, a
+#'   factor gives an indicator for each of its 64 commonest levels. `NULL` gives 4, and fewer past
+#'   66 columns.
 #' @return A learner for [stackreg()].
 #' @references Holzmüller, D., Grinsztajn, L. and Steinwart, I. (2024). Better by default: strong
 #'   pre-tuned MLPs and boosted trees on tabular data. *NeurIPS* 37.

@@ -21,10 +21,10 @@ rows. \code{NULL} gives 1 for the plain distance and 2 for the learned ones.}
 \item{lambda}{\code{numeric}, penalties, for a kernel that is 1 at distance 0 and weights that average
 \enumerate{
 \item \code{NULL} gives a path from 3 down to \code{3e-5}, or to \code{3e-3} for classes; past ten
-classes only 0.3 and 0.03, since each candidate has coefficients for every class. Few rows cannot
-tell a barely penalised fit from a lucky one, so for other responses an exact fit raises this
-path's penalties to at least \code{25 / rows} of the one with the highest marginal likelihood, if
-that is 0.1 or more.
+classes only 0.3 and 0.03, since each candidate has coefficients for every class. Few rows
+cannot tell a barely penalised fit from a lucky one, so for other responses an exact fit raises
+this path's penalties to at least \code{25 / rows} of the one with the highest marginal likelihood,
+if that is 0.1 or more.
 }}
 
 \item{distance}{\code{character}, any of \code{"plain"}, \code{"scaled"} and \code{"rotated"}.}
@@ -38,8 +38,8 @@ candidates are fitted on so many landmarks. \code{NULL} leaves the choice to \co
 \item{steps}{\code{integer(1)}, the most Lanczos steps. A small penalty whose solution needs more is
 fitted a little more smoothly than it asks.}
 
-\item{max_rows}{\code{integer(1)}, the most rows of an exact fit, up to 20,000. \code{NULL} gives 5,000; past
-two classes, that over the root of their number.}
+\item{max_rows}{\code{integer(1)}, the most rows of an exact fit, up to 20,000. \code{NULL} gives 5,000;
+past two classes, that over the root of their number.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.
@@ -70,17 +70,17 @@ The last two use the 64 features that matter most to a first fit on all of them.
 
 Up to \code{max_rows} rows, every row is a centre: one Lanczos run solves for all penalties, and the
 cost grows with the square of the rows. Past that, these candidates are fitted on a random sample
-of that size, so that one more row does no harm. A second set of candidates then fits all the rows
-on 400 \emph{landmarks}, which are random training rows, and takes over as the rows grow.
+of that size, so that one more row does no harm. A second set of candidates then fits all the
+rows on 400 \emph{landmarks}, which are random training rows, and takes over as the rows grow.
 
 With landmarks the cost grows with the rows times the square of the landmarks. Past 144 rows for
 each landmark it grows more slowly: conjugate gradients then take over, and stop well within the
 sampling error of the exact solution.
 
 Kernel values have single precision, so penalties of \code{1e-6} or less add little, and on noisy data
-of one or two columns fit poorly. Far from the training rows, predictions return to the mean. They
-stay near the range of the training responses, leaving out one or two that stand far apart; under
-a log link they are at least 5\% of the mean. The model holds its centres.
+of one or two columns fit poorly. Far from the training rows, predictions return to the mean.
+They stay near the range of the training responses, leaving out one or two that stand far apart;
+under a log link they are at least 5\% of the mean. The model holds its centres.
 
 Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
 scores, turns them into probabilities.

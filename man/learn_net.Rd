@@ -17,8 +17,8 @@ learn_net(
 \arguments{
 \item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024.}
 
-\item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions are
-allowed. \code{NULL} gives four cycles, which end at 60 passes for small data, and at 2 for a
+\item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions
+are allowed. \code{NULL} gives four cycles, which end at 60 passes for small data, and at 2 for a
 million rows.}
 
 \item{decay}{\code{numeric(1)}, the weight decay: at the peak rate, a pass shrinks the weights by the
@@ -32,9 +32,9 @@ the level-one loss; 0 never stops early.}
 
 \item{layers}{\code{integer(1)}, the hidden layers, up to 8.}
 
-\item{embedding}{\code{integer(1)}, the functions in each column's embedding, up to 32. With 0, a factor
-gives an indicator for each of its 64 commonest levels. \code{NULL} gives 4, and fewer past 66
-columns.}
+\item{embedding}{\code{integer(1)}, the functions in each column's embedding, up to 32. With 0, a
+factor gives an indicator for each of its 64 commonest levels. \code{NULL} gives 4, and fewer past
+66 columns.}
 }
 \value{
 A learner for \code{\link[=stackreg]{stackreg()}}.
