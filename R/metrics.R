@@ -48,10 +48,11 @@ stack_metrics <- function(x, newdata = NULL, y = NULL, weights = NULL) {
   x <- check_result(x)
   weights <- eval(substitute(weights), if (is.data.frame(newdata)) newdata, parent.frame())
   if (!is.null(newdata)) {
-    return(metrics_of(score_new_rows(x, newdata, y, weights, parent.frame())))
+    return(metrics_of(check_scored(score_new_rows(x, newdata, y, weights, parent.frame()))))
   }
   if (!is.null(y) || !is.null(weights)) abort("argument", "`y` and `weights` need `newdata`.")
-  if (is.null(x[["scores"]]$metrics)) metrics_of(score_held_out(x)) else x$scores$metrics
+  stored <- x[["scores"]]$metrics
+  if (is.null(stored)) metrics_of(check_scored(score_held_out(x))) else stored
 }
 
 #' A fit, or another result that has held-out predictions, in the current format
@@ -81,6 +82,13 @@ new_scored <- function(predicted, target, response) {
   rows <- which(!is.na(predicted[, 1L]) & !is.na(target$y[, 1L]) & target$weights > 0)
   scored <- held_rows(target, rows)
   scored[c("predicted", "response")] <- list(unname(take_rows(predicted, rows)), response)
+  scored
+}
+
+check_scored <- function(scored) {
+  if (nrow(scored$y) == 0L) {
+    abort("data", "No row has both a response and a prediction that was made without it.")
+  }
   scored
 }
 

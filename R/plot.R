@@ -31,13 +31,16 @@
 plot.stackreg <- function(x, type = NULL, ...) {
   fit <- check_fit(x)
   pictures <- report_traits(fit$response$family)$pictures
-  if (is.null(type)) type <- c(if (!is.null(fit$held)) names(pictures), "weights")
+  delayedAssign("scored", score_held_out(fit))
+  if (is.null(type)) {
+    type <- c(if (!is.null(fit$held) && nrow(scored$y) > 0L) names(pictures), "weights")
+  }
   if (is.null(pictures$observed)) pictures$observed <- pictures$calibration
   insides <- list(
     weights = plot_weights, paths = plot_paths, correlation = plot_correlation, gate = plot_gate
   )
   type <- vapply(type, check_choice, "", c(names(pictures), names(insides)), "type")
-  scored <- if (any(type %in% names(pictures))) score_held_out(fit)
+  if (any(type %in% names(pictures))) check_scored(scored)
   old <- divide_device(length(type))
   on.exit(graphics::par(old))
   for (panel in type) {
@@ -52,6 +55,8 @@ plot_weights <- function(fit, ...) {
   shown <- member_weights(fit)
   lines <- rev(seq_along(shown$weights))
   limits <- range(0, shown$weights, if (length(lines) == 0L) 1)
+  old <- set_margin(2L, 0.3, 1)
+  on.exit(graphics::par(old))
   new_plot(list(
     x = limits, y = c(0.5, max(lines, 4L) + 0.5), type = "n", yaxt = "n", yaxs = "i", bty = "n",
     xlab = "Weight", ylab = "", main = "Members of the stack"
@@ -59,10 +64,18 @@ plot_weights <- function(fit, ...) {
   if (length(lines) > 0L) {
     lines <- lines + max(4L - length(lines), 0L)
     graphics::rect(0, lines - 0.42, shown$weights, lines + 0.42, col = "#BDD7E7", border = NA)
-    room <- 0.95 * graphics::par("pin")[1L] / max(graphics::strwidth(shown$words, "inches"))
-    size <- min(room, line_size(length(lines)))
-    graphics::text(limits[1L], lines, shown$words, pos = 4L, offset = 0.3, cex = size)
+    width <- 0.95 * graphics::par("pin")[1L]
+    room <- function(words) width / max(graphics::strwidth(words, "inches"))
+    words <- shown$words
+    wraps <- room(words) < 0.8
+    if (wraps) words <- wrapped(words, max(nchar(words)) %/% 2L + 8L)
+    size <- min(room(words), line_size(length(lines) * (1 + 1.4 * wraps)))
+    graphics::text(limits[1L], lines, words, pos = 4L, offset = 0.3, cex = size)
   }
+}
+
+wrapped <- function(text, width) {
+  vapply(strwrap(text, width, simplify = FALSE), paste, "", collapse = "\n")
 }
 
 plot_paths <- function(fit, ...) {

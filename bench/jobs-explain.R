@@ -1,5 +1,5 @@
-# Explaining a fit, beside other packages on the same fit, and beside the predictions alone. The goal
-# of 1 / 1.2 says that an explanation takes at most 1.2 times as long as its predictions.
+# Explaining a fit, beside other packages on the same fit, and beside the predictions alone.
+# A goal of 1 / 1.2 says that an explanation takes at most 1.2 times as long as its predictions.
 
 # House prices have 73 columns, many of them factors. The loans have 22, and a rare class.
 explained <- function(name) {

@@ -94,8 +94,9 @@ test_that("messages quote at most a few short values of the user's text", {
     predict(fit, wordy), predict(fit, transform(wordy, a = g)), stackreg(y ~ a, wordy, leaky),
     mean_of(transform(wordy, g = c(notes, toupper(notes), notes))),
     mean_of(transform(wordy, y = notes[1])), mean_of(transform(wordy, y = g), family = "poisson"),
-    mean_of(wordy, weights = g), mean_of(wordy, folds = notes[1]), mean_of(wordy, family = notes[1:5]),
-    stack_metrics(stackreg(g ~ a, data, learn_mean()), wordy), partial_effect(fit, data, notes[1:3]),
+    mean_of(wordy, weights = g), mean_of(wordy, folds = notes[1]),
+    mean_of(wordy, family = notes[1:5]), partial_effect(fit, data, notes[1:3]),
+    stack_metrics(stackreg(g ~ a, data, learn_mean()), wordy),
     predict(fit, stats::setNames(data, notes[1:3]))
   )
   for (call in calls) {

@@ -15,7 +15,8 @@ test_that("a partial effect is the weighted mean prediction at each value", {
       effect <- partial_effect(fit, data, columns, grid = if (classes) 3 else 9, weights = 1:80)
       table <- as.data.frame(effect)
       expected <- vapply(seq_len(nrow(table)), function(i) {
-        predicted <- as.matrix(predict(fit, replace(data, columns, table[i, columns, drop = FALSE])))
+        changed <- replace(data, columns, table[i, columns, drop = FALSE])
+        predicted <- as.matrix(predict(fit, changed))
         weighted.mean(predicted[, if (classes == 3) table$class[i] else 1], 1:80)
       }, 0)
       expect_equal(table$prediction, expected)
@@ -49,7 +50,8 @@ test_that("an effect keeps each row's exposure, and works on a matrix", {
   expect_equal(partial_effect(slim(fit), data, "a")$average[1], lowest)
   x <- unname(as.matrix(data[1:2]))
   fit <- seeded_stack(x, data$y, learn_linear())
-  expect_equal(partial_effect(fit, x, "V2")$average[1], mean(predict(fit, cbind(x[, 1], min(x[, 2])))))
+  lowest <- mean(predict(fit, cbind(x[, 1], min(x[, 2]))))
+  expect_equal(partial_effect(fit, x, "V2")$average[1], lowest)
 })
 
 test_that("permutation importance is the rise in the first metric, for the original columns", {

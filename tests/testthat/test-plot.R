@@ -7,6 +7,9 @@ test_that("the panels show the fit's own numbers", {
   expect_equal(drawn(plot(fit, "paths"), "C_abline")[[1]][[3]], summary(fit)$stack_loss)
   expect_identical(drawn(plot(fit, "correlation"), "C_text")[[1]][[2]][c(1, 5, 9)], rep("1.00", 3))
   expect_length(drawn(plot(slim(fit)), "C_plot_new"), 1)
+  one_held <- stackreg(y ~ ., data, learn_linear(), folds_manual(1:59, 60))
+  expect_length(drawn(plot(one_held), "C_plot_new"), 1)
+  expect_error(plot(one_held, "observed"), "No row has both")
   for (classes in c(0, 2, 3)) {
     fit <- seeded_stack(y ~ ., with_classes(data, classes), learn_mean())
     expect_length(drawn(plot(fit), "C_plot_new"), 2 + (classes > 0))
@@ -34,7 +37,9 @@ test_that("axes are labelled in plain figures", {
     drawn(plot(partial_effect(fit, data, "a")), "C_axis"),
     drawn(plot(permutation_importance(fit, data)), "C_axis")
   )
-  is_lettered <- function(axis) !"n" %in% axis[[c("xaxt", "yaxt")[axis[[1]]]]] && !isFALSE(axis[[3]])
+  is_lettered <- function(axis) {
+    !"n" %in% axis[[c("xaxt", "yaxt")[axis[[1]]]]] && !isFALSE(axis[[3]])
+  }
   labels <- lapply(Filter(is_lettered, axes), `[[`, 3)
   expect_length(labels, 8)
   expect_true(all(vapply(labels, is.character, NA)))
