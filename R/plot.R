@@ -64,13 +64,13 @@ plot_weights <- function(fit, ...) {
   if (length(lines) > 0L) {
     lines <- lines + max(4L - length(lines), 0L)
     graphics::rect(0, lines - 0.42, shown$weights, lines + 0.42, col = "#BDD7E7", border = NA)
-    width <- 0.95 * graphics::par("pin")[1L]
+    width <- 0.92 * graphics::par("pin")[1L]
     room <- function(words) width / max(graphics::strwidth(words, "inches"))
     words <- shown$words
     wraps <- room(words) < 0.8
     if (wraps) words <- wrapped(words, max(nchar(words)) %/% 2L + 8L)
     size <- min(room(words), line_size(length(lines) * (1 + 1.4 * wraps)))
-    graphics::text(limits[1L], lines, words, pos = 4L, offset = 0.3, cex = size)
+    graphics::text(limits[1L] + 0.01 * diff(limits), lines, words, adj = 0, cex = size, xpd = NA)
   }
 }
 
