@@ -10,10 +10,11 @@
 #' @param object,x The result of [cross_fit()].
 #' @param newdata A data frame or matrix with a row for each row of the data, also for those that
 #'   `subset` or `na.action` dropped. If it is left out, the result is made from `fitted()`.
-#' @param type,threshold As in [predict.stackreg()]. Slimmed stacks have no `"candidates"`.
+#' @param type,interval,threshold,times As in [predict.stackreg()]. Slimmed stacks have no
+#'   `"candidates"`. Quantiles and intervals need `newdata`.
 #' @param digits `integer(1)`, significant digits.
 #' @param ... For `predict()` with `newdata`, further arguments of [predict.stackreg()], such as
-#'   `interval`; otherwise unused.
+#'   `level` and `probs`; otherwise unused.
 #' @return `predict()`: as [predict.stackreg()], for each row of `newdata`. `fitted()` and
 #'   `residuals()`: as [fitted.stackreg()], so dropped rows are absent unless `na.action` was
 #'   [na.exclude()]. `nobs()`: the number of rows trained on. `print()` returns `x` invisibly.
@@ -23,29 +24,38 @@
 #' mean(residuals(crossed)^2)
 #' summary(predict(crossed, transform(mtcars, wt = wt - 0.1)) - fitted(crossed))
 #' @export
-predict.stackreg_cross_fit <- function(object, newdata = NULL, type = "response", ...,
-                                       threshold = NULL) {
+predict.stackreg_cross_fit <- function(object, newdata = NULL, type = "response",
+                                       interval = c("none", "prediction"), ..., threshold = NULL,
+                                       times = NULL) {
   object <- check_cross_fit(object)
-  response <- object$response
-  type <- check_choice(type, setdiff(prediction_types(response), "candidates"))
-  threshold <- check_threshold(threshold, type, response)
-  # Classes cannot be averaged over stacks, but their probabilities can.
-  from_means <- type %in% c("response", "class", "prob")
-  values <- if (!is.null(newdata)) {
-    predict_by_fold(object, newdata, type = if (from_means) "response" else type, ...)
-  } else if (from_means && ...length() == 0L) {
+  types <- setdiff(prediction_types(object$response), "candidates")
+  type <- check_choice(type, types)
+  interval <- check_choice(interval, c("none", "prediction"))
+  check_prediction_type(type, interval, object$response)
+  threshold <- check_threshold(threshold, type, object$response)
+  object$response <- asked_of(object$response, type, times)
+  if (type == "quantile" || interval != "none") {
+    if (is.null(newdata)) abort("argument", "Quantiles and intervals need the data as `newdata`.")
+    return(predict_by_fold(object, newdata, type = type, interval = interval, ...))
+  }
+  # The stacks' outputs are averaged first, since classes cannot be.
+  values <- if (is.null(newdata)) {
+    check_dots_empty(...)
     fitted(object)
   } else {
-    abort("argument", "This kind of prediction needs the data again, as `newdata`.")
+    plain <- if ("hazard" %in% types) "hazard" else "response"
+    outputs <- predict_by_fold(object, newdata, type = plain, ...)
+    as_values(outputs, object, rownames(outputs))
   }
   switch(type,
-    class = likeliest_class(values, response, threshold),
-    prob = class_probabilities(values, response),
+    class = likeliest_class(values, object$response, threshold),
+    prob = class_probabilities(values, object$response),
     values
   )
 }
 
 #' @param ... For `predict.stackreg()`.
+#' @return A matrix with a row for each row of `newdata`.
 #' @noRd
 predict_by_fold <- function(object, newdata, ...) {
   table <- new_table(check_fit(object$stacks[[1L]]), newdata)
@@ -64,7 +74,7 @@ predict_by_fold <- function(object, newdata, ...) {
   ))
   values <- mean_by_row(do.call(rbind, lapply(parts, as.matrix)), unlist(test), table$rows)
   rownames(values) <- table$row_names
-  if (is.matrix(parts[[1L]])) values else values[, 1L]
+  values
 }
 
 #' @rdname predict.stackreg_cross_fit
@@ -78,7 +88,7 @@ fitted.stackreg_cross_fit <- function(object, ...) {
 #' @export
 residuals.stackreg_cross_fit <- function(object, ...) {
   object <- check_cross_fit(object)
-  as_row_values(observed_values(object) - object$predictions, object)
+  as_residuals(object$predictions, object)
 }
 
 #' @rdname predict.stackreg_cross_fit
@@ -90,7 +100,7 @@ nobs.stackreg_cross_fit <- function(object, ...) check_cross_fit(object)$cases$u
 print.stackreg_cross_fit <- function(x, digits = 3L, ...) {
   x <- check_cross_fit(x)
   stacks <- lapply(x$stacks, check_fit)
-  loss <- format(unlist(x$table[c("loss", "lower", "upper")]), digits = digits, trim = TRUE)
+  loss <- readable(unlist(x$table[c("loss", "lower", "upper")]), digits, together = TRUE)
   writeLines(strwrap(exdent = 2L, c(
     paste0(
       "Cross-fitted stacks of ", x$response$name, ": ", counted(x$cases$used, "row"), ", ",
@@ -107,7 +117,7 @@ print.stackreg_cross_fit <- function(x, digits = 3L, ...) {
   )))
   learners <- unlist(lapply(stacks, function(fit) member_labels(fit)[fit$candidates$member]))
   weights <- rowsum(unlist(lapply(stacks, coef)), learners)[, 1L] / length(stacks)
-  writeLines(c("", "Mean weight of each learner:"))
+  writeLines(c("", describe_metrics(stack_metrics(x), digits), "", "Mean weight of each learner:"))
   print(round(sort(weights, decreasing = TRUE), digits))
   invisible(x)
 }

@@ -132,12 +132,17 @@ fit_outer_fold <- function(s, splits, problem, recipe, inner, keep, threads) {
   }
   warnings <- NULL
   values <- withCallingHandlers(
-    predict_stack(fit, table, threads),
+    {
+      warn_of_far_columns(fit, table)
+      predict_stack(fit, table, threads)
+    },
     stackreg_warning_data = function(w) {
       warnings <<- c(warnings, conditionMessage(w))
       invokeRestart("muffleWarning")
     }
   )
+  # The learning curve and slim() both need these, which are costly.
+  fit$honest <- honest_values(fit)
   outcome <- keep(fit, candidates)
   stack <- possible_at_zero(values, problem[["offset"]][test], fit$response)
   outcome$predictions <- c(list(stack = stack), outcome$rivals)

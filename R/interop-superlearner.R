@@ -132,7 +132,7 @@ SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights =
   if (is.null(options$folds) && anyDuplicated(id)) options$folds <- folds_cv(group = as_ids(id))
   weights <- if (any(obsWeights != 1)) obsWeights
   stack <- do.call(stackreg, c(list(X, as.vector(Y), weights = weights, family = family), options))
-  fit <- list(object = slim(stack), held_out = held_out_by_key(stack, X))
+  fit <- list(object = stack, held = held_keys(stack, X))
   class(fit) <- "SL.stackreg"
   list(pred = predict(fit, newX), fit = fit)
 }
@@ -142,10 +142,10 @@ SL.stackreg <- function(Y, X, newX = X, family = stats::gaussian(), obsWeights =
 predict.SL.stackreg <- function(object, newdata, ...) {
   stack <- check_fit(object$object)
   predicted <- unname(predict(stack, newdata))
-  if (!is.null(object$held_out)) {
+  if (!is.null(object$held)) {
     x <- without_data_warnings(encoded_matrix(stack, newdata))
-    at <- match(row_keys(x, object$held_out$multipliers), object$held_out$keys)
-    predicted[!is.na(at)] <- object$held_out$values[at[!is.na(at)]]
+    held_out <- held_out_by_key(stack, object$held$keys, row_keys(x, object$held$multipliers))
+    predicted <- ifelse(is.na(held_out), predicted, held_out)
   }
   # Format 1 fitted proportions by squared error.
   if (isTRUE(object$bounded)) clamp(predicted, c(0, 1)) else predicted
@@ -153,19 +153,30 @@ predict.SL.stackreg <- function(object, newdata, ...) {
 
 # nolint end
 
-#' @return `list` of the distinct `keys` of the rows held out, their mean held-out `values`, and the
-#'   `multipliers` that make keys.
+#' @return `list` of the `keys` of the rows held out, and the `multipliers` that make keys.
 #' @noRd
-held_out_by_key <- function(stack, data) {
-  values <- within_range(honest_values(stack), stack$response)[, 1L]
-  known <- which(!is.na(values))
-  x <- take_rows(encoded_matrix(stack, data), row_numbers(stack$cases)[stack$held$rows[known]])
+held_keys <- function(stack, data) {
+  x <- take_rows(encoded_matrix(stack, data), row_numbers(stack$cases)[stack$held$rows])
   sizes <- apply(abs(x), 2L, max, 0, na.rm = TRUE)
   multipliers <- sin(seq_along(sizes)) / ifelse(sizes > 0, sizes, 1)
-  keys <- row_keys(x, multipliers)
+  list(keys = row_keys(x, multipliers), multipliers = multipliers)
+}
+
+#' Held-out values cost a cross-validation of the weights, so they are made only when asked for
+#'
+#' @param own,asked `double`, the keys of the rows held out and of those to predict.
+#' @return `double`, for each of `asked` the mean held-out value of the rows with its key, or `NA`.
+#' @noRd
+held_out_by_key <- function(stack, own, asked) {
+  if (!any(asked %in% own)) {
+    return(rep(NA_real_, length(asked)))
+  }
+  values <- within_range(honest_values(stack), stack$response)[, 1L]
+  known <- which(!is.na(values))
+  keys <- own[known]
   shares <- row_shares(stack$held)[known]
   sums <- rowsum(cbind(shares * values[known], shares), match(keys, keys))
-  list(keys = unique(keys), values = unname(sums[, 1L] / sums[, 2L]), multipliers = multipliers)
+  unname(sums[, 1L] / sums[, 2L])[match(asked, unique(keys))]
 }
 
 encoded_matrix <- function(stack, data) {

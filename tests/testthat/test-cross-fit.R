@@ -191,6 +191,29 @@ test_that("counts keep their family and exposure", {
   expect_output(print(assess(formula, data, learn_mean())), "deviance")
 })
 
+test_that("quantiles and survival curves come from the stack that never saw the row", {
+  skip_if_not_installed("survival")
+  data <- toy_table(90)
+  outer <- turns(data, 3)
+  crossed <- seeded_cross_fit(y ~ ., data, quick_learners(), outer = outer)
+  expect_equal(
+    predict(crossed, data, type = "quantile", probs = c(0.2, 0.7))[outer == 2, ],
+    predict(crossed$stacks[[2]], data[outer == 2, ], type = "quantile", probs = c(0.2, 0.7)),
+    ignore_attr = TRUE
+  )
+  data <- transform(data, time = withr::with_seed(1, rexp(90, exp(a))), died = b < 0.8)
+  crossed <- seeded_cross_fit(survival::Surv(time, died) ~ a + g, data, learn_ridge(), outer = outer)
+  curves <- predict(crossed, data, type = "survival", times = c(0.5, 1))
+  expect_equal(curves, predict(crossed, type = "survival", times = c(0.5, 1)))
+  expect_equal(
+    curves[outer == 2, ],
+    predict(crossed$stacks[[2]], data[outer == 2, ], type = "survival", times = c(0.5, 1))
+  )
+  expect_equal(predict(crossed, data), fitted(crossed))
+  expect_length(residuals(crossed), 90)
+  expect_output(print(crossed), "oncordance")
+})
+
 test_that("a cross-fit can be saved, and damage is an error", {
   data <- toy_table(40)
   crossed <- cross_fit(y ~ ., data, quick_learners())
