@@ -12,46 +12,51 @@ here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))
 source(file.path(here, "peers-superlearner.R"))
 source(file.path(here, "effects.R"))
 
-# Each gives every row's `propensity`, and its outcome if `treated` and if `control`.
-methods <- list(
-  stackreg = function(data, fold) {
-    outcome <- cross_fit(y ~ ., data, outer = fold)
-    list(
-      propensity = fitted(cross_fit(a ~ . - y, data, outer = fold)),
-      treated = predict(outcome, transform(data, a = 1)),
-      control = predict(outcome, transform(data, a = 0))
-    )
-  },
-  superlearner = function(data, fold) {
-    learn <- function(y, x, new_x, family) {
-      drop(SuperLearner::SuperLearner(
-        y, x, new_x, family, six_learners, env = asNamespace("SuperLearner")
-      )$SL.predict)
-    }
-    x <- data[names(data) != "y"]
-    w <- x[names(x) != "a"]
-    values <- matrix(0, nrow(data), 3, dimnames = list(NULL, c("propensity", "treated", "control")))
-    for (test in split(seq_along(fold), fold)) {
-      both <- rbind(transform(x[test, ], a = 1), transform(x[test, ], a = 0))
-      values[test, ] <- c(
-        learn(data$a[-test], w[-test, ], w[test, ], binomial()),
-        learn(data$y[-test], x[-test, ], both, gaussian())
-      )
-    }
-    as.data.frame(values)
+# A method gives each row's `propensity`, and its outcome if `treated` and if `control`.
+by_stackreg <- function(data, fold) {
+  outcome <- cross_fit(y ~ ., data, outer = fold)
+  data.frame(
+    propensity = fitted(cross_fit(a ~ . - y, data, outer = fold)),
+    treated = predict(outcome, transform(data, a = 1)),
+    control = predict(outcome, transform(data, a = 0))
+  )
+}
+
+by_superlearner <- function(data, fold) {
+  unsplit(lapply(split(seq_along(fold), fold), superlearner_fold, data), fold)
+}
+
+superlearner_fold <- function(test, data) {
+  learn <- function(y, x, new_x, family) {
+    drop(SuperLearner::SuperLearner(
+      y, x, new_x, family, six_learners, env = asNamespace("SuperLearner")
+    )$SL.predict)
   }
-)
+  x <- data[names(data) != "y"]
+  w <- x[names(x) != "a"]
+  both <- rbind(transform(x[test, ], a = 1), transform(x[test, ], a = 0))
+  outcomes <- matrix(learn(data$y[-test], x[-test, ], both, gaussian()), ncol = 2)
+  data.frame(
+    propensity = learn(data$a[-test], w[-test, ], w[test, ], binomial()),
+    treated = outcomes[, 1], control = outcomes[, 2], row.names = test
+  )
+}
+
+aipw <- function(data, fit) {
+  propensity <- pmin(pmax(fit$propensity, 0.025), 0.975)
+  scores <- fit$treated - fit$control + ifelse(
+    data$a == 1, (data$y - fit$treated) / propensity, (fit$control - data$y) / (1 - propensity)
+  )
+  list(estimate = mean(scores), se = sd(scores) / sqrt(nrow(data)))
+}
 
 one_run <- function(seed, method) {
   set.seed(seed)
   data <- confounded_rows(500)
   fold <- sample(rep_len(1:5, nrow(data)))
-  seconds <- system.time(fit <- methods[[method]](data, fold))[["user.self"]]
-  propensity <- pmin(pmax(fit$propensity, 0.025), 0.975)
-  scores <- with(data, fit$treated - fit$control + ifelse(
-    a == 1, (y - fit$treated) / propensity, (fit$control - y) / (1 - propensity)
-  ))
-  data.frame(method, seed, estimate = mean(scores), se = sd(scores) / sqrt(nrow(data)), seconds)
+  learn <- switch(method, stackreg = by_stackreg, superlearner = by_superlearner)
+  seconds <- system.time(fit <- learn(data, fold))[["user.self"]]
+  data.frame(method, seed, aipw(data, fit), seconds)
 }
 
 report <- function(runs) {
@@ -65,6 +70,9 @@ report <- function(runs) {
 arguments <- commandArgs(trailingOnly = TRUE)
 file <- arguments[length(arguments)]
 if (length(arguments) == 4) {
+  if (arguments[1] == "superlearner") {
+    for (peer in c("SuperLearner", "glmnet", "earth", "ranger", "xgboost")) loadNamespace(peer)
+  }
   for (seed in as.integer(arguments[2]):as.integer(arguments[3])) {
     add_run(one_run(seed, arguments[1]), file)
   }

@@ -8,7 +8,15 @@
 \alias{print.stackreg_cross_fit}
 \title{Predict from a cross-fit}
 \usage{
-\method{predict}{stackreg_cross_fit}(object, newdata = NULL, type = "response", ..., threshold = NULL)
+\method{predict}{stackreg_cross_fit}(
+  object,
+  newdata = NULL,
+  type = "response",
+  interval = c("none", "prediction"),
+  ...,
+  threshold = NULL,
+  times = NULL
+)
 
 \method{fitted}{stackreg_cross_fit}(object, ...)
 
@@ -24,10 +32,11 @@
 \item{newdata}{A data frame or matrix with a row for each row of the data, also for those that
 \code{subset} or \code{na.action} dropped. If it is left out, the result is made from \code{fitted()}.}
 
-\item{type, threshold}{As in \code{\link[=predict.stackreg]{predict.stackreg()}}. Slimmed stacks have no \code{"candidates"}.}
+\item{type, interval, threshold, times}{As in \code{\link[=predict.stackreg]{predict.stackreg()}}. Slimmed stacks have no
+\code{"candidates"}. Quantiles and intervals need \code{newdata}.}
 
 \item{...}{For \code{predict()} with \code{newdata}, further arguments of \code{\link[=predict.stackreg]{predict.stackreg()}}, such as
-\code{interval}; otherwise unused.}
+\code{level} and \code{probs}; otherwise unused.}
 
 \item{digits}{\code{integer(1)}, significant digits.}
 }
