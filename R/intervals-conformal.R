@@ -18,6 +18,7 @@ calibrate_rows <- function(rows, y, held, response) {
   y <- y[known]
   sample <- weighted_sample(held, known)
   errors <- y - rows$mean
+  if (!is.null(held$time)) sample <- in_runs(sample, errors, held_rows(held, known))
   scale <- fit_scale(rows, errors, sample, response$family)
   scales <- row_scales(scale, rows, response$family)
   scores <- errors / ifelse(errors > 0, scales[, 2L], scales[, 1L])
@@ -38,6 +39,23 @@ weighted_sample <- function(held, rows) {
   shares <- row_shares(held)[rows]
   sample <- list(shares = shares / sum(shares), group = held$group[rows])
   sample$units <- 1 / sum(by_unit(sample$shares, sample)^2)
+  sample
+}
+
+#' Errors in time come in runs, and a run is worth one independent row. Its length is how much more
+#' the blocks' sums vary than those of independent errors would.
+#'
+#' @return `sample`, with the runs as its groups and its former units as `most_units`.
+#' @noRd
+in_runs <- function(sample, errors, held) {
+  parts <- sample$shares * errors / max(abs(errors))
+  run <- sum(rowsum(parts, combiner_blocks(held, 10L))^2) / sum(parts^2)
+  if (!isTRUE(run > 2)) {
+    return(sample)
+  }
+  sample$group <- ceiling(rank(held$time, ties.method = "min") / run)
+  sample$most_units <- sample$units
+  sample$units <- min(sample$units, 1 / sum(by_unit(sample$shares, sample)^2))
   sample
 }
 
@@ -80,6 +98,8 @@ tabulate_margins <- function(predicted, held) {
 tabulate_scores <- function(scores, sample, most = 1000L) {
   ranked <- order(scores)
   level <- cumsum(sample$shares[ranked]) / (1 + 1 / sample$units)
+  # Few runs make a range wide, but not infinite.
+  if (!is.null(sample$most_units)) level[length(level)] <- 1 / (1 + 1 / sample$most_units)
   kept <- length(scores) <= most | !duplicated(floor(most * sqrt(abs(1 - level))), fromLast = TRUE)
   list(margin = scores[ranked][kept], level = level[kept])
 }

@@ -177,6 +177,15 @@ test_that("under time folds ranges widen with distance, and owe nothing to later
   expect_identical(ahead(data), band)
 })
 
+test_that("errors that come in runs count as fewer rows", {
+  set.seed(12)
+  held <- as_held(matrix(0, 400, 1), numeric(400))
+  held[c("time", "fold")] <- list(1:400, rep(1:10, each = 40))
+  units <- function(errors) in_runs(weighted_sample(held, 1:400), errors, held)$units
+  expect_gt(units(rnorm(400)), 150)
+  expect_equal(units(rep(rnorm(10), each = 40)), 10, tolerance = 0.05)
+})
+
 test_that("the growth with distance is found where there is some", {
   set.seed(9)
   distance <- runif(2000)
