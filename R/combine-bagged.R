@@ -87,4 +87,4 @@ effective_rows <- function(held) {
 
 #' Kish's number of equal parts that would hold a total as evenly as these do
 #' @noRd
-effective_count <- function(parts) 1 / sum((parts / sum(parts))^2)
+effective_count <- function(parts) if (any(parts > 0)) 1 / sum((parts / sum(parts))^2) else 0

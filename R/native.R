@@ -48,8 +48,9 @@ native_run <- function(task, context) {
     for (k in seq_along(plans)) plans[[k]]$settings$monotone <- as.double(directions)
     encoded <- with_ordered_codes(encoded, directions)
   }
+  is_relearned <- learns_from_rows(context$inputs[[plans[[1L]]$input]]$blueprint)
   list(
     plans = plans, encoded = encoded, target = input$target, splits = splits,
-    columns = input$columns, blueprint = if (learns_from_rows(input$blueprint)) input$blueprint
+    columns = input$columns, blueprint = if (is_relearned) input$blueprint
   )
 }
