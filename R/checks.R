@@ -93,6 +93,7 @@ describe_bounds <- function(lowest, highest) {
 }
 
 describe_value <- function(x) {
+  if (is.character(x) && !is.object(x) && length(x) <= 5L) x <- shortened(x, 24L)
   if (is.null(x) || (is.atomic(x) && !is.object(x) && length(x) <= 5L)) {
     deparse1(as.vector(x), control = NULL)
   } else {

@@ -1,17 +1,20 @@
 #' Weights as cautious as the information demands
 #'
 #' The combiner of [default_learners()]. Exact weights follow the luck of a few held-out rows when
-#' there are few rows, few events or a heavy tail. These are non-negative, sum to about one, and
-#' are steadied in two ways.
+#' there are few rows, few events or a heavy tail. These start as the exact non-negative weights
+#' that sum to about one, and are moved in turn toward three steadier sets:
 #'
-#' * **Bagging.** They are the average over up to 20 fits, each with random weights on the rows (or
-#'   groups) and a random half of the candidates. Each minimises the family's loss, or for classes
-#'   the Brier score. The draws are fixed, so the user's seed plays no part. Level-one data of more
-#'   than about 150,000 cells is fitted once, whole, and for classes by [combine_logloss()].
-#' * **Shrinking.** They are then moved toward the library's forest and its mean, if it has them. The
-#'   share moved falls with the evidence that the stack is better: its relative gain in loss, times
-#'   the effective number of rows. That number is small if a few rows, such as rare events or
-#'   extreme responses, hold most of the loss.
+#' 1. the average of 12 fits, each with random weights on the rows (or groups) and a random half of
+#'    the candidates. The draws are fixed, so the user's seed plays no part;
+#' 2. the library's forest alone, if it has one;
+#' 3. its mean alone, likewise.
+#'
+#' The share moved falls with the evidence against the move: the relative gain in loss, times the
+#' effective number of rows. That number is small if a few rows, such as rare events or extreme
+#' responses, hold most of the variance. Weights under 0.002 become zero.
+#'
+#' For classes the weights apply to probabilities. Level-one data of more than 100,000 cells skips
+#' the first step, and for classes starts from [combine_logloss()].
 #'
 #' @inherit combine_nnls return
 #' @family combiners
@@ -23,52 +26,60 @@ combine_bagged <- function() new_combiner("bagged")
 
 #' @export
 fit_combiner.stackreg_combine_bagged <- function(combiner, held, data) {
-  blend <- with_seed(1L, bagged_blend(held))
-  for (engine in intersect(names(shrinking_pulls), held$engines)) {
-    steady <- (held$engines == engine) / sum(held$engines == engine)
-    pull <- shrinking_pulls[[engine]]
-    share <- pull / (pull + evidence(blend, reweighted(blend, steady), held))
-    blend <- reweighted(blend, (1 - share) * blend$weights + share * steady)
+  is_small <- length(held$z) <= 1e5
+  # A mean of probabilities, unlike one of logits, cannot be dragged to 0 by one candidate.
+  by_brier <- is_small && traits(held$family)$is_probability
+  inner <- if (by_brier) combine_simplex() else summing_to_one(held$family, 16, NULL)
+  blend <- fit_combiner(inner, held, NULL)
+  rows <- effective_rows(held)
+  if (is_small) blend <- shrunk(blend, with_seed(1L, bagged_weights(inner, held)), 10, held, rows)
+  for (engine in intersect(names(steady_pulls), held$engines)) {
+    own <- held$engines == engine
+    blend <- shrunk(blend, own / sum(own), steady_pulls[[engine]], held, rows)
   }
   # A member that prediction must evaluate has to earn it.
-  kept <- blend$weights * (blend$weights >= 0.002)
+  kept <- blend$weights * (blend$weights >= min(0.002, max(blend$weights)))
   blend$words <- "non-negative, bagged and shrunk"
-  reweighted(blend, kept * sum(blend$weights) / sum(kept))
+  reweighted(blend, if (any(kept > 0)) kept * sum(blend$weights) / sum(kept) else kept)
 }
 
-# The evidence at which a steady learner gets half of the weight.
-shrinking_pulls <- c(forest = 1, mean = 0.5)
+steady_pulls <- c(forest = 1, mean = 0.5)
 
-bagged_blend <- function(held) {
-  inner <- summing_to_one(held$family, 16, NULL)
-  resamples <- min(20, 1e6 %/% length(held$z))
-  if (resamples < 6) {
-    return(fit_combiner(inner, held, NULL))
-  }
-  # A mean of probabilities, unlike one of logits, cannot be dragged to 0 by one candidate.
-  if (traits(held$family)$is_probability) inner <- combine_simplex()
+bagged_weights <- function(combiner, held, resamples = 12L) {
   count <- length(held$names)
   unit <- if (is.null(held$group)) seq_len(nrow(held$y)) else as_ids(held$group)
-  held$cases <- effective_count(row_shares(held))
+  shares <- row_shares(held)
+  held$cases <- effective_count(shares)
   weights <- numeric(count)
   for (resample in seq_len(resamples)) {
     drawn <- union(which(held$engines == "mean"), sample.int(count, ceiling(count / 2)))
     sample <- held_candidates(held, drawn)
-    sample$weights <- row_shares(held) * stats::rexp(max(unit))[unit]
-    blend <- fit_combiner(inner, sample, NULL)
-    weights[drawn] <- weights[drawn] + blend$weights / resamples
+    sample$weights <- shares * stats::rexp(max(unit))[unit]
+    weights[drawn] <- weights[drawn] + fit_combiner(combiner, sample, NULL)$weights / resamples
   }
-  reweighted(blend, weights)
+  weights
+}
+
+#' Move a blend toward steadier weights
+#'
+#' @param pull `numeric(1)`, the evidence at which it moves half of the way.
+#' @param rows The result of `effective_rows()`.
+#' @noRd
+shrunk <- function(blend, steady, pull, held, rows) {
+  share <- pull / (pull + evidence(blend, reweighted(blend, steady), held, rows))
+  reweighted(blend, (1 - share) * blend$weights + share * steady)
 }
 
 #' How surely a blend beats a steadier one
 #' @noRd
-evidence <- function(blend, steady, held) {
+evidence <- function(blend, steady, held, rows) {
   losses <- stack_loss(cbind(blend_values(blend, held), blend_values(steady, held)), held)
-  if (losses[2L] <= losses[1L]) {
+  if (rows == 0 || losses[2L] <= losses[1L]) {
     return(0)
   }
-  rows <- effective_rows(held)
+  if (!is.null(held$dispersion)) {
+    return((losses[2L] - losses[1L]) * effective_count(row_shares(held)) / held$dispersion)
+  }
   if (!traits(held$family)$is_probability) {
     return((losses[2L] / losses[1L] - 1) * rows)
   }
@@ -76,13 +87,16 @@ evidence <- function(blend, steady, held) {
   (1 - losses[1L] / losses[2L]) * rows^2 / (rows + 5)
 }
 
-#' How many rows, or groups, hold the response's variance
+#' How many rows, or groups, hold the loss of a constant prediction
 #' @noRd
 effective_rows <- function(held) {
   held <- working_data(held)
   shares <- row_shares(held)
-  squares <- shares * rowSums(sweep(held$y, 2L, colSums(shares * held$y))^2)
-  effective_count(if (is.null(held$group)) squares else rowsum(squares, held$group))
+  means <- matrix(colSums(shares * held$y), length(shares), ncol(held$y), byrow = TRUE)
+  # Log loss would count the many rows without an event too.
+  by_squares <- traits(held$family)$is_probability
+  parts <- shares * if (by_squares) rowSums((held$y - means)^2) else c(row_losses(means, held))
+  effective_count(if (is.null(held$group)) parts else rowsum(parts, held$group))
 }
 
 #' Kish's number of equal parts that would hold a total as evenly as these do

@@ -34,7 +34,8 @@ cross_fitted_values <- function(combiner, held) {
     return(blend_values(fit_combiner(combiner, held, NULL), held))
   }
   values <- matrix(NA_real_, nrow(held$y), held$outputs)
-  for (split in combiner_splits(held)) {
+  # Each bagged blend is already many fits.
+  for (split in combiner_splits(held, if (combiner$kind == "bagged") 5L else 10L)) {
     blend <- fit_on_rows(combiner, held, split$train)
     values[split$test, ] <- blend_values(blend, held_rows(held, split$test))
   }

@@ -15,7 +15,9 @@ has_default_library <- function(learners) {
 #' @noRd
 with_default_folds <- function(scheme, rows, effort) {
   if (isTRUE(scheme$settings$automatic) && scheme$kind == "cv") {
-    scheme$settings[["k"]] <- 10L
+    ends <- by_effort(list(effort = effort), c(5, 4), c(10, 5), c(10, 8))
+    k <- ends[1L] + diff(ends) * glide(rows, 500, 2500)
+    scheme$settings[["k"]] <- as.integer(round(k + (4 - k) * glide(rows, 3e4, 2e5)))
   }
   scheme
 }

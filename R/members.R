@@ -45,7 +45,8 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
       list(
         place = i, label = learner$label, seed = seeds[i], input = input, screen = learner$screen,
         baseline = learner_baseline(learner, target$family),
-        average = isTRUE(learner$average) && can_average(splits)
+        average = isTRUE(learner$average) && can_average(splits),
+        optional = isTRUE(learner$optional)
       )
     )
     check_monotone_plan(plan, shape$monotone)

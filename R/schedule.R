@@ -2,7 +2,8 @@
 #   plans     the batch's plans
 #   split     the one split to fit (0 for the refit), or NA if C fits them all from one matrix
 #   part      if `split` is NA: which of how many interleaved sets of the splits to fit
-#   role      "pilot" if its loss decides where the batch's paths end, "follower" if it waits for
+#   role      "pilot" if its loss decides where the batch's paths end and which go on,
+#             "follower" if it waits for
 #             the pilot, or "independent"
 #   baseline  if the plans ask for one, as the split's training rows give it
 # Tasks run in groups, here or on the user's workers. A group of native tasks is one call to C, in
@@ -30,16 +31,25 @@ fit_plans <- function(plans, context) {
   results <- vector("list", length(tasks))
   with_progress({
     results[!waits] <- in_progress(c(0, mean(!waits)), run_tasks(tasks[!waits], context))
-    for (t in which(waits)) {
-      pilot <- results[[which(role == "pilot" & batch == batch[t])]]
-      reached <- pilot$candidates[match(places(tasks[[t]]), places(pilot))]
-      tasks[[t]]$plans <- Map(replace, tasks[[t]]$plans, "candidates", reached)
-    }
     if (any(waits)) {
+      leads <- role == "pilot"
+      outrun <- outrun_places(results[leads], context)
+      results[leads] <- lapply(results[leads], without_places, outrun, ncol(context$target$y))
+      tasks <- lapply(tasks, without_places, outrun)
+      tasks[waits] <- Map(after_pilot, tasks[waits], results[leads][match(batch[waits], batch[leads])])
+      batch[lengths(lapply(tasks, `[[`, "plans")) == 0L] <- 0L
+      waits <- waits & batch > 0L
       results[waits] <- in_progress(c(mean(!waits), 1), run_tasks(tasks[waits], context))
     }
   })
-  lapply(seq_along(by_batch), function(b) join_tasks(by_batch[[b]], results[batch == b], context))
+  lapply(setdiff(batch, 0L), function(b) join_tasks(tasks[batch == b], results[batch == b], context))
+}
+
+#' A follower's paths end where its pilot's did
+#' @noRd
+after_pilot <- function(task, pilot) {
+  reached <- pilot$candidates[match(places(task), places(pilot))]
+  replace(task, "plans", list(Map(replace, task$plans, "candidates", reached)))
 }
 
 #' @param x A task or a block.
@@ -53,8 +63,8 @@ reads_table <- function(plan, context) {
 }
 
 has_one_matrix <- function(plan, context) {
-  is.null(plan$screen) && is.null(plan$baseline) && !isFALSE(context$splits$refit) &&
-    !reads_table(plan, context)
+  is.null(plan$screen) && is.null(plan$baseline) && !plan$optional &&
+    !isFALSE(context$splits$refit) && !reads_table(plan, context)
 }
 
 #' Early stopping, averaging and leave-one-out need all splits in one process, and a mean over
@@ -73,7 +83,10 @@ as_batches <- function(plans, context) {
   keys <- vapply(plans, function(plan) {
     is_alone <- is_outside(plan) || (context$workers > 1L && count_parts(plan, context) == 1L)
     is_sparse <- plan$sparse && isS4(context$inputs[[plan$input]]$encoded$x)
-    paste(plan$input, plan$screen, is_sparse, toString(plan$baseline), if (is_alone) plan$place)
+    paste(
+      plan$input, plan$screen, is_sparse, toString(plan$baseline), has_one_matrix(plan, context),
+      if (is_alone) plan$place
+    )
   }, "")
   lapply(unique(keys), function(key) plans[keys == key])
 }
@@ -90,7 +103,8 @@ batch_tasks <- function(plans, context) {
   # The last split is the largest under time, so it is the pilot if it holds out enough rows.
   test <- context$splits$test
   last <- length(test)
-  has_pilot <- length(test[[last]]) >= 200L && any(vapply(plans, `[[`, 0L, "patience") > 0L)
+  may_end <- vapply(plans, function(plan) plan$patience > 0L || plan$optional, NA)
+  has_pilot <- length(test[[last]]) >= 200L && any(may_end)
   refitted <- Filter(function(plan) !plan$average, if (!isFALSE(context$splits$refit)) plans)
   lapply(c(if (length(refitted)) 0L, seq_len(last)), function(s) {
     role <- if (!has_pilot) "independent" else if (s == last) "pilot" else "follower"
@@ -101,6 +115,9 @@ batch_tasks <- function(plans, context) {
 #' @return `list` with a result for each task.
 #' @noRd
 run_tasks <- function(tasks, context) {
+  if (length(tasks) == 0L) {
+    return(list())
+  }
   group <- task_groups(tasks, context)
   groups <- lapply(seq_len(max(group)), function(g) tasks[group == g])
   results <- map_tasks(groups, run_group, context, seeds = NULL)

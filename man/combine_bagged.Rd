@@ -11,20 +11,23 @@ A combiner for \code{\link[=stackreg]{stackreg()}}, \code{\link[=recombine]{reco
 }
 \description{
 The combiner of \code{\link[=default_learners]{default_learners()}}. Exact weights follow the luck of a few held-out rows when
-there are few rows, few events or a heavy tail. These are non-negative, sum to about one, and
-are steadied in two ways.
+there are few rows, few events or a heavy tail. These start as the exact non-negative weights
+that sum to about one, and are moved in turn toward three steadier sets:
 }
 \details{
-\itemize{
-\item \strong{Bagging.} They are the average over up to 20 fits, each with random weights on the rows (or
-groups) and a random half of the candidates. Each minimises the family's loss, or for classes
-the Brier score. The draws are fixed, so the user's seed plays no part. Level-one data of more
-than about 150,000 cells is fitted once, whole, and for classes by \code{\link[=combine_logloss]{combine_logloss()}}.
-\item \strong{Shrinking.} They are then moved toward the library's forest and its mean, if it has them. The
-share moved falls with the evidence that the stack is better: its relative gain in loss, times
-the effective number of rows. That number is small if a few rows, such as rare events or
-extreme responses, hold most of the loss.
+\enumerate{
+\item the average of 12 fits, each with random weights on the rows (or groups) and a random half of
+the candidates. The draws are fixed, so the user's seed plays no part;
+\item the library's forest alone, if it has one;
+\item its mean alone, likewise.
 }
+
+The share moved falls with the evidence against the move: the relative gain in loss, times the
+effective number of rows. That number is small if a few rows, such as rare events or extreme
+responses, hold most of the variance. Weights under 0.002 become zero.
+
+For classes the weights apply to probabilities. Level-one data of more than 100,000 cells skips
+the first step, and for classes starts from \code{\link[=combine_logloss]{combine_logloss()}}.
 }
 \examples{
 fit <- stackreg(mpg ~ ., mtcars, list(learn_mean(), learn_ridge()), combiner = combine_bagged())

@@ -11,30 +11,44 @@ A \code{list} of learners for \code{\link[=stackreg]{stackreg()}}, which is sett
 Add to it with \code{\link[=c]{c()}}.
 }
 \description{
-The learners that \code{\link[=stackreg]{stackreg()}} uses unless it is given others. They are chosen from the numbers
-of rows, columns and classes, never from the values, and differ in kind, since a stack gains from
-variety.
+The learners that \code{\link[=stackreg]{stackreg()}} uses unless it is given others. They differ in kind, since a stack
+gains from variety. They and their settings follow from the \code{effort} and from the numbers of
+rows, columns and classes, never from the values or the clock.
 }
 \details{
 \tabular{lll}{
-   Learner \tab When \tab Why \cr
-   \code{\link[=learn_mean]{learn_mean()}} \tab always \tab a fallback when the predictors say nothing \cr
-   \code{\link[=learn_lasso]{learn_lasso()}} \tab always \tab linear signal, and many columns of which few matter \cr
-   \code{\link[=learn_ridge]{learn_ridge()}} \tab up to 3,000 rows \tab many correlated columns \cr
-   \code{\link[=learn_mars]{learn_mars()}} \tab from 30 rows \tab sharp bends and products of a few columns \cr
-   \code{\link[=learn_boost]{learn_boost()}} \tab always \tab steps and interactions; the trees deepen with the rows \cr
-   \code{\link[=learn_forest]{learn_forest()}}, random splits \tab up to 100,000 rows \tab steady on noisy data and rare classes \cr
-   \code{\link[=learn_kernel]{learn_kernel()}} \tab up to 3,000 rows; fewer with many classes \tab smooth functions \cr
-   \code{\link[=learn_net]{learn_net()}} \tab in place of the kernel on more rows \tab smooth functions, at a linear cost \cr
-   \code{\link[=learn_knn]{learn_knn()}} \tab with the network, for classes, up to 15,000 rows \tab local clusters \cr
+   Learner \tab Effort \tab Why \cr
+   \code{\link[=learn_mean]{learn_mean()}} \tab all \tab a fallback when the predictors say nothing \cr
+   \code{\link[=learn_lasso]{learn_lasso()}} \tab all \tab linear signal, and many columns of which few matter \cr
+   \code{\link[=learn_ridge]{learn_ridge()}} \tab all, on few rows for each column \tab many correlated columns \cr
+   \code{\link[=learn_boost]{learn_boost()}} \tab all \tab steps and interactions \cr
+   \code{\link[=learn_forest]{learn_forest()}}, random splits \tab all \tab steady on noisy data and rare classes \cr
+   \code{\link[=learn_net]{learn_net()}} \tab all, from 100 rows \tab smooth functions, and factors with many levels \cr
+   \code{\link[=learn_kernel]{learn_kernel()}} \tab on fewer rows as effort falls \tab smooth functions of few rows \cr
+   \code{\link[=learn_mars]{learn_mars()}} \tab standard, best \tab sharp bends and products of a few columns \cr
+   deep boosting, more networks, a Laplace kernel \tab standard on many rows, best \tab fine detail \cr
 }
 
+\itemize{
+\item \strong{Features.} The learners get the calendar parts of dates, the words of text and the effects
+of large factors, and boosting also gets combinations of numbers; see \code{\link[=with_features]{with_features()}}. With
+more than 300 columns, all but the linear ones see the 300 that \code{\link[=with_screen]{with_screen()}} picks in each
+fold. Sparse predictors too large to make dense get the mean and the lasso.
+\item \strong{Folds.} There are 10 on few rows, and as few as 4 on many. Networks, and on many rows trees,
+predict by the average of their fold models instead of a refit.
+\item \strong{An early end.} From 2,000 rows, one fold is fitted first. A flexible learner that gets no
+weight there, and whose loss is 5\% above the stack's, is left out.
+\item \strong{Caution.} The weights are those of \code{\link[=combine_bagged]{combine_bagged()}}. The learners clip numbers that lie far
+outside the others, and a prediction lies at most half the range of the training responses
+beyond it.
+}
 
-With more than 300 columns, all but the linear learners see the 300 that \code{\link[=with_screen]{with_screen()}} picks in
-each fold. Sparse predictors get the mean and the lasso, which do not make them dense.
+Under \code{\link[=folds_time]{folds_time()}} the library follows trends and seasons instead of that last limit. It also
+changes for \link[=family_survival]{censored outcomes} and \link[=stackreg-monotone]{monotone stacks}.
 }
 \examples{
 stackreg(mpg ~ ., mtcars, learners = c(default_learners(), list(learn_tree())))
+stackreg(mpg ~ ., mtcars, effort = "quick")
 }
 \seealso{
 Other learners:
