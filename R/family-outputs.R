@@ -23,7 +23,9 @@ fit_by_output <- function(combiner, held) {
       "weights, such as `combine_deviance()`."
     )
   }
-  fit_combiner(combiner, by_output(held), NULL)
+  long <- by_output(held)
+  long$pulls <- traits(held$family)$pulls
+  fit_combiner(combiner, long, NULL)
 }
 
 #' The response, with the predictions that a caller wants of it

@@ -15,6 +15,8 @@ survival_traits <- list(
   variance_powers = function(family) c(1, 0), is_count = function(family) FALSE,
   learner_family = "poisson", baseline = list(kind = "hazard", period = "all", is_adjusted = TRUE),
   combiner = function() combine_deviance(), sum_kind = "sum",
+  # On few events, linear proportional hazards are hard to beat.
+  pulls = c(ridge = 20, mean = 0.5),
   is_sound = function(family) is_sound_survival(family)
 )
 
@@ -198,8 +200,8 @@ by_interval <- function(held) {
   y <- matrix(held$y[cells])
   held[c("z", "y", "follow_up")] <- NULL
   long <- held_rows(held, source)
-  long[c("z", "y", "offset", "family", "outputs", "source")] <- list(
-    z, y, log(exposure[cells]), new_family("poisson"), 1L, source
+  long[c("z", "y", "offset", "family", "dispersion", "outputs", "source")] <- list(
+    z, y, log(exposure[cells]), new_family("poisson"), 1, 1L, source
   )
   long
 }

@@ -24,6 +24,7 @@
 #   by_output         function(held): level-one data in that family, with one output
 #   report            function(values, response, row_names, candidates): predictions, from outputs
 #   residuals         function(values, target)
+#   pulls             in place of the `shrinking_pulls` of `combine_bagged()`
 #   is_sound          function(family): whether what a fit saved of it can be followed
 
 #' Kinds of outcome
@@ -203,7 +204,8 @@ check_outcome <- function(outcome, response, weights, rows) {
   if (length(found$rows)) {
     at <- found$rows[1L]
     abort(
-      "data", "The response ", quoted(response$name), " is ", toString(take_rows(outcome, at)),
+      "data", "The response ", quoted(response$name), " is ",
+      shortened(toString(take_rows(outcome, at)), 24L),
       " in row ", if (is.null(rows)) at else rows[at], ", but the ", sub(",.*", "", format(family)),
       " family needs ", found$needs, "."
     )

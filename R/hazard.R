@@ -30,7 +30,7 @@ hazard_library <- function(learners, shape) {
   for (at in which(kinds == "mean")) {
     learners[[at]]$baseline <- replace(shape$baseline, "is_adjusted", FALSE)
   }
-  changing <- learners[kinds %in% c("lasso", "forest")]
+  changing <- learners[kinds == "lasso"]
   for (period in c("early", "late")) {
     learners <- c(learners, with_baseline(changing, replace(shape$baseline, "period", period), period))
   }
