@@ -1,7 +1,7 @@
 #' The lasso and the elastic net
 #'
-#' Minimises half the weighted mean squared error or deviance, which for classes is the weighted mean
-#' log loss, plus
+#' Minimises half the weighted mean squared error or deviance, which for classes is the weighted
+#' mean log loss, plus
 #' \deqn{\lambda \sum_j (\alpha |b_j| + (1 - \alpha) b_j^2 / (2 s)),}
 #' where \eqn{s} is the standard deviation of the response under squared error, and otherwise 1.
 #' That is the scale of `glmnet::glmnet()`.

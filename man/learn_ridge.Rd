@@ -8,8 +8,9 @@ learn_ridge(lambda = NULL, intercept = TRUE, standardize = TRUE, clip = FALSE)
 }
 \arguments{
 \item{lambda}{\code{numeric}, the penalties. The default path is relative to each fit's own scale: it
-is the features' total sum of squares times 20 shares from 3 down to 1e-11, or in other families 12
-shares from 0.3 down to 1e-6. Under a log link they are multiplied by the loss's curvature.}
+is the features' total sum of squares times 20 shares from 3 down to 1e-11, or in other
+families 12 shares from 0.3 down to 1e-6. Under a log link they are multiplied by the loss's
+curvature.}
 
 \item{intercept}{\code{logical(1)}, whether to fit an intercept.}
 

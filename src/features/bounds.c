@@ -63,8 +63,7 @@ static sr_interval bounds_of(const double *x, const int *index, int count, int z
                              bool *changes_rows) {
   int length = SHORTEST_TAIL + (count + zeros) / ROWS_PER_VALUE, present = zeros;
   if (length > LONGEST_TAIL) length = LONGEST_TAIL;
-  tail low, high;
-  low.count = high.count = length;
+  tail low = {.count = length}, high = {.count = length};
   for (int i = 0; i < length; i++)
     low.value[i] = high.value[i] = i < length - zeros ? -INFINITY : 0;
   for (int i = 0; i < count; i++) {

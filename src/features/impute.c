@@ -98,7 +98,7 @@ void sr_impute(sr_worker *worker, const sr_design *design, const sr_predictors *
       if (isnan(sr_column(predictors, design->column[feature[k]])[rows.index[places.index[i]]]))
         missing[gaps++] = (int)k;
     }
-    for (int turn = 0; turn < (gaps > 1 ? SWEEPS * gaps : 1); turn++) {
+    for (int turn = 0; turn < (gaps > 1 ? SWEEPS : 1) * gaps; turn++) {
       const size_t k = (size_t)missing[turn % gaps];
       const int j = feature[k];
       value[k] = sr_dot(design->imputation + count * k, value, count);

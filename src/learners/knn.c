@@ -85,7 +85,7 @@ static void fit(sr_task *task) {
   const sr_rows rows = sr_training_rows(task);
   const bool standardize = sr_setting_int(task, "standardize", 0, 1);
   const sr_design design =
-      sr_design_learn(task, (sr_design_options){MOST_LEVELS, true, .clip = standardize});
+      sr_design_learn(task, (sr_design_options){MOST_LEVELS, true, standardize});
   const size_t n = (size_t)rows.count, width = (size_t)design.width;
   double *scale = sr_model_reals(task, SCALE, width);
   for (size_t j = 0; j < width; j++)

@@ -117,3 +117,25 @@ test_that("random cuts are spread over a column, respect `min_leaf`, and still l
   }
   expect_lt(error("random"), error("best"))
 })
+
+test_that("an averaged plan keeps the very models that gave its level-one values", {
+  data <- withr::with_seed(1, friedman_frame(120))
+  fit <- stackreg(y ~ ., data, learn_mean(), turns(data))
+  x <- list(x = as.matrix(data[1:6]), levels = integer(6), ordered = integer(6))
+  target <- list(y = cbind(data$y), family = new_family("gaussian"))
+  shape <- list(rows = 120, columns = 6, width = 6, outputs = 1L, family = target$family)
+  for (learner in list(learn_boost(300, rate = 0.5), learn_ridge(1:2))) {
+    plan <- replace(plan_learner(learner, shape), c("seed", "average"), list(1L, TRUE))
+    run <- list(plans = list(plan), encoded = x, splits = fit$folds)
+    block <- .Call(C_fit_runs, list(run), target, 1L, NULL)[[1]]
+    expect_true(block$averaged)
+    reached <- seq_len(block$candidates)
+    for (k in 1:4) {
+      member <- list(engine = plan$engine, candidates = reached, model = block$models[[1]][[k]])
+      z <- .Call(
+        C_predict_members, list(member), list(x), reached + 0, FALSE, target$family, 1L, 1L
+      )
+      expect_equal(z[turns(data) == k, ], block$z[turns(data) == k, reached])
+    }
+  }
+})
