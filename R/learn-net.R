@@ -18,7 +18,7 @@
 #'
 #' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024.
 #' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions
-#'   are allowed. `NULL` gives four cycles, which end at 60 passes for small data, and at 2 for a
+#'   are allowed. `NULL` gives four cycles, which end at 30 passes for small data, and at 2 for a
 #'   million rows.
 #' @param decay `numeric(1)`, the weight decay: at the peak rate, a pass shrinks the weights by the
 #'   factor `exp(-decay)`. Embeddings decay ten times as fast.
@@ -56,7 +56,7 @@ plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
   if (is.null(settings$embedding)) settings$embedding <- min(4, ceiling(200 / shape$columns))
   if (is.null(settings$epochs)) {
-    last <- min(60, 1e4 / shape$columns, 2e6 / shape$rows, 3000 / sqrt(shape$rows))
+    last <- min(30, 1e4 / shape$columns, 2e6 / shape$rows, 3000 / sqrt(shape$rows))
     settings$epochs <- signif(max(last, 2) * c(0.04, 0.15, 0.45, 1), 2L)
   }
   epochs <- settings$epochs
