@@ -64,16 +64,16 @@ plan_learner.stackreg_net <- function(learner, shape) {
     "net",
     settings = settings, ids = epochs,
     words = paste(epochs, ifelse(epochs == 1, "epoch", "epochs")),
-    cost = shape$rows * max(epochs) * net_row_cost(settings, shape),
+    cost = shape$rows * net_row_cost(settings, shape),
     patience = settings$patience
   )
 }
 
-# Seconds to train on one row.
+# Seconds for each row: its passes, and its inputs once for each cycle.
 net_row_cost <- function(settings, shape) {
   inputs <- if (settings$embedding > 0) shape$columns * (settings$embedding + 1) else shape$width
   weights <- settings$hidden * (inputs + (settings$layers - 1) * settings$hidden + shape$outputs)
-  7e-11 * weights + 2e-9 * inputs
+  max(settings$epochs) * (6e-11 * weights + 3e-9 * inputs) + length(settings$epochs) * 3e-9 * inputs
 }
 
 #' A format 1 network had one layer, stored input by input, and no scales, embedding or bounds

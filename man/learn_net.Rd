@@ -18,7 +18,7 @@ learn_net(
 \item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024.}
 
 \item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions
-are allowed. \code{NULL} gives four cycles, which end at 60 passes for small data, and at 2 for a
+are allowed. \code{NULL} gives four cycles, which end at 30 passes for small data, and at 2 for a
 million rows.}
 
 \item{decay}{\code{numeric(1)}, the weight decay: at the peak rate, a pass shrinks the weights by the
