@@ -33,9 +33,10 @@ fit_combiner.stackreg_combine_bagged <- function(combiner, held, data) {
   blend <- fit_combiner(inner, held, NULL)
   rows <- effective_rows(held)
   if (is_small) blend <- shrunk(blend, with_seed(1L, bagged_weights(inner, held)), 10, held, rows)
-  for (engine in intersect(names(steady_pulls), held$engines)) {
+  pulls <- if (is.null(held$pulls)) steady_pulls else held$pulls
+  for (engine in intersect(names(pulls), held$engines)) {
     own <- held$engines == engine
-    blend <- shrunk(blend, own / sum(own), steady_pulls[[engine]], held, rows)
+    blend <- shrunk(blend, own / sum(own), pulls[[engine]], held, rows)
   }
   # A member that prediction must evaluate has to earn it.
   kept <- blend$weights * (blend$weights >= min(0.002, max(blend$weights)))

@@ -116,12 +116,12 @@ default_trees <- function(shape) {
 
 default_smooth <- function(shape) {
   rows <- shape$rows
-  many <- glide(rows, 500, 3000)
+  many <- glide(rows, 800, 3000)
   passes <- max(2, min(100, 5000 / sqrt(rows), 3e6 / rows, 2e4 / min(shape$columns, default_screen)))
   net <- function(units, cycles, rate = 0.04, ...) {
     replace(learn_net(units, signif(passes * cycles, 2L), rate = rate, ...), "average", TRUE)
   }
-  has_detail <- rows >= by_effort(shape, Inf, 1200, 200)
+  has_detail <- rows >= by_effort(shape, Inf, 2000, 200)
   kernel_rows <- function(most) ceiling(most / sqrt(shape$outputs))
   list(
     # A large model differs from fold to fold, so a few modest sizes stack better than a whole path.
@@ -140,12 +140,12 @@ default_smooth <- function(shape) {
     net = if (rows >= 100) {
       by_effort(
         shape, net(24, c(0.05, 0.3), 0.06),
-        net(24 + 8 * round(5 * many), c(0.04, 0.15, 0.45, 1) * (0.4 + 0.6 * many)),
+        net(24 + 8 * round(5 * many), c(0.04, 0.15, 0.45, 1) * (0.3 + 0.7 * many)),
         net(64, c(0.04, 0.15, 0.45, 1, 2))
       )
     },
-    plain_net = if (has_detail) {
-      net(if (shape$outputs > 1L) 64 else 48, c(0.15, 0.45, 1) * (0.4 + 0.6 * many), embedding = 0)
+    plain_net = if (has_detail && shape$columns <= 100) {
+      net(if (shape$outputs > 1L) 64 else 48, c(0.15, 0.45, 1) * (0.3 + 0.7 * many), embedding = 0)
     },
     wide_net = if (shape$effort == "best" && rows >= 1000) {
       net(96, c(0.3, 0.9, 2), decay = 0.03, embedding = min(8, 400 %/% shape$columns))

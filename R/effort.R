@@ -16,7 +16,7 @@ has_default_library <- function(learners) {
 with_default_folds <- function(scheme, rows, effort) {
   if (isTRUE(scheme$settings$automatic) && scheme$kind == "cv") {
     ends <- by_effort(list(effort = effort), c(5, 4), c(10, 5), c(10, 8))
-    k <- ends[1L] + diff(ends) * glide(rows, 500, 2500)
+    k <- ends[1L] + diff(ends) * glide(rows, 400, 1500)
     scheme$settings[["k"]] <- as.integer(round(k + (4 - k) * glide(rows, 3e4, 2e5)))
   }
   scheme
