@@ -78,9 +78,6 @@ learn_kernel <- function(bandwidth = NULL, lambda = NULL,
 kernel_distances <- c("plain", "scaled", "rotated")
 kernel_shapes <- c("matern", "gaussian", "laplace")
 
-# With every row as a centre, the cost grows with the square of the rows, for each output.
-kernel_is_cheap <- function(shape) shape$rows <= 3000 / sqrt(shape$outputs)
-
 #' @export
 plan_learner.stackreg_kernel <- function(learner, shape) {
   settings <- learner$settings
