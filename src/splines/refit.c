@@ -86,10 +86,9 @@ void sr_mars_refit(sr_task *task, const sr_basis *basis, sr_matrix whitened, con
                    sr_random *random, double *coefficients) {
   const int outputs = task->data->outputs;
   refit l = refit_of(task, basis, whitened, random);
-  /* Each fit starts from the one before it. */
+  /* Each fit starts from the one before it. A response's units may put its scores anywhere. */
   const sr_matrix projections = sr_matrix_zeros(task->worker, outputs, whitened.columns);
-  for (int o = 0; o < outputs; o++)
-    *sr_at(projections, o, 0) = l.null.score[o] / l.unit;
+  if (task->data->family->has_dispersion) *projections.values = *l.null.score / l.unit;
   for (int k = 0; k < task->model.candidates; k++) {
     const int size = (int)fmin(sizes[k], whitened.columns);
     if (size != l.size) {
