@@ -7,8 +7,8 @@
 #'
 #' The stacks are those of [cross_fit()], but are not kept. Groups, times, label ends and case
 #' weights reach the inner folds, whichever of `folds` and `outer` names them. If `outer` follows
-#' time and `folds` is a number, the inner folds are that many blocks in time, with the same `window`
-#' and `gap`.
+#' time and `folds` is a number, the inner folds are that many blocks in time, with the same
+#' `window` and `gap`.
 #'
 #' Standard errors are those of the mean of the rows' losses, or of their paired differences from
 #' the stack's. Groups and copies count as clusters. Under time, rows that share a time are a

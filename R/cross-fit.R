@@ -174,7 +174,7 @@ without_data_warnings <- function(code) suppressWarnings(code, "stackreg_warning
 
 #' Predict an outer fold from every candidate, dropping outside learners that fail on it
 #'
-#' @return `list` of whether each candidate is `working`, and `z`, the predictions of those that are.
+#' @return `list` of whether each candidate is `working`, and the predictions `z` of those.
 #' @noRd
 outer_candidates <- function(fit, table, s, threads) {
   working <- rep(TRUE, length(fit$candidates$name))

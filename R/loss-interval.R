@@ -33,8 +33,8 @@ inner_point <- function(fit) {
 
 #' @param run The result of `fit_outer_folds()`.
 #' @return `list` of the `inner` folds' loss, and the logarithms of two ratios of training rows: the
-#'   outer folds' to the inner (`seen`), and all to the outer (`ahead`). `NULL` under time, where the
-#'   inner and outer folds hold out different periods.
+#'   outer folds' to the inner (`seen`), and all to the outer (`ahead`). `NULL` under time, where
+#'   the inner and outer folds hold out different periods.
 #' @noRd
 learning_curve <- function(run) {
   splits <- run$splits

@@ -19,8 +19,8 @@ compare_losses <- function(losses, methods, design, curve) {
   )
 }
 
-#' @return `list` of each column's `mean` and `se`, and the `scores`: what each row, group or time adds
-#'   to the error of the mean.
+#' @return `list` of each column's `mean` and `se`, and the `scores`: what each row, group or time
+#'   adds to the error of the mean.
 #' @noRd
 mean_and_error <- function(values, design) {
   shares <- design$weights / sum(design$weights)

@@ -102,8 +102,8 @@ best candidate. Every choice is made inside the outer fold, by level-one loss.
 \details{
 The stacks are those of \code{\link[=cross_fit]{cross_fit()}}, but are not kept. Groups, times, label ends and case
 weights reach the inner folds, whichever of \code{folds} and \code{outer} names them. If \code{outer} follows
-time and \code{folds} is a number, the inner folds are that many blocks in time, with the same \code{window}
-and \code{gap}.
+time and \code{folds} is a number, the inner folds are that many blocks in time, with the same
+\code{window} and \code{gap}.
 
 Standard errors are those of the mean of the rows' losses, or of their paired differences from
 the stack's. Groups and copies count as clusters. Under time, rows that share a time are a

@@ -66,6 +66,11 @@ test_that("constant columns and a fractional binomial response work", {
   )
   expect_true(all(wrapped$pred >= 0 & wrapped$pred <= 1))
   expect_gt(cor(wrapped$pred, data$y), 0.8)
+  linear <- SL.stackreg(data$y, data[1:2], family = binomial(), learners = learn_linear())$fit
+  expect_equal(
+    predict(linear$object, data, type = "candidates")[, 1],
+    unname(fitted(glm(y ~ a + b, quasibinomial, data))), tolerance = 1e-6
+  )
 })
 
 test_that("tmle finds a known effect with stackreg", {
