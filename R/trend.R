@@ -53,7 +53,6 @@ time_predictor <- function(input, splits, monotone) {
 #' @param learners `list`, the default library.
 #' @noRd
 trend_library <- function(learners, shape) {
-  learners <- with_features(learners, union("calendar", unlist(lapply(learners, `[[`, "features"))))
   traits <- traits(shape$family)
   if (traits$is_probability) {
     return(learners)
