@@ -113,6 +113,9 @@ describe_follow_up <- function(response, problem) {
   if (!any(events > 0)) {
     abort("data", "The response ", quoted(response$name), " has no event after time zero.")
   }
+  if (any(names(problem$monotone) %in% problem$strata)) {
+    abort("argument", "`monotone` cannot constrain strata, whose baseline hazards are free.")
+  }
   family <- response$family
   ends <- family$breaks
   if (is.null(ends)) {

@@ -15,9 +15,10 @@ extrapolated_scores <- 5
 #' @return `list` of trends. One that is to multiply adds instead if the response can be negative.
 #' @noRd
 learn_trends <- function(settings, split, target) {
-  working <- held_rows(working_data(target), split$train)
+  rows <- split$train[!is_stray(split$encoded$x[split$train, settings[[1L]]$time$column])]
+  working <- held_rows(working_data(target), rows)
   y <- as.vector(working$y)
-  timeline <- new_timeline(take_rows(split$encoded$x, split$train), settings[[1L]]$time)
+  timeline <- new_timeline(take_rows(split$encoded$x, rows), settings[[1L]]$time)
   weights <- row_shares(working)
   seasons <- find_seasons(timeline, y, weights)
   can_multiply <- !traits(target$family)$is_quadratic || (min(y) >= 0 && max(y) > 0)
@@ -29,6 +30,15 @@ learn_trends <- function(settings, split, target) {
     trends[multiplies == scale] <- lapply(unique(forms), fit_trend, adjusted, timeline)[as_ids(forms)]
   }
   trends
+}
+
+#' A few times that lie farther from the rest than those span, such as a code for a missing date
+#' @noRd
+is_stray <- function(time) {
+  moments <- sort(unique(time))
+  few <- min(length(moments) %/% 10L, 2L + length(moments) %/% 200L)
+  bulk <- moments[c(1L + few, length(moments) - few)]
+  time < bulk[1L] - diff(bulk) | time > bulk[2L] + diff(bulk)
 }
 
 #' @param time The result of `time_predictor()`.

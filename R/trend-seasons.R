@@ -69,7 +69,7 @@ calendar_seasons <- function(time, type) {
   periods <- c(1, 7, 365.25)
   periods <- periods[which(periods >= 1.9 * step & diff(range(days)) + step >= 1.5 * periods)]
   lapply(periods, function(period) {
-    slots <- min(round(period / step), if (period > 7) 365 else 336)
+    slots <- min(round(period / step), if (period > 7) 73 else 336)
     if (step < 28) {
       new_season("days", period, slots, max(days), period * day)
     } else {
@@ -128,7 +128,14 @@ peak_period <- function(time, values, weights) {
   # Drift has most of its power in the slowest waves, and that power falls as their square.
   noise <- noise * pmax(10 / cycles, 1)^2
   peaks <- which(cycles >= 2 & power > noise * (log(length(power) / padding) + 4))
-  if (length(peaks)) 1 / spectrum$frequency[peaks[which.max(power[peaks])]]
+  if (length(peaks) == 0L) {
+    return(NULL)
+  }
+  at <- peaks[which.max(power[peaks])]
+  # The top of a parabola through the peak and its neighbours.
+  near <- power[pmin(at + -1:1, length(power))]
+  shift <- ratio(near[3L] - near[1L], 2 * (2 * near[2L] - near[1L] - near[3L]))
+  1 / (spectrum$frequency[1L] * (at + clamp(shift, c(-0.5, 0.5))))
 }
 
 #' A peak may be a harmonic, and is measured only roughly, so whole multiples of steps are tried too

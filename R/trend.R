@@ -57,16 +57,14 @@ trend_library <- function(learners, shape) {
   if (traits$is_probability) {
     return(learners)
   }
-  of_kind <- function(...) Filter(function(learner) learner$kind %in% c(...), learners)
-  carriers <- list(
-    line = of_kind("mean", "lasso", "boost"), damped = of_kind("mean", "lasso"),
-    level = of_kind("mean", "lasso", "boost")
-  )
+  kinds <- vapply(learners, `[[`, "", "kind")
   for (multiplies in c(if (traits$is_quadratic) FALSE, TRUE)) {
-    for (form in names(carriers)) {
+    for (form in c("line", "damped", "level")) {
+      has_trees <- form == "line" || (form == "level" && multiplies)
+      carriers <- learners[stats::na.omit(match(c("mean", "lasso", if (has_trees) "boost"), kinds))]
       trend <- c(shape$baseline, list(form = form, multiplies = multiplies))
       name <- paste0(if (multiplies) "times_" else "plus_", form)
-      learners <- c(learners, with_baseline(carriers[[form]], trend, name))
+      learners <- c(learners, with_baseline(carriers, trend, name))
     }
   }
   learners

@@ -1,0 +1,167 @@
+# A baseline on its own: `learn_mean()` on what it leaves.
+trend_alone <- function(form, multiplies = FALSE, column = 1L, type = NULL, keys = integer()) {
+  time <- list(column = column, type = type, keys = keys)
+  trend <- list(kind = "trend", time = time, form = form, multiplies = multiplies)
+  with_baseline(list(learn_mean()), trend, form)
+}
+
+forecast <- function(data, ahead, learners = default_learners(), ...) {
+  past <- seq_len(nrow(data) - ahead)
+  fit <- seeded_stack(y ~ ., data[past, ], learners, folds_time(~time, blocks = 4), ...)
+  type <- if (length(coef(fit)) == 1L) "candidates" else "response"
+  as.vector(predict(fit, data[-past, ], type = type))
+}
+
+error_of <- function(predicted, truth) sqrt(mean((predicted - utils::tail(truth, length(predicted)))^2))
+
+dates <- function(count) as.Date("2021-01-04") + seq_len(count) - 1
+
+test_that("a line without seasons is that of weighted least squares", {
+  withr::local_seed(1)
+  data <- data.frame(time = sort(runif(80, 0, 50)))
+  data$y <- 3 - 0.2 * data$time + rnorm(80)
+  w <- runif(60)
+  expected <- predict(lm(y ~ time, data[1:60, ], weights = w), data[61:80, ])
+  expect_equal(forecast(data, 20, trend_alone("line"), weights = w), unname(expected))
+})
+
+test_that("a multiplying line is that of a Poisson regression, also with an exposure", {
+  withr::local_seed(2)
+  data <- data.frame(time = 1:120, e = runif(120, 1, 4))
+  data$y <- rpois(120, data$e * exp(0.02 * data$time))
+  formula <- y ~ time + offset(log(e))
+  fit <- stackreg(formula, data[1:100, ], trend_alone("line", TRUE), folds_time(~time))
+  expected <- predict(glm(formula, poisson(), data[1:100, ]), data[101:120, ], type = "response")
+  expect_equal(predict(fit, data[101:120, ], type = "candidates")[, 1], expected, tolerance = 1e-4)
+})
+
+test_that("recent trends follow a bend, and a damped one levels off", {
+  data <- data.frame(time = 1:330, y = 100 + pmin(1:330, 150) - pmax(1:330 - 150, 0))
+  expect_gt(error_of(forecast(data, 30, trend_alone("line")), data$y), 50)
+  expect_lt(error_of(forecast(data, 30, trend_alone("damped")), data$y), 15)
+  expect_lt(abs(forecast(data, 30, trend_alone("level"))[1] - data$y[301]), 2)
+  data$time[329:330] <- c(1e5, 1e6)
+  expect_equal(diff(forecast(data, 30, trend_alone("damped"))[29:30]), 0)
+})
+
+test_that("seasons keep to the local clock when summer time begins", {
+  time <- as.POSIXct("2023-02-12", "America/New_York") + 3600 * 0:799
+  local <- as.POSIXlt(time)
+  data <- data.frame(time, y = 10 * (local$hour == 8) + 5 * (local$wday == 0) + 0:799 / 100)
+  line <- trend_alone("line", type = list(kind = "time", zone = "America/New_York"))
+  # The clocks change among the rows that are forecast.
+  expect_lt(error_of(forecast(data, 200, line), data$y), 0.2)
+})
+
+test_that("months, quarters and the cycles of plain numbers are found", {
+  withr::local_seed(3)
+  for (period in c(4, 12)) {
+    mean <- exp(1:96 / 100) * rep_len(c(10, 14, 9, 12, 11, 8, 15, 10, 9, 13, 7, 12)[1:period], 96)
+    y <- mean * exp(rnorm(96, sd = 0.02))
+    ends <- seq(as.Date("2001-02-01"), by = paste(12 / period, "months"), length.out = 96) - 1
+    for (time in list(ends, 1:96, 1990 + 0:95 / period)) {
+      line <- trend_alone("line", TRUE, type = temporal_type(time))
+      expect_lt(error_of(forecast(data.frame(time, y), 12, line), mean), 0.6)
+    }
+  }
+})
+
+test_that("noise and random walks are given no cycle", {
+  withr::local_seed(4)
+  found <- replicate(20, {
+    timeline <- new_timeline(matrix(as.double(1:200)), list(column = 1L))
+    lengths(lapply(list(rnorm(200), cumsum(rnorm(200))), find_seasons, timeline = timeline, rep(1, 200)))
+  })
+  expect_lt(mean(found), 0.15)
+})
+
+test_that("each series of a panel has its own line, and a new one has their mean", {
+  withr::local_seed(5)
+  data <- expand.grid(shop = 1:4, item = c("a", "b"), time = 1:50)
+  data$noise <- rnorm(400)
+  data$y <- with(data, 10 * shop + time * (shop - 2) * ifelse(item == "a", 1, 3))
+  line <- trend_alone("line", column = 3L, keys = c(1L, 2L, 4L))
+  expect_equal(forecast(data, 80, line), data$y[321:400], tolerance = 1e-6)
+  data$shop[393:400] <- 9
+  expect_equal(forecast(data, 80, line)[80], mean(data$y[393:400]), tolerance = 1e-6)
+})
+
+test_that("a stray date does not bend the trend", {
+  data <- data.frame(time = c(-9999, 2:60), y = 1:60)
+  expect_equal(forecast(data, 10, trend_alone("line")), 51:60, tolerance = 0.02)
+})
+
+test_that("the default stack carries a trend and seasons forward, also when it is saved", {
+  withr::local_seed(6)
+  mean <- 100 + 0.5 * 1:360 + 20 * (1:360 %% 7 < 2)
+  data <- data.frame(time = dates(360), x = rnorm(360), y = rnorm(360, mean, 5))
+  fit <- stackreg(y ~ ., data[1:300, ], folds = folds_time(~time, blocks = 5))
+  predicted <- predict(fit, data[301:360, ])
+  expect_lt(error_of(predicted, mean), 3)
+  expect_identical(predict(unserialize(serialize(slim(fit), NULL)), data[301:360, ]), predicted)
+  expect_identical(predict(fit, data[310, ]), predicted[10])
+  expect_true(is.finite(predict(fit, data.frame(time = as.Date(NA), x = 0))))
+  expect_lt(abs(predict(fit, transform(data[301, ], x = 1e9)) - mean[301]), 50)
+
+  at <- which(vapply(fit$members, `[[`, "", "label") == "mean_plus_line")
+  for (part in names(fit$members[[at]]$fits[[1]]$baseline)) {
+    for (value in list(NULL, "a", NA, list(1))) {
+      damaged <- fit
+      damaged$members[[at]]$fits[[1]]$baseline[part] <- list(value)
+      expect_error(predict(damaged, data, type = "candidates"), class = "stackreg_error_damaged")
+    }
+  }
+})
+
+test_that("times stay in `.`, unlike label ends and text that only the folds can read", {
+  data <- data.frame(time = dates(40), end = dates(40) + 2, x = 1:40 %% 3, y = 1:40)
+  inputs <- function(folds) stackreg(y ~ ., data, learn_mean(), folds)$blueprints[[1]]$inputs
+  expect_identical(inputs(folds_time(~time, ~end)), c("time", "x"))
+  data$time <- format(data$time, "%d/%m/%Y")
+  expect_identical(inputs(folds_time(~ as.Date(time, "%d/%m/%Y"), ~end)), "x")
+})
+
+test_that("a trend leaves a constrained stack monotone", {
+  data <- data.frame(time = 1:60, y = c(1:30, 30:1))
+  predicted <- forecast(data, 10, monotone = c(time = 1))
+  expect_false(is.unsorted(predicted))
+})
+
+test_that("awkward series give possible forecasts", {
+  withr::local_seed(7)
+  responses <- list(
+    rep(0, 30), rep(5, 30), c(rep(0, 25), 1:5), -(1:30), 1e80 * runif(30), 1e-80 * 2^(1:30), 3^(1:30)
+  )
+  times <- list(dates(30), rep(1:6, each = 5), cumsum(rexp(30)), c(1:29, 1e12))
+  for (k in seq_along(responses)) {
+    data <- data.frame(time = times[[k %% 4 + 1]], y = responses[[k]])
+    predicted <- suppressWarnings(forecast(data, 3, effort = "quick"))
+    expect_true(all(is.finite(predicted) & (predicted >= 0 | min(data$y) < 0)))
+  }
+})
+
+for (family in c("gaussian", "poisson")) {
+  test_that(paste("nothing unknown at a time changes a trend's values up to it:", family), {
+    withr::local_seed(8)
+    data <- expand.grid(shop = c("a", "b"), time = dates(70))
+    if (family == "poisson") data$time <- as.numeric(data$time)
+    age <- as.numeric(data$time - data$time[1]) + 1
+    data$x <- rnorm(140)
+    data$end <- data$time + rep_len(c(0, 1, 6), 140)
+    data$y <- rpois(140, 5 + age / 3 + 9 * (age %% 7 == 0) + 6 * (data$shop == "b"))
+    data <- data[sample(140), ]
+    now <- min(data$time) + 50
+    changed <- data
+    unknown <- data$end >= now
+    changed$y[unknown] <- (if (family == "poisson") 1 else -1) * 40 * seq_len(sum(unknown))
+    changed$x[data$time > now + 4] <- 1e3
+    changed$shop[data$time > now + 4] <- "a"
+    scheme <- folds_time(~time, ~end, blocks = now + c(-20, 0, 10))
+    stack_on <- function(data) {
+      suppressWarnings(seeded_stack(y ~ ., data, folds = scheme, family = family, effort = "quick"))
+    }
+    fit <- stack_on(data)
+    expect_true("boost_times_level" %in% member_labels(fit))
+    expect_same_level_one(fit, stack_on(changed), which(data$time <= now + 4))
+  })
+}
