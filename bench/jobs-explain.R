@@ -1,6 +1,9 @@
 # Explaining a fit, beside other packages on the same fit, and beside the predictions alone.
 # A goal of 1 / 1.2 says that an explanation takes at most 1.2 times as long as its predictions.
 
+# Loading a package must not count as its time.
+for (package in c("pdp", "DALEX", "ingredients")) requireNamespace(package, quietly = TRUE)
+
 # House prices have 73 columns, many of them factors. The loans have 22, and a rare class.
 explained <- function(name) {
   data <- as.data.frame(if (name == "houses") modeldata::ames else modeldata::lending_club)
