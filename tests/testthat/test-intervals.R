@@ -194,17 +194,16 @@ test_that("the growth with distance is found where there is some", {
   expect_equal(log(rate(sqrt(1 + 10 * distance))), log(10), tolerance = 0.3)
 })
 
-test_that("ranges change neither predictions nor the random numbers", {
-  data <- uneven(1500)
-  run <- function() {
-    set.seed(10)
-    fit <- uneven_fit(data)
-    list(trees = !is.null(fit$spread$trees), rest = list(predict(fit, data), runif(1)))
-  }
-  with_trees <- run()
-  local_mocked_bindings(fit_spread_trees = function(...) NULL)
-  expect_identical(c(with_trees$trees, run()$trees), c(TRUE, FALSE))
-  expect_identical(run()$rest, with_trees$rest)
+test_that("learning the spread changes neither the rest of a fit nor the random numbers", {
+  set.seed(10)
+  data <- uneven(500)
+  fit <- stackreg(y ~ ., data, learn_linear())
+  encoded <- encode_table(fit$blueprints[[1L]], as_table(data, "data"), NULL)
+  seed <- .Random.seed
+  with_trees <- with_spread(fit, encoded, 1, NULL, NULL, 1L)
+  expect_identical(.Random.seed, seed)
+  expect_length(with_trees$spread$trees$fits, 2L)
+  expect_identical(replace(with_trees, "spread", fit["spread"]), fit)
 })
 
 test_that("existing forecasts get ranges, wider where the best is absent", {
