@@ -9,7 +9,6 @@ learner_inputs <- function(learners, problem, target, main, splits) {
   inputs <- c(list(main), lapply(terms[-1L], own_input, problem, splits$pool))
   plain <- index <- vapply(asked, function(own) Position(function(x) identical(x, own), terms), 0L)
   kinds <- Map(usable_kinds, lapply(learners, `[[`, "features"), inputs[plain])
-  warn_of_unread_text(inputs[plain], kinds)
   keys <- paste(plain, kinds)
   for (i in which(lengths(kinds) > 0L & !duplicated(keys))) {
     featured <- featured_input(inputs[[plain[i]]], kinds[[i]], problem, target, splits)
@@ -24,19 +23,9 @@ own_input <- function(terms, problem, pool) {
   learn_input(spec, problem$table, problem[["rows"]], formula_env(terms), pool)
 }
 
-usable_kinds <- function(kinds, input) {
-  if (length(kinds)) intersect(feature_kinds[count_feature_sources(input) > 0L], kinds)
-}
-
-#' @param inputs,kinds `list`s of each learner's input and kinds of features.
+#' Free text has no use but its words, so every learner gets those
 #' @noRd
-warn_of_unread_text <- function(inputs, kinds) {
-  free <- lapply(inputs, function(input) input$blueprint$free_texts)
-  unread <- setdiff(unlist(free), unlist(free[vapply(kinds, is.element, NA, el = "words")]))
-  if (length(unread)) {
-    warn(
-      "data", quoted(unread), " is free text, which these learners leave out. Give them its words ",
-      "with with_features(), or remove it from the formula."
-    )
-  }
+usable_kinds <- function(kinds, input) {
+  if (length(input$blueprint$free_texts)) kinds <- c(kinds, "words")
+  if (length(kinds)) intersect(feature_kinds[count_feature_sources(input) > 0L], kinds)
 }

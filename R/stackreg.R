@@ -10,8 +10,8 @@
 #' for what they mean. Rows with missing predictors are kept, and a blank text is a missing value. A
 #' labelled column is a category if all its values have labels, and otherwise numbers. Text such as
 #' `"2024-01-31"` or `"2024-01-31 05:00:00"` is a date, or a time in UTC. Other dates and numbers
-#' that were read as text are an error; make the column a `factor()` if it is a category. A text
-#' column that differs in every row, and a column that holds the response, are left out with a
+#' that were read as text are an error; make the column a `factor()` if it is a category. Free text
+#' is read by its words. An identifier, and a column that holds the response, are left out with a
 #' warning. The classes of a text response are in the C locale's order, with capitals first. Time
 #' series that are given together must have the same times.
 #'

@@ -102,7 +102,10 @@ test_that("free text is read by its words, and an identifier is not", {
     expect_length(predict(fit, data[0, ]), 0)
     expect_true(is.finite(predict(fit, data.frame(note = NA))))
   }
-  expect_warning(stackreg(y ~ note, data, learn_linear()), "`note` is free text.*with_features")
+  expect_identical(
+    level_one(seeded_stack(y ~ note, data, learn_linear())),
+    level_one(seeded_stack(y ~ note, data, with_features(learn_linear(), "words")))
+  )
   data$note <- paste("patient", 1:300)
   expect_warning(stackreg(y ~ note, data, with_features(learn_linear())), "identifier")
 })
@@ -136,7 +139,8 @@ test_that("a monotone column is in no feature", {
   problem <- list(table = as_table(data, "data"), monotone = c(a = 1, day = 1))
   input <- learn_input(list(bare = c("a", "b", "c", "day")), problem$table, NULL, NULL)
   input <- featured_input(
-    input, c("calendar", "numbers"), problem, list(y = cbind(data$y)), list(pool = 1:60)
+    input, c("calendar", "numbers"), problem,
+    new_target(cbind(data$y), list(family = new_family("gaussian"))), list(pool = 1:60)
   )
   expect_match(setdiff(input$blueprint$columns$name, names(data)), "^[bc] . [bc]$")
 })
