@@ -1,5 +1,6 @@
 /* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
- * of the ascent sees one random block of rows, so the cost does not grow with the data.
+ * of the ascent sees one block of rows, so the cost does not grow with the data. Every other block is
+ * a neighbourhood, since quick waves look like noise to a few scattered rows.
  *
  * Source: Rasmussen and Williams (2006), chapter 5. */
 #include <math.h>
@@ -11,7 +12,7 @@
 #include "linalg/sweep.h"
 #include "linalg/vector.h"
 
-enum { BLOCK_ROWS = 96, STEPS = 30 };
+enum { BLOCK_ROWS = 96, LEAST_LOCAL_ROWS = 4 * BLOCK_ROWS, STEPS = 30 };
 #define RATE 0.45
 #define LEAST_NOISE 1e-4 /* above the rounding of the kernel values */
 #define PRIOR 0.3        /* the precision with which log scales are drawn to their mean */
@@ -29,10 +30,28 @@ typedef struct {
   double *root_weight;
 } block;
 
-static block draw_block(const ascent *a, sr_rows all) {
+/* The rows nearest to a random one, by the present scales. */
+static sr_rows neighbourhood(const ascent *a) {
+  sr_worker *worker = a->evidence->worker;
+  const int n = a->x.rows, middle = sr_below(a->evidence->random, n);
+  double *distance = SR_ZEROS(worker, double, n);
+  for (int d = 0; d < a->x.columns; d++) {
+    const double weight = exp(2 * a->log_scale[d]), *x = sr_at(a->x, 0, d);
+    SR_SIMD()
+    for (int i = 0; i < n; i++)
+      distance[i] += weight * (x[i] - x[middle]) * (x[i] - x[middle]);
+  }
+  int *index = sr_sequence(worker, n);
+  sr_select(distance, index, n, BLOCK_ROWS);
+  return (sr_rows){index, BLOCK_ROWS};
+}
+
+static block draw_block(const ascent *a, sr_rows all, bool is_local) {
   sr_worker *worker = a->evidence->worker;
   const sr_sample *sample = &a->evidence->sample;
-  const sr_rows rows = sr_sample_rows(worker, all, BLOCK_ROWS, a->evidence->random);
+  const sr_rows rows = is_local
+                           ? neighbourhood(a)
+                           : sr_sample_rows(worker, all, BLOCK_ROWS, a->evidence->random);
   const block b = {sr_matrix_new(worker, rows.count, a->x.columns),
                    sr_matrix_new(worker, rows.count, sample->outputs),
                    SR_NEW(worker, double, rows.count)};
@@ -145,7 +164,8 @@ double *sr_likeliest_scales(const sr_evidence *evidence, sr_matrix x) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int step = 1; step <= STEPS; step++) {
     sr_arena_release(&worker->scratch, mark);
-    const block b = draw_block(&a, all);
+    const block b =
+        draw_block(&a, all, step % 2 == 1 && x.rows >= LEAST_LOCAL_ROWS);
     if (!block_gradient(&a, &b, gradient)) continue;
     add_prior(&a, (double)b.z.rows / x.rows, gradient);
     /* Adam, at a falling rate. */

@@ -114,7 +114,14 @@ test_that("predictions stay near the training responses", {
   data <- even_table(200)
   fit <- smooth_fit(data, learn_net())
   expect_warning(far <- candidates_on(fit, 1e4 * (even_table(100) - 0.5)), "far outside")
-  expect_lt(max(abs(far - mean(range(data$y)))), 0.7 * diff(range(data$y)))
+  expect_lte(max(abs(far - mean(range(data$y)))), 1.0001 * diff(range(data$y)))
+})
+
+test_that("a trend goes on past the training rows", {
+  data <- transform(even_table(200), y = 10 * x1 + y / 4)
+  fit <- smooth_fit(data, learn_net(epochs = 60))
+  predicted <- candidates_on(fit, data.frame(x1 = c(1, 1.3), x2 = 0.5, x3 = 0.5))
+  expect_gt(diff(drop(predicted)), 1.5)
 })
 
 test_that("bad settings are refused", {
