@@ -8,7 +8,7 @@
 #' Numbers are standardised, after long tails are drawn in by `asinh`; one with only two values is
 #' scaled like an indicator instead. A factor gives an indicator for each of its 64 most frequent
 #' levels, and an ordered one its rank. A missing value becomes the mean and sets an indicator. From
-#' these features, each fit learns on up to 1,000 of its own training rows:
+#' these features, each fit learns on up to 2,000 of its own training rows:
 #'
 #' * `"plain"`: the Euclidean distance.
 #' * `"scaled"`: a weight for each feature, by the marginal likelihood of a Gaussian process. It

@@ -54,7 +54,7 @@ and penalty.
 Numbers are standardised, after long tails are drawn in by \code{asinh}; one with only two values is
 scaled like an indicator instead. A factor gives an indicator for each of its 64 most frequent
 levels, and an ordered one its rank. A missing value becomes the mean and sets an indicator. From
-these features, each fit learns on up to 1,000 of its own training rows:
+these features, each fit learns on up to 2,000 of its own training rows:
 \itemize{
 \item \code{"plain"}: the Euclidean distance.
 \item \code{"scaled"}: a weight for each feature, by the marginal likelihood of a Gaussian process. It
@@ -79,7 +79,8 @@ sampling error of the exact solution.
 
 Kernel values have single precision, so penalties of \code{1e-6} or less add little, and on noisy data
 of one or two columns fit poorly. Far from the training rows, predictions return to the mean.
-They stay near the range of the training responses, leaving out one or two that stand far apart;
+They pass the range of the training responses, without one or two that stand far apart, by at
+most half its width;
 under a log link they are at least 5\% of the mean. The model holds its centres.
 
 Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out

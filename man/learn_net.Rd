@@ -54,7 +54,8 @@ For a number they are piecewise linear between up to 64 quantiles, so that sharp
 cheaply. For a factor they have a value for each level with at least three training rows, up to
 the 2,048 commonest; rare, new and missing levels share one.
 
-Predictions stay near the range of the training responses. The network works in single
+Predictions pass the range of the training responses by at most half its width.
+The network works in single
 precision. Results depend on the seed, so averaged fold models do better than one refit.
 }
 

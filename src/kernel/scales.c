@@ -1,6 +1,6 @@
 /* Length scales by the marginal likelihood of a Gaussian process with the Matern kernel. Each step
- * of the ascent sees one block of rows, so the cost does not grow with the data. Every other block is
- * a neighbourhood, since quick waves look like noise to a few scattered rows.
+ * of the ascent sees one block of rows, so the cost does not grow with the data. Every other block
+ * is a neighbourhood, since quick waves look like noise to a few scattered rows.
  *
  * Source: Rasmussen and Williams (2006), chapter 5. */
 #include <math.h>
@@ -49,9 +49,8 @@ static sr_rows neighbourhood(const ascent *a) {
 static block draw_block(const ascent *a, sr_rows all, bool is_local) {
   sr_worker *worker = a->evidence->worker;
   const sr_sample *sample = &a->evidence->sample;
-  const sr_rows rows = is_local
-                           ? neighbourhood(a)
-                           : sr_sample_rows(worker, all, BLOCK_ROWS, a->evidence->random);
+  const sr_rows rows =
+      is_local ? neighbourhood(a) : sr_sample_rows(worker, all, BLOCK_ROWS, a->evidence->random);
   const block b = {sr_matrix_new(worker, rows.count, a->x.columns),
                    sr_matrix_new(worker, rows.count, sample->outputs),
                    SR_NEW(worker, double, rows.count)};
@@ -164,8 +163,7 @@ double *sr_likeliest_scales(const sr_evidence *evidence, sr_matrix x) {
   const sr_mark mark = sr_arena_mark(&worker->scratch);
   for (int step = 1; step <= STEPS; step++) {
     sr_arena_release(&worker->scratch, mark);
-    const block b =
-        draw_block(&a, all, step % 2 == 1 && x.rows >= LEAST_LOCAL_ROWS);
+    const block b = draw_block(&a, all, step % 2 == 1 && x.rows >= LEAST_LOCAL_ROWS);
     if (!block_gradient(&a, &b, gradient)) continue;
     add_prior(&a, (double)b.z.rows / x.rows, gradient);
     /* Adam, at a falling rate. */

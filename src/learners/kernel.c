@@ -11,7 +11,8 @@
 #include "kernel/solve.h"
 #include "linalg/vector.h"
 
-enum { EVIDENCE_ROWS = 1000, CALIBRATION_ROWS = 4000, BLOCK_ROWS = 512, MOST_PROBES = 8 };
+enum { LEAST_EVIDENCE_ROWS = 1000, MOST_EVIDENCE_ROWS = 2000 };
+enum { CALIBRATION_ROWS = 4000, BLOCK_ROWS = 512, MOST_PROBES = 8 };
 enum { MOST_LEVELS = 64 };
 
 /* Of the mean response, that a positive family predicts: least squares can come far too near 0. */
@@ -183,9 +184,13 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
   return f;
 }
 
+/* It grows with the centres, so that it stays a small part of the cost. */
 static sr_evidence gather_evidence(sr_task *task, int width, sr_random *random) {
+  const double centres =
+      fmin(sr_training_rows(task).count, sr_setting_int(task, "centres", 1, 1e9));
+  const int most = (int)fmin(fmax(0.7 * centres, LEAST_EVIDENCE_ROWS), MOST_EVIDENCE_ROWS);
   sr_worker *worker = task->worker;
-  const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), EVIDENCE_ROWS, random);
+  const sr_rows rows = sr_sample_rows(worker, sr_training_rows(task), most, random);
   return sr_evidence_of(worker, random, sr_sample_of(worker, task->data, rows),
                         sr_view(features_of(task, rows), rows.count, width));
 }
