@@ -31,7 +31,7 @@ survival_traits <- list(
 #' `times` asks for other horizons. `type = "survival"` gives a matrix of rows x `times`. Each curve
 #' is 1 until the earliest entry and never rises; past the last break it keeps its last hazard.
 #' `type = "hazard"` gives the hazard summed over each interval. `residuals()` are martingale
-#' residuals. [stack_metrics()] has the Brier score and concordance.
+#' residuals.
 #'
 #' @section Method:
 #' The hazard is constant within each interval, so the likelihood is a Poisson one by row and
@@ -41,8 +41,13 @@ survival_traits <- list(
 #' library adds members for the early and the late half of the intervals, so that effects can change
 #' with time. The stack adds up its members' hazards with non-negative weights.
 #'
-#' Like the levels of a factor, the default breaks and horizon are read from all the responses. They
-#' know nothing of the predictors.
+#' Like the levels of a factor, the default breaks and horizon, and the step to which times were
+#' recorded, are read from all the responses. They know nothing of the predictors.
+#'
+#' @section Metrics:
+#' Those of [stack_metrics()] judge the risk by the horizon. `concordance` is Harrell's. `weighted_concordance` is Uno's, up
+#' to the horizon, and `brier` is the Brier score there; both weight rows by the inverse of their
+#' Kaplan-Meier chance of being under observation. `plot()` shows the calibration at the horizon.
 #'
 #' @section Subjects and strata:
 #' Rows of one subject share a fold. The subject is named by `cluster(id)` in the formula, or by the

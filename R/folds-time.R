@@ -8,6 +8,24 @@
 #' `time >= s - gap - window`. The refit uses the rows whose labels have ended by `cutoff`, within
 #' the last `window`. Later rows are used for nothing.
 #'
+#' @section Forecasts:
+#' The column of times stays in `.`, while one that is named as `label_end` stays out. If the times
+#' are among the predictors, the default library gains members that work on what a trend and seasons
+#' leave, all learned from each block's training rows. Their labels say whether the trend is added
+#' (`plus`) or multiplies (`times`), and its form:
+#' * `line`: straight through all the rows, or growing at a constant rate.
+#' * `damped`: the recent slope, which fades.
+#' * `level`: the recent level, with half the line's slope.
+#'
+#' Dates and times have the seasons of the day, week and year, on the clock of their own time zone,
+#' as far as the rows are closer than the cycle and span one and a half. In plain numbers, up to three
+#' cycles are found from the periodogram. With several rows for each time, the predictors that tell
+#' the series apart are found too, and each series has its own trend. Classes have only the calendar
+#' and the linear learners' slope in time.
+#'
+#' The weights choose among these by their errors in the blocks, so let the blocks be about as long
+#' as the forecasts, and the warm-up hold two of the longest cycle.
+#'
 #' @param time A one-sided `formula` such as `~ date`, or a vector with one value for each row:
 #'   numbers, `Date`, `POSIXct` or ISO text. `NULL` is the row number.
 #' @param label_end Likewise: when each row's response became known. `NULL` is its `time`.
@@ -31,6 +49,11 @@
 #' by_time <- folds_time(~day, label_end = ~known, blocks = 5)
 #' fit <- stackreg(week_ahead ~ ., dax, list(learn_linear(), learn_tree(1:8)), by_time)
 #' fold_splits(fit)
+#'
+#' months <- seq(as.Date("1949-01-01"), by = "month", length.out = 144)
+#' air <- data.frame(month = months, passengers = as.numeric(AirPassengers))
+#' fit <- stackreg(passengers ~ month, air[1:132, ], folds = folds_time(~month))
+#' predict(fit, air[133:144, ], interval = "prediction", level = 0.8)
 #' @export
 folds_time <- function(time = NULL, label_end = NULL, initial = 0.3, blocks = 10, window = Inf,
                        gap = 0, cutoff = NULL) {

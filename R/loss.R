@@ -17,7 +17,7 @@ row_losses <- function(predicted, held) {
   held[c("z", "weights")] <- list(as.matrix(predicted), NULL)
   long <- by_output(held)
   losses <- .Call(C_losses, long$z, long, TRUE)
-  if (is.null(long$source)) {
+  if (identical(long$family, held$family)) {
     return(losses)
   }
   rows <- nrow(held$y)

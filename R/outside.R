@@ -81,7 +81,7 @@ outside_failure <- function(tasks, results) {
   first <- results[[1L]]
   for (i in order(split == 0L)) {
     cause <- results[[i]]$cause
-    if (is.null(cause) && is.null(first$cause) && ncol(results[[i]]$z) != ncol(first$z)) {
+    if (is.null(cause) && is.null(first$cause) && results[[i]]$candidates != first$candidates) {
       cause <- "its number of candidates differs from that of the refit"
     }
     if (!is.null(cause)) {

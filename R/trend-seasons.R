@@ -127,7 +127,7 @@ peak_period <- function(time, values, weights) {
   cycles <- spectrum$frequency * diff(range(time))
   # Drift has most of its power in the slowest waves, and that power falls as their square.
   noise <- noise * pmax(10 / cycles, 1)^2
-  peaks <- which(cycles >= 2 & power > noise * (log(length(power) / padding) + 4))
+  peaks <- which(cycles >= 2 & power > noise * (log(length(power) / padding) + 7))
   if (length(peaks) == 0L) {
     return(NULL)
   }
@@ -173,7 +173,7 @@ shrink_seasons <- function(seasons, timeline, left, weights) {
     cycles <- max(diff(range(timeline$time)) / season$span, 1.5)
     noise <- (totals[to + 1] - totals[from]) / (to - from + 1) * cycles / (cycles - 1)
     waves <- stats::fft(season$effects) / count
-    kept <- pmax(1 - ratio(max(log(count) / 2, 1) * noise, Mod(waves)^2), 0)
+    kept <- pmax(1 - ratio(log(count) * noise, Mod(waves)^2)^2, 0)
     replace(season, "effects", list(Re(stats::fft(waves * kept, inverse = TRUE))))
   })
 }

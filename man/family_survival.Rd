@@ -27,7 +27,7 @@ Left and interval censoring, and competing risks, are errors.
 \code{times} asks for other horizons. \code{type = "survival"} gives a matrix of rows x \code{times}. Each curve
 is 1 until the earliest entry and never rises; past the last break it keeps its last hazard.
 \code{type = "hazard"} gives the hazard summed over each interval. \code{residuals()} are martingale
-residuals. \code{\link[=stack_metrics]{stack_metrics()}} has the Brier score and concordance.
+residuals.
 }
 
 \section{Method}{
@@ -39,8 +39,15 @@ outside one, is a proportional hazards model, and \code{\link[=learn_linear]{lea
 library adds members for the early and the late half of the intervals, so that effects can change
 with time. The stack adds up its members' hazards with non-negative weights.
 
-Like the levels of a factor, the default breaks and horizon are read from all the responses. They
-know nothing of the predictors.
+Like the levels of a factor, the default breaks and horizon, and the step to which times were
+recorded, are read from all the responses. They know nothing of the predictors.
+}
+
+\section{Metrics}{
+
+Those of \code{\link[=stack_metrics]{stack_metrics()}} judge the risk by the horizon. \code{concordance} is Harrell's. \code{weighted_concordance} is Uno's, up
+to the horizon, and \code{brier} is the Brier score there; both weight rows by the inverse of their
+Kaplan-Meier chance of being under observation. \code{plot()} shows the calibration at the horizon.
 }
 
 \section{Subjects and strata}{

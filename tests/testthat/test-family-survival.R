@@ -47,7 +47,7 @@ test_that("the mean is close to Kaplan and Meier's curve, also when many times a
 test_that("the loss is the Poisson deviance of the rows split by interval", {
   data <- lifetimes(100, 3)
   fit <- only(Surv(time, event) ~ a, data, learn_linear(), family = family_survival(5, c(4, 8, 30)))
-  long <- survival::survSplit(Surv(time, event) ~ ., cbind(data, row = 1:100), c(4, 8), episode = "j")
+  long <- survival::survSplit(Surv(time, event) ~ ., cbind(data, row = 1:100), cut = c(4, 8), episode = "j")
   share <- pmax((long$time - long$tstart) / c(4, 4, 22)[long$j], 0.01 * long$event)
   expected <- predict(fit, type = "hazard")[cbind(long$row, long$j)] * share
   deviance <- sum(poisson()$dev.resids(long$event, expected, 1)) / 100
@@ -81,9 +81,9 @@ test_that("every method serves a default stack", {
   withr::local_pdf(NULL)
   expect_no_error(plot(fit))
 
-  wild <- transform(data, a = 1e12, b = -9999)
-  expect_curves(curves_of(fit, wild, 0:20))
-  expect_lt(mean(predict(fit, wild, times = 0.01)), 0.2)
+  expect_warning(wild <- curves_of(fit, transform(data, a = 1e12, b = -9999), 0:20 / 10), "far outside")
+  expect_curves(wild)
+  expect_gt(min(wild[, 2]), 0.5)
   fit$response$family$breaks[2] <- NA
   expect_error(predict(fit, data), class = "stackreg_error_damaged")
 })

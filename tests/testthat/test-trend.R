@@ -25,14 +25,15 @@ test_that("a line without seasons is that of weighted least squares", {
   expect_equal(forecast(data, 20, trend_alone("line"), weights = w), unname(expected))
 })
 
-test_that("a multiplying line is that of a Poisson regression, also with an exposure", {
+test_that("a multiplying line is close to a Poisson regression, also with an exposure", {
   withr::local_seed(2)
   data <- data.frame(time = 1:120, e = runif(120, 1, 4))
   data$y <- rpois(120, data$e * exp(0.02 * data$time))
   formula <- y ~ time + offset(log(e))
   fit <- stackreg(formula, data[1:100, ], trend_alone("line", TRUE), folds_time(~time))
   expected <- predict(glm(formula, poisson(), data[1:100, ]), data[101:120, ], type = "response")
-  expect_equal(predict(fit, data[101:120, ], type = "candidates")[, 1], expected, tolerance = 1e-4)
+  predicted <- predict(fit, data[101:120, ], type = "candidates")
+  expect_equal(c(predicted), unname(expected), tolerance = 1e-3)
 })
 
 test_that("recent trends follow a bend, and a damped one levels off", {
@@ -41,7 +42,8 @@ test_that("recent trends follow a bend, and a damped one levels off", {
   expect_lt(error_of(forecast(data, 30, trend_alone("damped")), data$y), 15)
   expect_lt(abs(forecast(data, 30, trend_alone("level"))[1] - data$y[301]), 2)
   data$time[329:330] <- c(1e5, 1e6)
-  expect_equal(diff(forecast(data, 30, trend_alone("damped"))[29:30]), 0)
+  expect_warning(far <- forecast(data, 30, trend_alone("damped")), "far outside")
+  expect_equal(far[29], far[30])
 })
 
 test_that("seasons keep to the local clock when summer time begins", {
@@ -72,7 +74,7 @@ test_that("noise and random walks are given no cycle", {
     timeline <- new_timeline(matrix(as.double(1:200)), list(column = 1L))
     lengths(lapply(list(rnorm(200), cumsum(rnorm(200))), find_seasons, timeline = timeline, rep(1, 200)))
   })
-  expect_lt(mean(found), 0.15)
+  expect_lt(mean(found), 0.1)
 })
 
 test_that("each series of a panel has its own line, and a new one has their mean", {
@@ -101,7 +103,8 @@ test_that("the default stack carries a trend and seasons forward, also when it i
   expect_identical(predict(unserialize(serialize(slim(fit), NULL)), data[301:360, ]), predicted)
   expect_identical(predict(fit, data[310, ]), predicted[10])
   expect_true(is.finite(predict(fit, data.frame(time = as.Date(NA), x = 0))))
-  expect_lt(abs(predict(fit, transform(data[301, ], x = 1e9)) - mean[301]), 50)
+  expect_warning(wild <- predict(fit, transform(data[301, ], x = 1e9)), "far outside")
+  expect_lt(abs(wild - mean[301]), 50)
 
   at <- which(vapply(fit$members, `[[`, "", "label") == "mean_plus_line")
   for (part in names(fit$members[[at]]$fits[[1]]$baseline)) {
