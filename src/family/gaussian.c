@@ -35,7 +35,8 @@ static double loss(const sr_family *family, sr_scores scores, const double *y, c
   return total / 2;
 }
 
-static void derivatives(const sr_family *family, sr_scores scores, double *y) {
+SR_KERNEL(derivatives, (const sr_family *family, sr_scores scores, double *y),
+          (family, scores, y)) {
   (void)family;
   SR_SIMD()
   for (int i = 0; i < scores.rows; i++) {

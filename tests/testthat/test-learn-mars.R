@@ -75,7 +75,7 @@ test_that("classes get nearly the logistic fit on the chosen terms", {
 test_that("predictions far from the data stay near the responses", {
   data <- even_table(200)
   far <- expand.grid(x1 = c(-1e6, 1e6), x2 = c(-1e6, 1e6), x3 = c(-1e6, 1e6))
-  predicted <- candidates_on(smooth_fit(data, learn_mars(3)), far)
+  predicted <- suppressWarnings(candidates_on(smooth_fit(data, learn_mars(3)), far))
   expect_true(all(abs(predicted - mean(range(data$y))) <= 0.6001 * diff(range(data$y))))
 })
 
