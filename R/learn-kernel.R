@@ -30,9 +30,8 @@
 #'
 #' Kernel values have single precision, so penalties of `1e-6` or less add little, and on noisy data
 #' of one or two columns fit poorly. Far from the training rows, predictions return to the mean.
-#' They pass the range of the training responses, without one or two that stand far apart, by at
-#' most half its width;
-#' under a log link they are at least 5% of the mean. The model holds its centres.
+#' They are at most twice as far from it as the third farthest training response; under a log link
+#' they are at least 5% of the mean. The model holds its centres.
 #'
 #' Classes are fitted as zeros and ones. A logistic curve, fitted to approximate leave-one-out
 #' scores, turns them into probabilities.

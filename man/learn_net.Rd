@@ -54,7 +54,7 @@ For a number they are piecewise linear between up to 64 quantiles, so that sharp
 cheaply. For a factor they have a value for each level with at least three training rows, up to
 the 2,048 commonest; rare, new and missing levels share one.
 
-Predictions pass the range of the training responses by at most half its width.
+Predictions are at most twice as far from the mean as the third farthest training response.
 The network works in single
 precision. Results depend on the seed, so averaged fold models do better than one refit.
 }

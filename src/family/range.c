@@ -6,8 +6,8 @@
 
 enum { MOST_RANK = 3, ROWS_PER_RANK = 15 };
 
-/* The highest response for a `sign` of 1, or the lowest for -1, but at most twice as far from the
- * mean as the third: one or two rows cannot vouch for a region. */
+/* The highest prediction for a `sign` of 1, or the lowest for -1: twice as far from the mean as the
+ * third farthest response, since one or two rows cannot vouch for a region. */
 static double reach(const double *y, sr_rows rows, double mean, double sign) {
   double farthest[MOST_RANK] = {-INFINITY, -INFINITY, -INFINITY};
   for (int i = 0; i < rows.count; i++) {
@@ -20,7 +20,7 @@ static double reach(const double *y, sr_rows rows, double mean, double sign) {
   }
   const double trusted =
       farthest[(int)fmin(MOST_RANK - 1, floor((double)rows.count / ROWS_PER_RANK))];
-  return sign * fmin(farthest[0], trusted + fabs(trusted - sign * mean));
+  return sign * (trusted + fabs(trusted - sign * mean));
 }
 
 sr_range sr_response_range(const sr_data *data, sr_rows rows, double least_share) {
@@ -28,8 +28,7 @@ sr_range sr_response_range(const sr_data *data, sr_rows rows, double least_share
   if (isfinite(family->highest)) return (sr_range){family->lowest, family->highest};
   const sr_data working = sr_working_data(data);
   const double mean = sr_mean(&working, working.y, rows);
-  const double low = reach(working.y, rows, mean, -1), high = reach(working.y, rows, mean, 1);
-  const sr_range range = {low - (high - low) / 2, high + (high - low) / 2};
+  const sr_range range = {reach(working.y, rows, mean, -1), reach(working.y, rows, mean, 1)};
   if (!family->is_positive) return range;
   const double least = mean > 0 ? least_share * mean : sr_least_mean(data, rows);
   return (sr_range){fmax(range.lowest, least), fmax(range.highest, least)};

@@ -175,7 +175,7 @@ test_that("one wild response does not carry predictions far past the others", {
   data$y[1] <- 200
   expect_warning(fit <- smooth_fit(data, learn_kernel(lambda = 1e-4)), "row 1")
   predicted <- candidates_on(fit, data)
-  expect_lt(max(abs(predicted - mean(usual))), 3 * diff(usual))
+  expect_lt(max(abs(predicted - mean(usual))), 2 * diff(usual))
 })
 
 test_that("under a log link, predictions are at least a twentieth of the mean", {

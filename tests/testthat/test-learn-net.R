@@ -114,7 +114,7 @@ test_that("predictions stay near the training responses", {
   data <- even_table(200)
   fit <- smooth_fit(data, learn_net())
   expect_warning(far <- candidates_on(fit, 1e4 * (even_table(100) - 0.5)), "far outside")
-  expect_lte(max(abs(far - mean(range(data$y)))), 1.0001 * diff(range(data$y)))
+  expect_lt(max(abs(far - mean(data$y))), 2 * max(abs(data$y - mean(data$y))))
 })
 
 test_that("a trend goes on past the training rows", {
