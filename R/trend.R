@@ -32,7 +32,8 @@ time_predictor <- function(input, splits, monotone) {
     return(NULL)
   }
   names <- input$blueprint$columns$name
-  free <- setdiff(which(names %in% input$blueprint$bare), which(monotone != 0L))
+  is_fixed <- names %in% input$blueprint$bare | !learns_from_rows(input$blueprint)
+  free <- setdiff(which(is_fixed), which(monotone != 0L))
   types <- instant_coders(input$blueprint)
   sorted <- order(splits$time)
   tells_time <- function(j) {
