@@ -13,7 +13,8 @@
 #' are among the predictors, the default library gains members that work on what a trend and seasons
 #' leave, all learned from each block's training rows. Their labels say whether the trend is added
 #' (`plus`) or multiplies (`times`), and its form:
-#' * `line`: straight through all the rows, or growing at a constant rate.
+#' * `line`: through all the rows. One that multiplies is straight in the level, its square root
+#'   or its log, whichever fits best.
 #' * `damped`: the recent slope, which fades.
 #' * `level`: the recent level, with half the line's slope.
 #'

@@ -1,6 +1,6 @@
 # Trends are fitted by backfitting with local scoring (Hastie and Tibshirani 1990, Generalized
 # Additive Models, chapter 6). There are three forms:
-#   line    a straight line through all the training rows
+#   line    a line through all the training rows
 #   damped  a local line, whose last slope fades (Gardner and McKenzie 1985, Management Science 31)
 #   level   a local level about the line, with the memory that forecast best, and half the line's
 #           slope, as in the theta method (Hyndman and Billah 2003, Int. J. Forecasting 19)
@@ -27,7 +27,11 @@ learn_trends <- function(settings, split, target) {
   for (scale in unique(multiplies)) {
     adjusted <- adjust_for_seasons(timeline, seasons, y, weights, scale)
     forms <- vapply(settings[multiplies == scale], `[[`, "", "form")
-    trends[multiplies == scale] <- lapply(unique(forms), fit_trend, adjusted, timeline)[as_ids(forms)]
+    fit <- if (scale) fit_power_line else fit_line
+    line <- fit(timeline, adjusted$scores, adjusted$weights)
+    line <- with_knot_sums(line, timeline, adjusted$weights)
+    fitted <- lapply(unique(forms), fit_trend, line, adjusted, timeline)
+    trends[multiplies == scale] <- fitted[as_ids(forms)]
   }
   trends
 }
@@ -113,14 +117,13 @@ adjust_for_seasons <- function(timeline, seasons, y, weights, multiplies) {
 #' What a line and a local level about it leave of some scores
 #' @noRd
 about_level <- function(timeline, scores, weights, memory) {
-  line <- fit_line(timeline, scores, weights)
+  line <- with_knot_sums(fit_line(timeline, scores, weights), timeline, weights)
   line$left - local_level(line, memory)[timeline$cell]
 }
 
 #' A line for each series. Their slopes are drawn together as far as chance explains their spread.
 #'
-#' @return `list` of `levels` and `slopes` as in a trend; the residuals that are `left`; and the
-#'   `weights` and weighted `sums` of those, as knots x series.
+#' @return `list` of the `levels`, `slopes` and `power` of a trend, and the residuals that are `left`.
 #' @noRd
 fit_line <- function(timeline, scores, weights) {
   number <- timeline$number
@@ -136,13 +139,43 @@ fit_line <- function(timeline, scores, weights) {
   chance <- count * mean(weights * (left - slopes[number] * place)^2)
   kept <- max(1 - ratio(chance, sum(spread * (slopes - common)^2)), 0)
   slopes <- common + kept * (slopes - common) * (spread > 0)
-  left <- left - slopes[number] * place
-  knots <- timeline$knots
-  by_cell <- function(values) matrix(group_sums(values, timeline$cell, knots * count), knots)
   list(
-    levels = outer(seq_len(knots) - 1, slopes) + rep(means - slopes * centres, each = knots),
-    slopes = slopes, left = left, weights = by_cell(weights), sums = by_cell(weights * left)
+    levels = outer(seq_len(timeline$knots) - 1, slopes) +
+      rep(means - slopes * centres, each = timeline$knots),
+    slopes = slopes, power = 0, left = left - slopes[number] * place
   )
+}
+
+#' For scores that are logs: the line in the log, the square root or the level itself that fits best
+#'
+#' Growth at a constant rate is far off where it is not true, and short blocks cannot show that.
+#' @noRd
+fit_power_line <- function(timeline, scores, weights) {
+  smooth <- scores - about_level(timeline, scores, weights, timeline$knots / 10)
+  top <- max(smooth)
+  lines <- lapply(c(0.5, 1), function(power) {
+    raised <- exp(power * pmax(smooth - top, -20))
+    linear <- raised * (1 + power * (scores - smooth))
+    line <- fit_line(timeline, linear, weights / raised^2)
+    least <- min(raised) / 10
+    as_scores <- function(values) top + log(pmax(values, least)) / power
+    list(
+      levels = as_scores(line$levels),
+      slopes = line$slopes / (power * pmax(line$levels[timeline$knots, ], least)),
+      power = power, left = scores - as_scores(linear - line$left)
+    )
+  })
+  lines <- c(list(fit_line(timeline, scores, weights)), lines)
+  lines[[which.min(vapply(lines, function(line) sum(weights * line$left^2), 0))]]
+}
+
+#' @return The line, with the `weights` and weighted `sums` of its residuals as knots x series.
+#' @noRd
+with_knot_sums <- function(line, timeline, weights) {
+  by_cell <- function(values) {
+    matrix(group_sums(values, timeline$cell, length(line$levels)), timeline$knots)
+  }
+  c(line, list(weights = by_cell(weights), sums = by_cell(weights * line$left)))
 }
 
 #' For each knot, the sum over earlier knots of values that fade by a factor of e in `memory` steps
@@ -189,10 +222,10 @@ best_memory <- function(line) {
   memories[which.min(errors)]
 }
 
+#' @param line The result of `with_knot_sums()`.
 #' @param adjusted The result of `adjust_for_seasons()`.
 #' @noRd
-fit_trend <- function(form, adjusted, timeline) {
-  line <- fit_line(timeline, adjusted$scores, adjusted$weights)
+fit_trend <- function(form, line, adjusted, timeline) {
   knots <- timeline$knots
   change <- switch(form,
     line = list(levels = 0, slopes = 0),
@@ -204,7 +237,7 @@ fit_trend <- function(form, adjusted, timeline) {
   c(
     list(
       kind = "trend", levels = cbind(levels, rowMeans(levels)), slopes = c(slopes, mean(slopes)),
-      damping = if (form == "damped") knots / 2 else Inf
+      power = line$power, damping = if (form == "damped") knots / 2 else Inf
     ),
     timeline[c("clock", "series", "start", "step")], adjusted[c("seasons", "multiplies", "limits")]
   )

@@ -6,6 +6,7 @@
 #   levels       matrix of knots x series; the last column serves series that were not seen
 #   slopes       for each series, the change in a step beyond the last knot
 #   damping      the steps in which that slope falls by a factor of e
+#   power        if above zero, the power of the factor that goes on in a straight line
 #   seasons      `list` of results of `new_season()`, with their `effects`
 #   limits       the lowest and highest score
 
@@ -98,8 +99,10 @@ trend_scores <- function(trend, x) {
   levels <- trend$levels[at] + (inside - knot) * (trend$levels[at + 1] - trend$levels[at])
   beyond <- pmax(place - last, 0)
   if (trend$damping < Inf) beyond <- -trend$damping * expm1(-beyond / trend$damping)
+  change <- beyond * trend$slopes[series]
+  if (trend$power > 0) change <- log1p(pmax(trend$power * change, -1)) / trend$power
   seasons <- season_effects(trend$seasons, time, trend$clock$type)
-  clamp(levels + beyond * trend$slopes[series] + seasons, trend$limits)
+  clamp(levels + change + seasons, trend$limits)
 }
 
 is_sound_trend <- function(trend, x) {
@@ -108,7 +111,7 @@ is_sound_trend <- function(trend, x) {
     length(trend$clock$column) == 1L, are_columns(trend$clock$column, x),
     is.null(trend$clock$type) || is.list(trend$clock$type) && is_one_string(trend$clock$type$kind),
     is_sound_series(trend$series, count, x), isTRUE(trend$multiplies) || isFALSE(trend$multiplies),
-    is_finite_doubles(c(trend$start, trend$step), 2L) && trend$step > 0,
+    is_finite_doubles(c(trend$start, trend$step, trend$power), 3L) && trend$step > 0,
     is_finite_doubles(trend$levels), NROW(trend$levels) > 1L, identical(ncol(trend$levels), count),
     is_finite_doubles(trend$slopes), is.double(trend$damping) && isTRUE(trend$damping > 0),
     is.double(trend$limits) && length(trend$limits) == 2L && !anyNA(trend$limits),

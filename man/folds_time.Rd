@@ -56,7 +56,8 @@ are among the predictors, the default library gains members that work on what a 
 leave, all learned from each block's training rows. Their labels say whether the trend is added
 (\code{plus}) or multiplies (\code{times}), and its form:
 \itemize{
-\item \code{line}: straight through all the rows, or growing at a constant rate.
+\item \code{line}: through all the rows. One that multiplies is straight in the level, its square root
+or its log, whichever fits best.
 \item \code{damped}: the recent slope, which fades.
 \item \code{level}: the recent level, with half the line's slope.
 }

@@ -36,6 +36,11 @@ test_that("a multiplying line is close to a Poisson regression, also with an exp
   expect_equal(c(predicted), unname(expected), tolerance = 1e-3)
 })
 
+test_that("seasons that multiply a straight line do not make it grow faster", {
+  data <- data.frame(time = 1:200, y = (20 + 1:200) * rep_len(c(1, 1.4, 0.7, 0.9), 200))
+  expect_equal(forecast(data, 100, trend_alone("line", TRUE)), data$y[101:200], tolerance = 0.01)
+})
+
 test_that("recent trends follow a bend, and a damped one levels off", {
   data <- data.frame(time = 1:330, y = 100 + pmin(1:330, 150) - pmax(1:330 - 150, 0))
   expect_gt(error_of(forecast(data, 30, trend_alone("line")), data$y), 50)
