@@ -1,7 +1,7 @@
 # A learner may carry a *baseline*: a trend, or a baseline hazard. It is learned from each split's
 # training rows, changes the target that the learner sees there, and is put back into the learner's
 # values. A member's fit saves it. Each kind has a table of methods:
-#   library   function(learners, shape): the default library, built on `shape$baseline`
+#   extend    function(learners, shape): the default library, built on `shape$baseline`
 #   learn     function(settings, split, context): a baseline for each element of `settings`, from
 #             `split`, the result of `split_input()` for the stack's formula
 #   remove    function(baseline, target, x): the target that is left to the learner
@@ -36,7 +36,8 @@ default_baseline <- function(input, target, splits, monotone) {
 }
 
 with_default_baselines <- function(learners, shape) {
-  if (is.null(shape$baseline)) learners else baseline_methods(shape$baseline)$library(learners, shape)
+  baseline <- shape$baseline
+  if (is.null(baseline)) learners else baseline_methods(baseline)$extend(learners, shape)
 }
 
 #' Some families need a baseline under every learner

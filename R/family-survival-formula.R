@@ -1,7 +1,7 @@
 # What a censored outcome asks of the formula and the data: its strata, and its subjects.
 
-#' @return The problem without `cluster()` in its terms, and with `strata()` as plain columns. It has
-#'   the names of its `strata`, and each row's `subject` from the `subject_column`.
+#' @return The problem without `cluster()` in its terms, and with `strata()` as plain columns. It
+#'   has the names of its `strata`, and each row's `subject` from the `subject_column`.
 #' @noRd
 with_subjects <- function(problem) {
   terms <- take_specials(problem$rhs)
@@ -16,8 +16,8 @@ with_subjects <- function(problem) {
     # A row without an id is a subject of its own.
     problem$subject <- replace(as_ids(ids), is.na(ids), -which(is.na(ids)))
     # A measure can tell subjects apart too, and must stay a predictor.
-    is_id <- !is.null(terms$cluster) || (!is_instant(value) && is_whole(stats::na.omit(c(unclass(ids)))))
-    if (is_id) problem$subject_column <- column
+    is_id <- !is_instant(value) && is_whole(unclass(ids)[!is.na(ids)])
+    if (is_id || !is.null(terms$cluster)) problem$subject_column <- column
   }
   problem
 }
@@ -57,8 +57,8 @@ find_subjects <- function(problem) {
     table_columns(problem$table, problem$dot, known)
   )
   values <- lapply(columns, function(column) sort(unique(c(unclass(plain_ids(column, "id"))))))
-  spreads <- vapply(values, function(ids) if (is_whole(ids)) diff(range(as.double(ids))) else Inf, 0)
-  if (length(columns)) names(columns)[order(-lengths(values), spreads)[1L]]
+  spread <- function(ids) if (is_whole(ids)) diff(range(as.double(ids))) else Inf
+  if (length(columns)) names(columns)[order(-lengths(values), vapply(values, spread, 0))[1L]]
 }
 
 follow_on <- function(column, outcome) {

@@ -1,6 +1,6 @@
 # How well hazards predict censored times. Rows are weighted against censoring, and against late
-# entry, by the Kaplan-Meier estimate over the weight at risk. Without late entry that is the inverse
-# of the chance of being uncensored (Graf et al. 1999, Statistics in Medicine 18).
+# entry, by the Kaplan-Meier estimate over the weight at risk. Without late entry that is the
+# inverse of the chance of being uncensored (Graf et al. 1999, Statistics in Medicine 18).
 
 survival_report <- list(
   metrics = function(scored) survival_metrics(scored),
@@ -26,7 +26,8 @@ scored_risks <- function(scored) {
 #' @noRd
 weight_from <- function(limits, values, weights) {
   sorted <- order(values)
-  c(rev(cumsum(rev(weights[sorted]))), 0)[findInterval(limits, values[sorted], left.open = TRUE) + 1L]
+  below <- findInterval(limits, values[sorted], left.open = TRUE)
+  c(rev(cumsum(rev(weights[sorted]))), 0)[below + 1L]
 }
 
 #' @param rows The result of `scored_risks()`.
@@ -36,7 +37,8 @@ weight_from <- function(limits, values, weights) {
 kaplan_meier <- function(rows) {
   ended <- rows$event == 1
   times <- sort(unique(rows$exit[ended]))
-  at_risk <- weight_from(times, rows$exit, rows$weights) - weight_from(times, rows$entry, rows$weights)
+  at_risk <- weight_from(times, rows$exit, rows$weights) -
+    weight_from(times, rows$entry, rows$weights)
   events <- group_sums(rows$weights[ended], match(rows$exit[ended], times), length(times))
   list(times = times, at_risk = at_risk, survival = cumprod(c(1, pmax(1 - events / at_risk, 0))))
 }
@@ -143,7 +145,8 @@ plot_risk_groups <- function(scored, ...) {
     colour <- series_colours(length(groups))[g]
     graphics::lines(times, survival_at(curve, times), type = "s", col = colour)
     predicted <- exp(-cumulative_hazards(take_rows(scored$predicted, groups[[g]]), breaks, breaks))
-    graphics::lines(breaks, colSums(own$weights * predicted) / sum(own$weights), lty = 2L, col = colour)
+    means <- colSums(own$weights * predicted) / sum(own$weights)
+    graphics::lines(breaks, means, lty = 2L, col = colour)
   }
   graphics::legend("topright", c("observed", "predicted"), lty = 1:2, bty = "n")
 }

@@ -1,7 +1,8 @@
 # Censored times, under a piecewise exponential likelihood, which is a Poisson loss for each row and
-# interval (Holford 1980, Biometrics 36). The outputs are the intervals between the family's `breaks`,
-# and a value is the hazard summed over its interval. An outcome is a matrix of `exit`, `event` and
-# `entry`, which a target keeps as its `follow_up`; its `y` says in which interval an event fell.
+# interval (Holford 1980, Biometrics 36). The outputs are the intervals between the family's
+# `breaks`, and a value is the hazard summed over its interval. An outcome is a matrix of `exit`,
+# `event` and `entry`, which a target keeps as its `follow_up`; its `y` says in which interval an
+# event fell.
 
 survival_traits <- list(
   loss_name = "mean deviance", linear_name = "Proportional hazards", is_quadratic = FALSE,
@@ -35,31 +36,32 @@ survival_traits <- list(
 #'
 #' @section Method:
 #' The hazard is constant within each interval, so the likelihood is a Poisson one by row and
-#' interval. In each fold a baseline hazard is learned from the training rows, and each learner makes
-#' one Poisson fit with the rows' cumulative baseline hazard as its offset. So every learner, also an
-#' outside one, is a proportional hazards model, and [learn_linear()] is close to Cox's. The default
-#' library adds members for the early and the late half of the intervals, so that effects can change
-#' with time. The stack adds up its members' hazards with non-negative weights.
+#' interval. In each fold a baseline hazard is learned from the training rows, and each learner
+#' makes one Poisson fit with the rows' cumulative baseline hazard as its offset. So every learner,
+#' also an outside one, is a proportional hazards model, and [learn_linear()] is close to Cox's. The
+#' default library adds members for the early and the late half of the intervals, so that effects
+#' can change with time. The stack adds up its members' hazards with non-negative weights.
 #'
 #' Like the levels of a factor, the default breaks and horizon, and the step to which times were
 #' recorded, are read from all the responses. They know nothing of the predictors.
 #'
 #' @section Metrics:
-#' Those of [stack_metrics()] judge the risk by the horizon. `concordance` is Harrell's. `weighted_concordance` is Uno's, up
-#' to the horizon, and `brier` is the Brier score there; both weight rows by the inverse of their
-#' Kaplan-Meier chance of being under observation. `plot()` shows the calibration at the horizon.
+#' Those of [stack_metrics()] judge the risk by the horizon. `concordance` is Harrell's.
+#' `weighted_concordance` is Uno's, up to the horizon, and `brier` is the Brier score there; both
+#' weight rows by the inverse of their Kaplan-Meier chance of being under observation. `plot()`
+#' shows the calibration at the horizon.
 #'
 #' @section Subjects and strata:
 #' Rows of one subject share a fold. The subject is named by `cluster(id)` in the formula, or by the
 #' folds' `group`. Otherwise it is a column within whose values each row enters when the one before
-#' exits, as after [survival::tmerge()]; that column stays out of `.`. A row's curve assumes that its
-#' predictors never change. `strata(a, b)` in the formula gives each combination of those columns its
-#' own baseline hazard. By default, events are spread evenly over the folds.
+#' exits, as after [survival::tmerge()]; that column stays out of `.`. A row's curve assumes that
+#' its predictors never change. `strata(a, b)` in the formula gives each combination of those
+#' columns its own baseline hazard. By default, events are spread evenly over the folds.
 #'
 #' @param horizon `numeric(1)`, the time by which risks are predicted. `NULL` is the median time at
 #'   which rows exit, rounded.
-#' @param breaks Ascending `numeric`, the ends of the intervals. `NULL` gives up to 12 intervals with
-#'   equal numbers of events, and one for any time after the last event.
+#' @param breaks Ascending `numeric`, the ends of the intervals. `NULL` gives up to 12 intervals
+#'   with equal numbers of events, and one for any time after the last event.
 #' @return A family for [stackreg()].
 #' @references Holford, T. R. (1980). The analysis of rates and of survivorship using log-linear
 #'   models. *Biometrics*, 36, 299-305.
@@ -87,7 +89,8 @@ count_intervals <- function(response) max(length(response$family$breaks) - 1L, 0
 as_follow_up <- function(value, name) {
   type <- attr(value, "type")
   if (!isTRUE(type %in% c("right", "counting"))) {
-    kind <- if (isTRUE(startsWith(type, "m"))) "several kinds of event" else paste(type, "censoring")
+    has_states <- isTRUE(type %in% c("mright", "mcounting"))
+    kind <- if (has_states) "several kinds of event" else paste(type, "censoring")
     abort(
       "data", "The response ", quoted(name), " has ", kind, ". Only Surv(time, event) and ",
       "Surv(entry, time, event) can be stacked, with an event that is TRUE or FALSE."
@@ -106,8 +109,8 @@ impossible_times <- function(outcome) {
   }
 }
 
-#' @return The response with its `strata`, and a family that has its `breaks`, its `horizon`, and the
-#'   `resolution` to which times were recorded.
+#' @return The response with its `strata`, and a family that has its `breaks`, its `horizon`, and
+#'   the `resolution` to which times were recorded.
 #' @noRd
 describe_follow_up <- function(response, problem) {
   outcome <- problem$outcome
@@ -150,8 +153,6 @@ is_sound_survival <- function(family) {
     is_finite_doubles(c(family$horizon, family$resolution), 2L)
 }
 
-interval_of <- function(times, breaks) findInterval(times, breaks, left.open = TRUE, all.inside = TRUE)
-
 #' An event is recorded at the end of the step in which it fell, so it is put in the middle of that
 #' @noRd
 ends_of_risk <- function(follow_up, family) {
@@ -160,7 +161,8 @@ ends_of_risk <- function(follow_up, family) {
 }
 
 read_follow_up <- function(outcome, family) {
-  last <- interval_of(ends_of_risk(outcome, family), family$breaks)
+  ends <- ends_of_risk(outcome, family)
+  last <- findInterval(ends, family$breaks, left.open = TRUE, all.inside = TRUE)
   y <- matrix(0, nrow(outcome), length(family$breaks) - 1L)
   y[cbind(seq_along(last), last)] <- outcome[, "event"]
   list(y = y, follow_up = outcome)

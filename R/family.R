@@ -105,7 +105,7 @@ format.stackreg_family <- function(x, ...) {
   switch(x$name,
     poisson = "Poisson",
     tweedie = paste("Tweedie with power", format(x$power)),
-    survival = paste0("survival", if (!is.null(x$horizon)) paste(", risk by time", format(x$horizon))),
+    survival = toString(c("survival", sprintf("risk by time %s", vapply(x$horizon, format, "")))),
     x$name
   )
 }

@@ -4,7 +4,7 @@
 #   period     for each interval, whether the learner's relative risks apply in it
 
 hazard_methods <- list(
-  library = function(learners, shape) hazard_library(learners, shape),
+  extend = function(learners, shape) hazard_library(learners, shape),
   learn = function(settings, split, context) learn_hazards(settings, split, context),
   remove = function(baseline, target, x) remove_hazard(baseline, target, x),
   restore = function(baseline, z, x) {
@@ -32,7 +32,8 @@ hazard_library <- function(learners, shape) {
   }
   changing <- learners[kinds == "lasso"]
   for (period in c("early", "late")) {
-    learners <- c(learners, with_baseline(changing, replace(shape$baseline, "period", period), period))
+    hazard <- replace(shape$baseline, "period", period)
+    learners <- c(learners, with_baseline(changing, hazard, period))
   }
   learners
 }
@@ -85,8 +86,8 @@ hazard_rates <- function(events, exposure) {
 
 #' The log relative risk of each row, from a lasso that did not see it
 #'
-#' Those at high risk leave early, so the hazard of all rows together falls faster than any one row's.
-#' These scores correct for that.
+#' Those at high risk leave early, so the hazard of all rows together falls faster than any one
+#' row's. These scores correct for that.
 #'
 #' @param target The result of `remove_hazard()`.
 #' @noRd
@@ -112,8 +113,8 @@ row_hazards <- function(baseline, x) {
   baseline$hazards[series_numbers(baseline$series, x), , drop = FALSE]
 }
 
-#' @return A Poisson target: the events in the baseline's period, and the log of those expected. Only
-#'   rows that were at risk then are `usable`.
+#' @return A Poisson target: the events in the baseline's period, and the log of those expected.
+#'   Only rows that were at risk then are `usable`.
 #' @noRd
 remove_hazard <- function(baseline, target, x) {
   in_period <- function(values) rowSums(values[, baseline$period, drop = FALSE])

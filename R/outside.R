@@ -16,8 +16,8 @@ plan_learner.stackreg_outside <- function(learner, shape) {
 }
 
 #' @param data `list` of `x`, `y` (numbers or a factor), its `family`, `weights` and
-#'   `group` (each perhaps `NULL`), the `response`'s name, the columns that a response such as `log(y)` is made from as
-#'   `response_inputs`, and the rows to predict as `new_x`.
+#'   `group` (each perhaps `NULL`), the `response`'s name, the columns that a response such as
+#'   `log(y)` is made from as `response_inputs`, and the rows to predict as `new_x`.
 #' @param keep `logical(1)`, whether the model will be saved in the fit.
 #' @return `list` of the `predicted` values and the `model`.
 #' @noRd
@@ -128,6 +128,6 @@ predicting_packages <- function(classes) {
 }
 
 predict_methods <- function(classes) {
-  methods <- lapply(classes, function(class) utils::getS3method("predict", class, TRUE, globalenv()))
-  Filter(Negate(is.null), methods)
+  method_of <- function(class) utils::getS3method("predict", class, TRUE, globalenv())
+  Filter(Negate(is.null), lapply(classes, method_of))
 }

@@ -76,8 +76,8 @@ group_means <- function(values, weights, group, count) {
 
 ratio <- function(above, below) replace(above / below, !(below > 0), 0)
 
-#' @return `list` of the `seasons` with their effects, the `scores` of the rows without them, and the
-#'   `weights` of those scores.
+#' @return `list` of the `seasons` with their effects, the `scores` of the rows without them, and
+#'   the `weights` of those scores.
 #' @noRd
 adjust_for_seasons <- function(timeline, seasons, y, weights, multiplies) {
   scores <- y
@@ -123,7 +123,8 @@ about_level <- function(timeline, scores, weights, memory) {
 
 #' A line for each series. Their slopes are drawn together as far as chance explains their spread.
 #'
-#' @return `list` of the `levels`, `slopes` and `power` of a trend, and the residuals that are `left`.
+#' @return `list` of the `levels`, `slopes` and `power` of a trend, and the residuals that are
+#'   `left`.
 #' @noRd
 fit_line <- function(timeline, scores, weights) {
   number <- timeline$number

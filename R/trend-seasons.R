@@ -80,8 +80,8 @@ calendar_seasons <- function(time, type) {
 
 #' Of values that are put on a regular grid of times
 #'
-#' @return `list` of each `frequency`, and the `power` there: the variance of a wave's coefficient, if
-#'   the values are noise.
+#' @return `list` of each `frequency`, and the `power` there: the variance of a wave's coefficient,
+#'   if the values are noise.
 #' @noRd
 periodogram <- function(time, values, weights, padding = 1) {
   step <- max(spacing(time), diff(range(time)) / 2^17)

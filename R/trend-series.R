@@ -4,8 +4,8 @@
 #'
 #' @param x The training rows of the stack's matrix.
 #' @param keys `integer`, the columns to try.
-#' @return `list` of the key `columns`; for each, the `values` that it had, and the `pairs` that they
-#'   made with the series of the columns before it.
+#' @return `list` of the key `columns`; for each, the `values` that it had, and the `pairs` that
+#'   they made with the series of the columns before it.
 #' @noRd
 find_series <- function(x, time, keys) {
   series <- no_series

@@ -1,5 +1,6 @@
 # A trend is a baseline that follows time: a level for each series, plus seasons that all share. It
-# is a *score*, which is added to the learner's values or, if it `multiplies`, is the log of a factor.
+# is a *score*, which is added to the learner's values or, if it `multiplies`, is the log of a
+# factor.
 #   clock        the time `column` of the stack's matrix, and its `type`
 #   series       the result of `find_series()`
 #   start, step  the time of the first knot, and from one to the next
@@ -11,7 +12,7 @@
 #   limits       the lowest and highest score
 
 trend_methods <- list(
-  library = function(learners, shape) trend_library(learners, shape),
+  extend = function(learners, shape) trend_library(learners, shape),
   learn = function(settings, split, context) learn_trends(settings, split, context$target),
   remove = function(baseline, target, x) remove_trend(baseline, target, x),
   restore = function(baseline, z, x) {
@@ -25,7 +26,8 @@ trend_methods <- list(
 #'
 #' @param input `list` of a `blueprint` and its `encoded` rows.
 #' @param monotone The result of `monotone_directions()`. A trend reads no constrained column.
-#' @return `list` of its `column` and `type`, and the columns that may be `keys` of series; or `NULL`.
+#' @return `list` of its `column` and `type`, and the columns that may be `keys` of series; or
+#'   `NULL`.
 #' @noRd
 time_predictor <- function(input, splits, monotone) {
   x <- input$encoded$x

@@ -99,5 +99,5 @@ if (sys.nframe() == 0L) {
   results <- t(sapply(series[chosen], run_series))
   print(as.data.frame(signif(results, 3)))
   ratios <- results[, "stack"] / pmin(results[, "lm"], results[, "last_cycle"])
-  cat("Geometric mean of the stack's error over the better of the two:", exp(mean(log(ratios))), "\n")
+  cat("Error over the better of the two, in geometric mean:", exp(mean(log(ratios))), "\n")
 }

@@ -1,8 +1,8 @@
 # Test Brier scores of the default stack, beside coxph() and ranger's survival forest.
 #   Rscript bench/survival.R [sets] [splits]
-# `sets` are names joined by commas. Each split trains on 70% of the rows. The score is the mean of the
-# censoring-weighted Brier scores at the three quartiles of the training rows' event times. Missing
-# numbers are filled with training medians for the peers, which cannot take them.
+# `sets` are names joined by commas. Each split trains on 70% of the rows. The score is the mean of
+# the censoring-weighted Brier scores at the three quartiles of the training rows' event times.
+# Missing numbers are filled with training medians for the peers, which cannot take them.
 
 library(stackreg)
 library(survival)
@@ -52,7 +52,9 @@ methods <- list(
     t(summary(survfit(fit, filled(test, train), se.fit = FALSE), times, extend = TRUE)$surv)
   },
   forest = function(train, test, times) {
-    fit <- ranger::ranger(Surv(time, event) ~ ., filled(train, train), num.threads = 1)
+    fit <- ranger::ranger(
+      Surv(time, event) ~ ., filled(train, train), num.threads = 1, verbose = FALSE
+    )
     curves <- predict(fit, filled(test, train), num.threads = 1)$survival
     curves[, findInterval(times, fit$unique.death.times)]
   }
@@ -70,9 +72,11 @@ run_split <- function(method, data, seed) {
 if (sys.nframe() == 0L) {
   arguments <- commandArgs(TRUE)
   sets <- if (length(arguments)) strsplit(arguments[1], ",")[[1]] else names(survival_sets)
-  seeds <- seq_len(if (length(arguments) > 1) as.integer(arguments[2]) else 5)
+  seeds <- 100 + seq_len(if (length(arguments) > 1) as.integer(arguments[2]) else 5)
   results <- t(vapply(survival_sets[sets], function(data) {
-    means <- sapply(methods, function(method) rowMeans(sapply(seeds, run_split, method = method, data = data)))
+    means <- sapply(methods, function(method) {
+      rowMeans(sapply(seeds, run_split, method = method, data = data))
+    })
     c(
       means["brier", ], ratio = means["brier", 1] / min(means["brier", -1]),
       seconds = means["seconds", 1], ten_forests = 10 * means["seconds", 3]

@@ -10,8 +10,8 @@ family_survival(horizon = NULL, breaks = NULL)
 \item{horizon}{\code{numeric(1)}, the time by which risks are predicted. \code{NULL} is the median time at
 which rows exit, rounded.}
 
-\item{breaks}{Ascending \code{numeric}, the ends of the intervals. \code{NULL} gives up to 12 intervals with
-equal numbers of events, and one for any time after the last event.}
+\item{breaks}{Ascending \code{numeric}, the ends of the intervals. \code{NULL} gives up to 12 intervals
+with equal numbers of events, and one for any time after the last event.}
 }
 \value{
 A family for \code{\link[=stackreg]{stackreg()}}.
@@ -33,11 +33,11 @@ residuals.
 \section{Method}{
 
 The hazard is constant within each interval, so the likelihood is a Poisson one by row and
-interval. In each fold a baseline hazard is learned from the training rows, and each learner makes
-one Poisson fit with the rows' cumulative baseline hazard as its offset. So every learner, also an
-outside one, is a proportional hazards model, and \code{\link[=learn_linear]{learn_linear()}} is close to Cox's. The default
-library adds members for the early and the late half of the intervals, so that effects can change
-with time. The stack adds up its members' hazards with non-negative weights.
+interval. In each fold a baseline hazard is learned from the training rows, and each learner
+makes one Poisson fit with the rows' cumulative baseline hazard as its offset. So every learner,
+also an outside one, is a proportional hazards model, and \code{\link[=learn_linear]{learn_linear()}} is close to Cox's. The
+default library adds members for the early and the late half of the intervals, so that effects
+can change with time. The stack adds up its members' hazards with non-negative weights.
 
 Like the levels of a factor, the default breaks and horizon, and the step to which times were
 recorded, are read from all the responses. They know nothing of the predictors.
@@ -45,18 +45,19 @@ recorded, are read from all the responses. They know nothing of the predictors.
 
 \section{Metrics}{
 
-Those of \code{\link[=stack_metrics]{stack_metrics()}} judge the risk by the horizon. \code{concordance} is Harrell's. \code{weighted_concordance} is Uno's, up
-to the horizon, and \code{brier} is the Brier score there; both weight rows by the inverse of their
-Kaplan-Meier chance of being under observation. \code{plot()} shows the calibration at the horizon.
+Those of \code{\link[=stack_metrics]{stack_metrics()}} judge the risk by the horizon. \code{concordance} is Harrell's.
+\code{weighted_concordance} is Uno's, up to the horizon, and \code{brier} is the Brier score there; both
+weight rows by the inverse of their Kaplan-Meier chance of being under observation. \code{plot()}
+shows the calibration at the horizon.
 }
 
 \section{Subjects and strata}{
 
 Rows of one subject share a fold. The subject is named by \code{cluster(id)} in the formula, or by the
 folds' \code{group}. Otherwise it is a column within whose values each row enters when the one before
-exits, as after \code{\link[survival:tmerge]{survival::tmerge()}}; that column stays out of \code{.}. A row's curve assumes that its
-predictors never change. \code{strata(a, b)} in the formula gives each combination of those columns its
-own baseline hazard. By default, events are spread evenly over the folds.
+exits, as after \code{\link[survival:tmerge]{survival::tmerge()}}; that column stays out of \code{.}. A row's curve assumes that
+its predictors never change. \code{strata(a, b)} in the formula gives each combination of those
+columns its own baseline hazard. By default, events are spread evenly over the folds.
 }
 
 \examples{

@@ -63,10 +63,10 @@ or its log, whichever fits best.
 }
 
 Dates and times have the seasons of the day, week and year, on the clock of their own time zone,
-as far as the rows are closer than the cycle and span one and a half. In plain numbers, up to three
-cycles are found from the periodogram. With several rows for each time, the predictors that tell
-the series apart are found too, and each series has its own trend. Classes have only the calendar
-and the linear learners' slope in time.
+as far as the rows are closer than the cycle and span one and a half. In plain numbers, up to
+three cycles are found from the periodogram. With several rows for each time, the predictors that
+tell the series apart are found too, and each series has its own trend. Classes have only the
+calendar and the linear learners' slope in time.
 
 The weights choose among these by their errors in the blocks, so let the blocks be about as long
 as the forecasts, and the warm-up hold two of the longest cycle.

@@ -3,7 +3,8 @@ Surv <- survival::Surv # nolint: object_name_linter. The name is the survival pa
 
 lifetimes <- function(rows, seed) {
   withr::with_seed(seed, {
-    data <- data.frame(a = rnorm(rows), b = runif(rows), g = factor(sample(c("p", "q"), rows, TRUE)))
+    data <- data.frame(a = rnorm(rows), b = runif(rows))
+    data$g <- factor(sample(c("p", "q"), rows, TRUE))
     death <- rweibull(rows, 1.5, 10 * exp(-0.6 * data$a + 0.4 * (data$g == "q")))
     lost <- runif(rows, 0, 30)
     cbind(data, time = pmin(death, lost), event = as.integer(death <= lost))
@@ -30,7 +31,8 @@ test_that("the linear learner is close to Cox's model, with weights, late entry 
   formulas <- c(Surv(time, event) ~ a + b + g, Surv(entry, time, event) ~ a + b + strata(g))
   for (formula in formulas) {
     cox <- survival::coxph(formula, data, weights = w, model = TRUE)
-    expected <- t(sapply(1:8, function(i) summary(survival::survfit(cox, data[i, ]), c(2, 5, 10))$surv))
+    curve_of <- function(i) summary(survival::survfit(cox, data[i, ]), c(2, 5, 10))$surv
+    expected <- t(sapply(1:8, curve_of))
     fit <- only(formula, data, learn_linear(), weights = w)
     expect_lt(max(abs(curves_of(fit, data[1:8, ], c(2, 5, 10)) - expected)), 0.03)
   }
@@ -47,7 +49,8 @@ test_that("the mean is close to Kaplan and Meier's curve, also when many times a
 test_that("the loss is the Poisson deviance of the rows split by interval", {
   data <- lifetimes(100, 3)
   fit <- only(Surv(time, event) ~ a, data, learn_linear(), family = family_survival(5, c(4, 8, 30)))
-  long <- survival::survSplit(Surv(time, event) ~ ., cbind(data, row = 1:100), cut = c(4, 8), episode = "j")
+  data$row <- 1:100
+  long <- survival::survSplit(Surv(time, event) ~ ., data, cut = c(4, 8), episode = "j")
   share <- pmax((long$time - long$tstart) / c(4, 4, 22)[long$j], 0.01 * long$event)
   expected <- predict(fit, type = "hazard")[cbind(long$row, long$j)] * share
   deviance <- sum(poisson()$dev.resids(long$event, expected, 1)) / 100
@@ -71,7 +74,8 @@ test_that("every method serves a default stack", {
   expect_identical(dim(level_one(fit)), c(149L, length(coef(fit))))
   expect_identical(fitted(fit), predict(fit))
   best <- recombine(fit, combine_best())
-  expect_equal(predict(best, data), predict(fit, data, type = "candidates")[, which.max(coef(best))])
+  candidates <- predict(fit, data, type = "candidates")
+  expect_equal(predict(best, data), candidates[, which.max(coef(best))])
   for (combiner in list(combine_nnls(), combine_ols(), combine_mean(), combine_deviance())) {
     expect_curves(curves_of(recombine(fit, combiner), data, 0:20))
   }
@@ -81,7 +85,8 @@ test_that("every method serves a default stack", {
   withr::local_pdf(NULL)
   expect_no_error(plot(fit))
 
-  expect_warning(wild <- curves_of(fit, transform(data, a = 1e12, b = -9999), 0:20 / 10), "far outside")
+  coded <- transform(data, a = 1e12, b = -9999)
+  expect_warning(wild <- curves_of(fit, coded, 0:20 / 10), "far outside")
   expect_curves(wild)
   expect_gt(min(wild[, 2]), 0.5)
   fit$response$family$breaks[2] <- NA
@@ -141,7 +146,9 @@ test_that("a fold's rows ignore its responses and each other", {
 
 test_that("a row without weight changes nothing", {
   data <- lifetimes(80, 8)
-  stack_on <- function(data) only(Surv(time, event) ~ ., data, learn_ridge(), weights = rep(0:1, c(5, 75)))
+  stack_on <- function(data) {
+    only(Surv(time, event) ~ ., data, learn_ridge(), weights = rep(0:1, c(5, 75)))
+  }
   changed <- data
   changed$time[1:5] <- 1e4
   expect_equal(curves_of(stack_on(changed), data, 1:9), curves_of(stack_on(data), data, 1:9))
@@ -152,7 +159,8 @@ test_that("generated tables give curves", {
     withr::local_seed(seed)
     rows <- sample(c(6, 15, 60), 1)
     data <- lifetimes(rows, seed)
-    data$time <- switch(seed %% 4 + 1, floor(data$time / 5), data$time * 1e9, data$time * 1e-9, rep(3, rows))
+    time <- data$time
+    data$time <- switch(seed %% 4 + 1, floor(time / 5), time * 1e9, time * 1e-9, rep(3, rows))
     data$event <- switch(seed %% 3 + 1, data$event, 1, 0)
     data$event[which.max(data$time)] <- 1
     data$b[sample(rows, 2)] <- c(NA, 1e8)
@@ -192,13 +200,16 @@ test_that("the metrics are those of survival and riskRegression", {
   test <- data[101:300, ]
   test$risk <- predict(fit, test)
   test$w <- rep_len(1:3, 200)
-  theirs <- function(formula, ...) survival::concordance(formula, test, reverse = TRUE, ...)$concordance
+  theirs <- function(formula, ...) {
+    survival::concordance(formula, test, reverse = TRUE, ...)$concordance
+  }
   metrics <- stack_metrics(fit, test)
   expect_equal(metrics[["concordance"]], theirs(Surv(time, event) ~ risk))
   expect_equal(
     metrics[["weighted_concordance"]], theirs(Surv(time, event) ~ risk, timewt = "n/G2", ymax = 8)
   )
-  expect_equal(stack_metrics(fit, test, weights = w), stack_metrics(fit, test[rep(1:200, test$w), ]))
+  copied <- test[rep(1:200, test$w), ]
+  expect_equal(stack_metrics(fit, test, weights = w), stack_metrics(fit, copied))
   test$entry <- pmax(test$time - rep_len(c(1, 4, 99), 200), 0)
   late <- stack_metrics(fit, test, y = Surv(test$entry, test$time, test$event))
   expect_equal(late[["concordance"]], theirs(Surv(entry, time, event) ~ risk))

@@ -12,7 +12,9 @@ forecast <- function(data, ahead, learners = default_learners(), ...) {
   as.vector(predict(fit, data[-past, ], type = type))
 }
 
-error_of <- function(predicted, truth) sqrt(mean((predicted - utils::tail(truth, length(predicted)))^2))
+error_of <- function(predicted, truth) {
+  sqrt(mean((predicted - utils::tail(truth, length(predicted)))^2))
+}
 
 dates <- function(count) as.Date("2021-01-04") + seq_len(count) - 1
 
@@ -77,7 +79,8 @@ test_that("noise and random walks are given no cycle", {
   withr::local_seed(4)
   found <- replicate(20, {
     timeline <- new_timeline(matrix(as.double(1:200)), list(column = 1L))
-    lengths(lapply(list(rnorm(200), cumsum(rnorm(200))), find_seasons, timeline = timeline, rep(1, 200)))
+    series <- list(rnorm(200), cumsum(rnorm(200)))
+    lengths(lapply(series, find_seasons, timeline = timeline, rep(1, 200)))
   })
   expect_lt(mean(found), 0.1)
 })
@@ -138,7 +141,8 @@ test_that("a trend leaves a constrained stack monotone", {
 test_that("awkward series give possible forecasts", {
   withr::local_seed(7)
   responses <- list(
-    rep(0, 30), rep(5, 30), c(rep(0, 25), 1:5), -(1:30), 1e80 * runif(30), 1e-80 * 2^(1:30), 3^(1:30)
+    rep(0, 30), rep(5, 30), c(rep(0, 25), 1:5), -(1:30), 1e80 * runif(30), 1e-80 * 2^(1:30),
+    3^(1:30)
   )
   times <- list(dates(30), rep(1:6, each = 5), cumsum(rexp(30)), c(1:29, 1e12))
   for (k in seq_along(responses)) {
@@ -146,6 +150,17 @@ test_that("awkward series give possible forecasts", {
     predicted <- suppressWarnings(forecast(data, 3, effort = "quick"))
     expect_true(all(is.finite(predicted) & (predicted >= 0 | min(data$y) < 0)))
   }
+})
+
+test_that("rows after the cut-off change no forecast or range", {
+  withr::local_seed(9)
+  data <- data.frame(time = dates(120), y = 20 + 1:120 / 2 + 5 * (1:120 %% 7 == 0) + rnorm(120))
+  scheme <- folds_time(~time, blocks = 3, cutoff = data$time[100])
+  ranges <- function(data) {
+    fit <- seeded_stack(y ~ ., data, folds = scheme, effort = "quick")
+    predict(fit, data[101:120, ], interval = "prediction")
+  }
+  expect_equal(ranges(transform(data, y = y + 40 * (1:120 > 100))), ranges(data))
 })
 
 for (family in c("gaussian", "poisson")) {
