@@ -76,6 +76,10 @@ by_effort <- function(shape, quick, standard, best) {
   switch(shape$effort, quick = quick, standard = standard, best = best)
 }
 
+#' Whether there are rows and time enough for the learners that add only fine detail
+#' @noRd
+has_detail <- function(shape) shape$rows >= by_effort(shape, Inf, 2000, 200)
+
 #' How far a number of rows lies from `low` to `high` on the log scale, from 0 to 1. Settings glide
 #' along it, so that one more row never changes much.
 #' @noRd
@@ -100,7 +104,7 @@ default_trees <- function(shape) {
   if (rows >= 500 && rows <= 1e5 && shape$effort != "quick") shallow$features <- "numbers"
   trees <- list(
     boost = shallow,
-    deep_boost = if (rows >= by_effort(shape, Inf, 2000, 200)) {
+    deep_boost = if (has_detail(shape)) {
       boost(
         by_effort(shape, 0, 800, 2000), 8, sample_rows = 0.7, penalty = 3, splits = "random",
         sample_columns = min(1, 4 / sqrt(shape$columns))
@@ -121,7 +125,6 @@ default_smooth <- function(shape) {
   net <- function(units, cycles, rate = 0.04, ...) {
     replace(learn_net(units, signif(passes * cycles, 2L), rate = rate, ...), "average", TRUE)
   }
-  has_detail <- rows >= by_effort(shape, Inf, 2000, 200)
   kernel_rows <- function(most) ceiling(most / sqrt(shape$outputs))
   list(
     # A large model differs from fold to fold, so a few modest sizes stack better than a whole path.
@@ -131,7 +134,7 @@ default_smooth <- function(shape) {
     kernel = if (rows <= by_effort(shape, 1000, 6000, 20000)) {
       learn_kernel(max_rows = kernel_rows(by_effort(shape, 1000, 2000, 4000)))
     },
-    laplace_kernel = if (has_detail && rows >= 2000 && rows <= 50000) {
+    laplace_kernel = if (has_detail(shape) && rows >= 2000 && rows <= 50000) {
       learn_kernel(
         distance = "rotated", shape = "laplace",
         max_rows = kernel_rows(by_effort(shape, 0, 4000, 10000))
@@ -140,12 +143,12 @@ default_smooth <- function(shape) {
     net = if (rows >= 100) {
       by_effort(
         shape, net(24, c(0.05, 0.3), 0.06),
-        net(24 + 8 * round(5 * many), c(0.04, 0.15, 0.45, 1) * (0.3 + 0.7 * many)),
+        net(24 + 8 * round(5 * many), c(0.04, 0.15, 0.45, 1) * (0.3 + 1.2 * many)),
         net(64, c(0.04, 0.15, 0.45, 1, 2))
       )
     },
-    plain_net = if (has_detail && shape$columns <= 100) {
-      net(if (shape$outputs > 1L) 64 else 48, c(0.15, 0.45, 1) * (0.3 + 0.7 * many), embedding = 0)
+    plain_net = if (has_detail(shape) && shape$columns <= 100) {
+      net(if (shape$outputs > 1L) 64 else 48, c(0.15, 0.45, 1) * (0.3 + 1.2 * many), embedding = 0)
     },
     wide_net = if (shape$effort == "best" && rows >= 1000) {
       net(96, c(0.3, 0.9, 2), decay = 0.03, embedding = min(8, 400 %/% shape$columns))
