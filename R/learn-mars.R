@@ -14,6 +14,7 @@
 #'
 #' Predictions cannot run away: a number is held within 5% of its range beyond the values that the
 #' terms were chosen on, and a prediction within 10% of the responses' range beyond the responses.
+#' With `clip`, which keeps wild values out of those ranges, the margins are 30% and 50%.
 #'
 #' In every family the terms are chosen by least squares, on the working data or the classes'
 #' indicators. Each size is then refitted by a lightly penalised likelihood, on up to 220,000 rows.

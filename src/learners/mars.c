@@ -30,7 +30,9 @@ enum { MOST_LEVELS = 64, MOST_TERMS = 500, BLOCK_ROWS = 512 };
 /* Terms are chosen on a sample of at most this size, and fitted on all rows. */
 enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
 
-#define RESPONSE_MARGIN 0.1 /* how far past the responses' range, as a share of it */
+/* How far past the responses' range, as a share of it, without and with clipping. */
+#define RESPONSE_MARGIN 0.1
+#define CLIPPED_MARGIN 0.5
 #define MOST_LOGIT 30.0
 
 static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
@@ -83,7 +85,8 @@ static void store_bounds(sr_task *task, sr_rows rows) {
     lowest = y[rows.index[i]] < lowest ? y[rows.index[i]] : lowest;
     highest = y[rows.index[i]] > highest ? y[rows.index[i]] : highest;
   }
-  const double margin = RESPONSE_MARGIN * (highest - lowest);
+  const double share = sr_setting_int(task, "clip", 0, 1) ? CLIPPED_MARGIN : RESPONSE_MARGIN;
+  const double margin = share * (highest - lowest);
   double *bounds = sr_model_reals(task, BOUNDS, 2);
   if (isfinite(family->highest)) {
     bounds[0] = -MOST_LOGIT, bounds[1] = MOST_LOGIT;

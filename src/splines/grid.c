@@ -6,8 +6,10 @@
 
 enum { LEAST_BIN_ROWS = 3, GROUP = 8 };
 
-/* How far past the sample's range, as a share of it, a number's trend is followed. */
+/* How far past the sample's range, as a share of it, a number's trend is followed: further
+ * if wild values are clipped, since the range is then that of the ordinary ones. */
 #define MARGIN 0.05
+#define CLIPPED_MARGIN 0.3
 
 /* A value that fills many bins takes one, and the other values share the rest. */
 static int place_knots(const double *v, const int *order, int n, double *knot, uint8_t *bin) {
@@ -49,6 +51,7 @@ sr_grid sr_grid_of(sr_worker *worker, const sr_design *design, const sr_predicto
   double *columns = SR_NEW(worker, double, n *width);
   uint8_t *bins = SR_ZEROS(worker, uint8_t, n * width);
   sr_design_fill(worker, design, predictors, rows, columns);
+  const double share = design->bounds ? CLIPPED_MARGIN : MARGIN;
   for (size_t j = 0; j < width; j++) {
     const double *v = columns + n * j;
     double *own = knot + SR_MOST_KNOTS * j, low = v[0], high = v[0];
@@ -58,7 +61,7 @@ sr_grid sr_grid_of(sr_worker *worker, const sr_design *design, const sr_predicto
     }
     knots[j] =
         design->level[j] == SR_FEATURE_VALUE ? knots_of(worker, v, (int)n, own, bins + n * j) : 1;
-    const double margin = knots[j] > 1 ? MARGIN * (high - low) : 0;
+    const double margin = knots[j] > 1 ? share * (high - low) : 0;
     own[0] = lowest[j] = low - margin;
     highest[j] = high + margin;
     for (int k = 0; k < knots[j]; k++)
