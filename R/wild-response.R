@@ -10,13 +10,15 @@ check_wild_response <- function(target, rows) {
   if (traits(target$family)$is_probability || ncol(target$y) > 1L || count < 20L) {
     return(invisible())
   }
-  y <- target$y[target$usable]
-  few <- max(2L, count %/% 50L)
-  inner <- sort.int(y, partial = c(few + 1L, count - few))[c(few + 1L, count - few)]
-  is_far <- y < inner[1L] - 10 * diff(inner) | y > inner[2L] + 10 * diff(inner)
-  if (!any(is_far) || inner[1L] == inner[2L]) {
+  y <- if (count < nrow(target$y)) target$y[target$usable] else target$y
+  sample <- sort.int(y[seq.int(1, count, length.out = min(count, 500))], method = "quick")
+  few <- max(2L, length(sample) %/% 50L)
+  inner <- sample[c(few + 1L, length(sample) - few)]
+  ends <- inner + c(-10, 10) * (inner[2L] - inner[1L])
+  if (inner[1L] == inner[2L] || (min(y) >= ends[1L] && max(y) <= ends[2L])) {
     return(invisible())
   }
+  is_far <- y < ends[1L] | y > ends[2L]
   rest <- range(y[!is_far])
   gaps <- pmax(rest[1L] - y[is_far], y[is_far] - rest[2L])
   if (min(gaps) > 10 * diff(rest)) {
