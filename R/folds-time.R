@@ -25,13 +25,14 @@
 #' calendar and the linear learners' slope in time.
 #'
 #' The weights choose among these by their errors in the blocks, so let the blocks be about as long
-#' as the forecasts, and the warm-up hold two of the longest cycle.
+#' as the forecasts.
 #'
 #' @param time A one-sided `formula` such as `~ date`, or a vector with one value for each row:
 #'   numbers, `Date`, `POSIXct` or ISO text. `NULL` is the row number.
 #' @param label_end Likewise: when each row's response became known. `NULL` is its `time`.
 #' @param initial The warm-up: a share of the distinct times (below 1), a number of them, or its
-#'   last `Date` or `POSIXct`.
+#'   last `Date` or `POSIXct`. If it is left out, the default library may lengthen it to three
+#'   quarters of the times, so that it holds one and a half of the longest calendar cycle.
 #' @param blocks The number of blocks, each with about as many distinct times; or the times at which
 #'   they start, in place of `initial`. If left out, 10 or as many as there are times.
 #' @param window How far back training reaches; `Inf` is an expanding window. A `difftime`, a
@@ -59,7 +60,7 @@
 folds_time <- function(time = NULL, label_end = NULL, initial = 0.3, blocks = 10, window = Inf,
                        gap = 0, cutoff = NULL) {
   settings <- list(
-    blocks_given = !missing(blocks),
+    blocks_given = !missing(blocks), initial_given = !missing(initial),
     initial = if (is_moment(initial)) check_instant(initial) else check_number(initial, 0),
     blocks = if (are_starts(blocks)) check_instant(blocks, FALSE) else check_count(blocks),
     window = if (identical(window, Inf)) Inf else check_span(window), gap = check_span(gap),
@@ -191,6 +192,9 @@ block_starts <- function(settings, moments, clock) {
   } else {
     floor(initial)
   }
+  if (isTRUE(settings$waits_for_seasons)) {
+    warm_up <- max(warm_up, seasonal_warm_up(moments, clock, blocks))
+  }
   left <- max(length(moments) - warm_up, 0)
   if (left < if (settings$blocks_given) blocks else 1L) {
     abort(
@@ -200,6 +204,24 @@ block_starts <- function(settings, moments, clock) {
   }
   blocks <- min(blocks, left)
   moments[warm_up + 1 + floor((seq_len(blocks) - 1) * left / blocks)]
+}
+
+#' Blocks that have yet to see a season would judge members unlike those of the refit
+#'
+#' @return The scheme, with a warm-up that may grow if it is in time and the user left it open.
+#' @noRd
+waiting_for_seasons <- function(scheme) {
+  if (isFALSE(scheme$settings$initial_given)) scheme$settings$waits_for_seasons <- TRUE
+  scheme
+}
+
+#' The distinct times in one and a half of the longest cycle that leaves a quarter for the blocks
+#' @noRd
+seasonal_warm_up <- function(moments, clock, blocks) {
+  count <- length(moments)
+  seasons <- if (is_instant(clock) && count >= 6L) calendar_seasons(moments, temporal_type(clock))
+  needed <- vapply(seasons, function(season) sum(moments <= moments[1L] + 1.51 * season$span), 0)
+  max(needed[needed <= min(0.75 * count, count - blocks)], 0)
 }
 
 #' @param known `list` of the `rows` whose labels end, and when each is `ready` to be trained on.

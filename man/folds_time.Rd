@@ -21,7 +21,8 @@ numbers, \code{Date}, \code{POSIXct} or ISO text. \code{NULL} is the row number.
 \item{label_end}{Likewise: when each row's response became known. \code{NULL} is its \code{time}.}
 
 \item{initial}{The warm-up: a share of the distinct times (below 1), a number of them, or its
-last \code{Date} or \code{POSIXct}.}
+last \code{Date} or \code{POSIXct}. If it is left out, the default library may lengthen it to three
+quarters of the times, so that it holds one and a half of the longest calendar cycle.}
 
 \item{blocks}{The number of blocks, each with about as many distinct times; or the times at which
 they start, in place of \code{initial}. If left out, 10 or as many as there are times.}
@@ -69,7 +70,7 @@ tell the series apart are found too, and each series has its own trend. Classes 
 calendar and the linear learners' slope in time.
 
 The weights choose among these by their errors in the blocks, so let the blocks be about as long
-as the forecasts, and the warm-up hold two of the longest cycle.
+as the forecasts.
 }
 
 \examples{

@@ -132,6 +132,15 @@ test_that("times stay in `.`, unlike label ends and text that only the folds can
   expect_identical(inputs(folds_time(~ as.Date(time, "%d/%m/%Y"), ~end)), "x")
 })
 
+test_that("an open warm-up grows to hold one and a half years", {
+  data <- data.frame(time = dates(1000), y = 0)
+  warm_up <- function(scheme, rows = 1000) fold_splits(scheme, data[1:rows, ])$test[[1]][1] - 1
+  expect_equal(warm_up(folds_time(~time)), 300)
+  expect_equal(warm_up(waiting_for_seasons(folds_time(~time))), 552)
+  expect_equal(warm_up(waiting_for_seasons(folds_time(~time, initial = 0.3))), 300)
+  expect_equal(warm_up(waiting_for_seasons(folds_time(~time)), 600), 180)
+})
+
 test_that("a trend leaves a constrained stack monotone", {
   data <- data.frame(time = 1:60, y = c(1:30, 30:1))
   predicted <- forecast(data, 10, monotone = c(time = 1))
