@@ -27,6 +27,21 @@
 #' * The final stack trains on more rows than the outer ones. The lower limit follows the learning
 #'   curve from the inner folds, through the outer ones, to all rows. This is left out under time.
 #'
+#' It was checked by simulation, with the default learners, against the known true loss
+#' (`bench/loss-interval.R` in the package's sources). Of 100 samples each, these many were covered:
+#'
+#' | Data | The interval | Two standard errors |
+#' |---|---|---|
+#' | 100 rows, linear with Gaussian noise | 100 | 93 |
+#' | 100 rows, curved with Gaussian noise | 90 | 79 |
+#' | 100 rows, log-normal | 95 | 62 |
+#' | 100 rows, two classes | 98 | 87 |
+#' | 30 groups of 5 rows | 100 | 91 |
+#'
+#' So it is cautious on easy data. It can be very wide under heavy tails, and still misses more
+#' often when they are heavier than these, since a sample cannot show losses that it never met. It
+#' was not checked under time, where no interval allows for drift.
+#'
 #' @inheritParams cross_fit
 #' @return A `list` of class `stackreg_assessment`. `table` is a data frame with the
 #'   `loss` of each method, its `se`, its `difference` from the stack's, that difference's
