@@ -4,7 +4,8 @@
 #   Rscript bench/aipw.R METHOD FIRST LAST RESULTS.csv    adds those seeds' runs to the file
 #   Rscript bench/aipw.R RESULTS.csv                      reports on it
 #
-# METHOD is stackreg or superlearner. Seconds are processor time on one thread.
+# METHOD is stackreg, superlearner, or truth, which shows what the true functions reach on the same
+# samples. Seconds are processor time on one thread.
 
 library(stackreg)
 options(stackreg.threads = 1)
@@ -24,6 +25,11 @@ by_stackreg <- function(data, fold) {
 
 by_superlearner <- function(data, fold) {
   unsplit(lapply(split(seq_along(fold), fold), superlearner_fold, data), fold)
+}
+
+by_truth <- function(data, fold) {
+  control <- true_control(data)
+  data.frame(propensity = true_propensity(data), treated = control + 1, control)
 }
 
 superlearner_fold <- function(test, data) {
@@ -54,8 +60,8 @@ one_run <- function(seed, method) {
   set.seed(seed)
   data <- confounded_rows(500)
   fold <- sample(rep_len(1:5, nrow(data)))
-  learn <- switch(method, stackreg = by_stackreg, superlearner = by_superlearner)
-  seconds <- system.time(fit <- learn(data, fold))[["user.self"]]
+  learn <- switch(method, stackreg = by_stackreg, superlearner = by_superlearner, truth = by_truth)
+  seconds <- system.time(fit <- learn(data, fold), gcFirst = FALSE)[["user.self"]]
   data.frame(method, seed, aipw(data, fit), seconds)
 }
 
@@ -79,6 +85,6 @@ if (length(arguments) == 4) {
 } else {
   runs <- read.csv(file)
   report(runs)
-  cat("On the seeds that both ran:\n")
-  report(runs[runs$seed %in% runs$seed[duplicated(runs$seed)], ])
+  cat("On the seeds that all ran:\n")
+  report(runs[runs$seed %in% Reduce(intersect, split(runs$seed, runs$method)), ])
 }

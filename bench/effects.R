@@ -5,10 +5,16 @@ confounded_rows <- function(n) {
   w <- data.frame(
     w1 = rnorm(n), w2 = rnorm(n), w3 = rbinom(n, 1, 0.5), w4 = runif(n, -2, 2), w5 = rnorm(n)
   )
-  a <- rbinom(n, 1, plogis(-0.4 + 0.6 * w$w1 - 0.4 * w$w2 + 0.5 * w$w3 + 0.3 * (w$w4^2 - 1.33)))
-  y <- a + w$w1 + 0.5 * w$w2^2 - 0.5 * w$w2 + 0.7 * w$w3 + 0.6 * w$w4^2 + rnorm(n, sd = 1.5)
+  a <- rbinom(n, 1, true_propensity(w))
+  y <- a + true_control(w) + rnorm(n, sd = 1.5)
   data.frame(w, a, y)
 }
+
+true_propensity <- function(w) {
+  plogis(-0.4 + 0.6 * w$w1 - 0.4 * w$w2 + 0.5 * w$w3 + 0.3 * (w$w4^2 - 1.33))
+}
+
+true_control <- function(w) w$w1 + 0.5 * w$w2^2 - 0.5 * w$w2 + 0.7 * w$w3 + 0.6 * w$w4^2
 
 # Runs are kept as they finish, so that a long simulation can be made in parts.
 add_run <- function(run, file) {

@@ -124,6 +124,21 @@ The upper limit rises with the skewness and kurtosis of the rows' losses.
 \item The final stack trains on more rows than the outer ones. The lower limit follows the learning
 curve from the inner folds, through the outer ones, to all rows. This is left out under time.
 }
+
+It was checked by simulation, with the default learners, against the known true loss
+(\code{bench/loss-interval.R} in the package's sources). Of 100 samples each, these many were covered:\tabular{lll}{
+   Data \tab The interval \tab Two standard errors \cr
+   100 rows, linear with Gaussian noise \tab 100 \tab 93 \cr
+   100 rows, curved with Gaussian noise \tab 90 \tab 79 \cr
+   100 rows, log-normal \tab 95 \tab 62 \cr
+   100 rows, two classes \tab 98 \tab 87 \cr
+   30 groups of 5 rows \tab 100 \tab 91 \cr
+}
+
+
+So it is cautious on easy data. It can be very wide under heavy tails, and still misses more
+often when they are heavier than these, since a sample cannot show losses that it never met. It
+was not checked under time, where no interval allows for drift.
 }
 
 \examples{
