@@ -111,9 +111,7 @@ run_job <- function(job, with_peers = TRUE) {
       limit <- min(limit, result$seconds + 5)
     }
   }
-  data.frame(
-    job = job$name, ours, peer = theirs, ratio = theirs$seconds / ours$seconds, goal = job$goal
-  )
+  data.frame(ours, peer = theirs, ratio = theirs$seconds / ours$seconds, goal = job$goal)
 }
 
 command_line <- function() {

@@ -1,15 +1,18 @@
 # The default stack, assess(), and what is done with a fit.
 
 # Each peer takes the training rows and returns a function that predicts. The loss is on new rows.
-default_job <- function(shape, peers, ...) {
-  job(paste("default stack,", shape),
+default_job <- function(shape, peers, effort = "standard", draw = shapes[[shape]], ...) {
+  force(effort)
+  job(paste0("default stack, ", shape, if (effort != "standard") paste(", effort", effort)),
     data = function() {
-      train <- shapes[[shape]]()
-      test <- replicate(ceiling(2000 / nrow(train)), shapes[[shape]](), simplify = FALSE)
+      train <- draw()
+      test <- replicate(ceiling(2000 / nrow(train)), draw(), simplify = FALSE)
       list(train = train, test = utils::head(do.call(rbind, test), 1e5))
     },
-    ours = function(data, threads) stackreg(y ~ ., data$train, threads = threads),
-    xy = function(data, threads) stackreg(predictors(data$train), data$train$y, threads = threads),
+    ours = function(data, threads) stackreg(y ~ ., data$train, threads = threads, effort = effort),
+    xy = function(data, threads) {
+      stackreg(predictors(data$train), data$train$y, threads = threads, effort = effort)
+    },
     peers = lapply(peers, function(peer) function(data) peer(data$train)), ...,
     loss = function(result, data) {
       predicted <- if (is.function(result)) result(data$test) else predict(result, data$test)
@@ -45,19 +48,40 @@ invisible(lapply(names(shapes), function(shape) {
   }
 }))
 
+for (effort in c("quick", "best")) {
+  default_job("50 x 5", by_super_learner, effort)
+  default_job("1,000 x 10", by_super_learner, effort)
+  default_job("10,000 x 10", by_super_learner, effort, function() friedman(1e4, 10))
+}
+
+# Each side keeps the stack of every outer fold. The loss is that of the rows held out.
+cross_fit_job <- function(name, data, learners, library) {
+  job(paste("cross_fit(),", name), data,
+    ours = function(data, threads) cross_fit(y ~ ., data, learners, outer = 3, threads = threads),
+    xy = function(data, threads) {
+      cross_fit(predictors(data), data$y, learners, outer = 3, threads = threads)
+    },
+    peers = list(CV.SuperLearner = function(data) cv_super_learner(data, library)),
+    loss = outer_loss
+  )
+}
+
+outer_loss <- function(result, data) {
+  if (is.null(result$table)) mean((result$SL.predict - data$y)^2) else result$table$loss[1]
+}
+
+cross_fit_job("200 x 8", function() friedman(200, 8), default_learners(), six_learners)
+cross_fit_job(
+  "mean and lasso, 20,000 x 12", function() friedman(2e4, 12), list(learn_mean(), learn_lasso()),
+  c("SL.mean", "SL.glmnet")
+)
+
 job("assess(), Boston",
   goal = 10, data = boston,
   ours = function(data, threads) assess(y ~ ., data, outer = 3, threads = threads),
   xy = function(data, threads) assess(predictors(data), data$y, outer = 3, threads = threads),
-  peers = list(CV.SuperLearner = function(data) {
-    SuperLearner::CV.SuperLearner(
-      data$y, predictors(data),
-      SL.library = six_learners, cvControl = list(V = 3), env = asNamespace("SuperLearner")
-    )
-  }),
-  loss = function(result, data) {
-    if (is.null(result$table)) mean((result$SL.predict - data$y)^2) else result$table$loss[1]
-  }
+  peers = list(CV.SuperLearner = function(data) cv_super_learner(data, six_learners)),
+  loss = outer_loss
 )
 
 # Both stacks are fitted on 2,000 x 20, once for all the jobs that use them.

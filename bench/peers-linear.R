@@ -5,10 +5,10 @@ mean_peer <- function(data) {
   mean((fit$Z - targets(data$y))^2)
 }
 
-glmnet_stack <- function(x, y, alpha) {
+glmnet_stack <- function(x, y, alpha, ...) {
   family <- c("gaussian", "", "binomial", "multinomial")[min(nlevels(y), 3) + 1]
   fold <- ten_folds(length(y))
-  cv <- glmnet::cv.glmnet(x, y, family = family, alpha = alpha, foldid = fold, keep = TRUE)
+  cv <- glmnet::cv.glmnet(x, y, family = family, alpha = alpha, foldid = fold, keep = TRUE, ...)
   z <- cv$fit.preval
   if (family == "binomial") z <- plogis(z)
   if (family == "multinomial") z <- apply(exp(z), 3, function(odds) odds / rowSums(odds))

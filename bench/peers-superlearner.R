@@ -12,4 +12,11 @@ super_learner <- function(train, test = NULL, library = six_learners, ...) {
   )
 }
 
+cv_super_learner <- function(data, library) {
+  SuperLearner::CV.SuperLearner(
+    data$y, predictors(data),
+    SL.library = library, cvControl = list(V = 3), env = asNamespace("SuperLearner")
+  )
+}
+
 numeric_frame <- function(data, train = data) as.data.frame(unname(imputed_columns(data, train)))

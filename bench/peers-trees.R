@@ -45,11 +45,11 @@ ranger_peer <- function(trees, mtry, min_leaf, ...) {
   })
 }
 
-lightgbm_fit <- function(x, y, rounds, depth, min_leaf = 20) {
+lightgbm_fit <- function(x, y, rounds, depth, min_leaf = 20, ...) {
   settings <- list(
     objective = c("regression", "", "binary", "multiclass")[min(nlevels(y), 3) + 1],
     num_class = if (nlevels(y) > 2) nlevels(y) else 1, max_depth = depth, num_leaves = 2^depth,
-    learning_rate = 0.1, min_data_in_leaf = min_leaf, num_threads = 1, verbose = -1
+    learning_rate = 0.1, min_data_in_leaf = min_leaf, num_threads = 1, verbose = -1, ...
   )
   rows <- lightgbm::lgb.Dataset(
     x,

@@ -1,5 +1,11 @@
 # Results as the Markdown tables of docs/performance.md.
 
+results_file <- file.path(here, "..", "docs", "benchmarks.csv")
+
+read_results <- function(file) read.csv(file, colClasses = c(commit = "character"))
+
+as_ratio <- function(ratio) sprintf("%.*fx", as.integer(ratio < 20 & !is.na(ratio)), ratio)
+
 figures <- function(x, digits = 3) {
   text <- formatC(signif(x, digits), digits, format = "fg", flag = "#", big.mark = ",")
   ifelse(is.na(x), "", sub("[.]$", "", trimws(text)))
@@ -19,10 +25,9 @@ print_table <- function(columns) {
 print_jobs <- function(results) {
   results <- results[order(results$ratio), ]
   bound <- ifelse(results$peer.stopped %in% TRUE, "> ", "")
-  ratio <- sprintf("%s%.*fx", bound, as.integer(results$ratio < 20 & !is.na(results$ratio)),
-    results$ratio
-  )
+  ratio <- paste0(bound, as_ratio(results$ratio))
   ratio <- ifelse(results$ratio < results$goal, paste0("**", ratio, "**"), ratio)
+  goal <- ifelse(results$goal == 2, "", paste0(" (", signif(results$goal, 2), "x)"))
   pair <- function(ours, theirs) {
     ifelse(nzchar(ours), paste(ours, "/", ifelse(nzchar(theirs), theirs, "?")), "")
   }
@@ -31,8 +36,8 @@ print_jobs <- function(results) {
     Job = results$job, Ours = duration(results$seconds), `x/y` = duration(results$xy),
     `Two threads` = duration(results$two), Peer = results$peer.name,
     `Its time` = paste0(bound, duration(results$peer.seconds)),
-    `Ratio (goal)` = paste0(ratio, ifelse(results$goal == 2, "", paste0(" (", results$goal, "x)"))),
+    `Ratio (goal)` = paste0(ratio, goal),
     `Loss, ours / its` = pair(figures(results$loss, 4), figures(results$peer.loss, 4)),
-    `MB, ours / its` = pair(whole(results$mb), whole(results$peer.mb))
+    `MB, ours / its` = pair(whole(results$mb), whole(results$peer.mb)), `Timed at` = results$commit
   ))
 }
