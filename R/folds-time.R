@@ -220,7 +220,8 @@ waiting_for_seasons <- function(scheme) {
 seasonal_warm_up <- function(moments, clock, blocks) {
   count <- length(moments)
   seasons <- if (is_instant(clock) && count >= 6L) calendar_seasons(moments, temporal_type(clock))
-  needed <- vapply(seasons, function(season) sum(moments <= moments[1L] + 1.51 * season$span), 0)
+  needed <- vapply(seasons, function(season) sum(moments < moments[1L] + 1.5 * season$span), 0)
+  needed <- needed + 1
   max(needed[needed <= min(0.75 * count, count - blocks)], 0)
 }
 

@@ -136,7 +136,7 @@ test_that("an open warm-up grows to hold one and a half years", {
   data <- data.frame(time = dates(1000), y = 0)
   warm_up <- function(scheme, rows = 1000) fold_splits(scheme, data[1:rows, ])$test[[1]][1] - 1
   expect_equal(warm_up(folds_time(~time)), 300)
-  expect_equal(warm_up(waiting_for_seasons(folds_time(~time))), 552)
+  expect_equal(warm_up(waiting_for_seasons(folds_time(~time))), 549)
   expect_equal(warm_up(waiting_for_seasons(folds_time(~time, initial = 0.3))), 300)
   expect_equal(warm_up(waiting_for_seasons(folds_time(~time)), 600), 180)
 })
