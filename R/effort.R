@@ -19,7 +19,7 @@ with_default_folds <- function(scheme, rows, effort) {
     k <- ends[1L] + diff(ends) * glide(rows, 400, 1500)
     scheme$settings[["k"]] <- as.integer(round(k + (4 - k) * glide(rows, 3e4, 2e5)))
   }
-  scheme
+  waiting_for_seasons(scheme)
 }
 
 #' The lowest and highest value that the default stack may predict, at offset zero

@@ -1,9 +1,10 @@
-# The default stack beside SuperLearner on 15 public data sets: test loss and time on one thread.
+# The default stack beside SuperLearner on public data sets: test loss and time on one thread.
 #
 #   OPENBLAS_NUM_THREADS=1 Rscript bench/suite.R [PATTERN] [--no-peers] [--csv=FILE]
 #
-# The data come from mlbench, earth, modeldata, AER, ggplot2 and kernlab, whose help pages credit
-# their authors. Each set is cut to 2,400 rows and split into three outer folds.
+# The data come from the packages named below, whose help pages credit their authors. Each set is
+# cut to 2,400 rows and split into three outer folds. The sets named `fresh_` played no part in
+# choosing the default library; once one does, it must lose that name.
 
 library(stackreg)
 here <- dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE)))
@@ -13,7 +14,7 @@ from_package <- function(package, name, response, transform = identity, drop = N
   function() {
     data <- as.data.frame(get(utils::data(list = name, package = package, envir = environment())))
     data$y <- transform(data[[response]])
-    data[setdiff(names(data), c(response, drop))]
+    data[!is.na(data$y), union(setdiff(names(data), c(response, drop)), "y")]
   }
 }
 
@@ -34,7 +35,19 @@ suite <- list(
   credit = from_package("modeldata", "credit_data", "Status"),
   spam = from_package("kernlab", "spam", "type"),
   sonar = from_package("mlbench", "Sonar", "Class"),
-  churn = from_package("modeldata", "mlc_churn", "churn")
+  churn = from_package("modeldata", "mlc_churn", "churn"),
+  fresh_biomass = from_package("modeldata", "biomass", "HHV", drop = c("sample", "dataset")),
+  fresh_yield = from_package("modeldata", "chem_proc_yield", "yield"),
+  fresh_deliveries = from_package("modeldata", "deliveries", "time_to_delivery"),
+  fresh_penguins = from_package("modeldata", "penguins", "body_mass_g"),
+  fresh_mileage = from_package("ggplot2", "mpg", "hwy", as.double, c("cty", "model")),
+  fresh_crime = from_package("MASS", "UScrime", "y", as.double),
+  fresh_liver = from_package("survival", "pbc", "bili", log, "id"),
+  fresh_alzheimer = from_package("modeldata", "ad_data", "Class"),
+  fresh_telecom = from_package("modeldata", "wa_churn", "churn"),
+  fresh_remote = from_package("modeldata", "stackoverflow", "Remote"),
+  fresh_ionosphere = from_package("mlbench", "Ionosphere", "Class", drop = "V2"),
+  fresh_votes = from_package("mlbench", "HouseVotes84", "Class")
 )
 
 test_loss <- function(y, predicted) {
@@ -77,8 +90,10 @@ for (name in grep(command_line()$pattern, names(suite), value = TRUE)) {
 }
 print(results, digits = 3, row.names = FALSE)
 cat(sprintf(
-  "Loss: geometric mean %.3f of SuperLearner's, worst %.3f. Time: %.0f s against %.0f s, %.1fx.\n",
-  exp(mean(log(results$ratio))), max(results$ratio), sum(results$seconds),
-  sum(results$their_seconds),
+  "Loss: geometric mean %.3f of SuperLearner's, median %.3f, worst %.3f.\n",
+  exp(mean(log(results$ratio))), median(results$ratio), max(results$ratio)
+))
+cat(sprintf(
+  "Time: %.0f s against %.0f s, %.1fx.\n", sum(results$seconds), sum(results$their_seconds),
   sum(results$their_seconds) / sum(results$seconds)
 ))
