@@ -117,6 +117,17 @@ with_ordered_codes <- function(encoded, directions) {
   encoded
 }
 
+#' So does a declared level that no row had, which is otherwise missing
+#' @noRd
+with_whole_orders <- function(blueprint, monotone) {
+  if (!is.null(monotone)) {
+    for (j in which(!is.na(match_text(variable_names(blueprint), names(monotone))))) {
+      if (length(blueprint$coders[[j]]$unused)) blueprint$coders[[j]]$unused <- NULL
+    }
+  }
+  blueprint
+}
+
 check_monotone_plan <- function(plan, directions) {
   if (any(directions != 0L) && !isTRUE(plan[["monotone"]])) {
     abort(

@@ -69,7 +69,9 @@ encode_for_fits <- function(stack, fits, table, rows) {
   for (blueprint in c(in_use, own)) {
     if (is.na(position(blueprint))) blueprints <- c(blueprints, list(blueprint))
   }
-  encoded <- lapply(blueprints, encode_table, table, rows)
+  encoded <- lapply(blueprints, function(blueprint) {
+    encode_table(with_whole_orders(blueprint, stack$monotone), table, rows)
+  })
   Map(function(fit, blueprint) {
     directions <- column_directions(stack$monotone, blueprint, fit$columns)
     chosen <- select_columns(encoded[[position(blueprint)]], fit$columns)

@@ -66,7 +66,8 @@ with_reserved_columns <- function(problem, variables) {
   columns <- lapply(variables, `[[`, "columns")
   # Times are predictors, but for text that only the folds know how to read.
   is_unread <- function(name) is_text(read_instants(table_columns(problem$table, name)[[1L]], name))
-  for (at in which(names(variables) == "time")) columns[[at]] <- Filter(is_unread, columns[[at]])
+  is_time <- names(variables) == "time"
+  columns[is_time] <- lapply(columns[is_time], Filter, f = is_unread)
   reserved <- unlist(columns, use.names = FALSE)
   echoes <- unique(response_columns(problem))
   problem$response_column <- unique(c(problem$response_column, echoes))

@@ -50,3 +50,12 @@ test_that("a term may be constrained, and assess() passes the constraint on", {
   loss <- function(...) assess(y ~ a, data, learn_linear(), 2, outer = turns(data), ...)$table$loss[1]
   expect_gt(loss(monotone = c(a = -1)), 2 * loss())
 })
+
+test_that("a declared level that no row has keeps its place in the order", {
+  withr::local_seed(1)
+  data <- data.frame(grade = ordered(sample(2:4, 120, TRUE), 1:5), x = rnorm(120))
+  data$y <- as.integer(data$grade) + rnorm(120, sd = 0.3)
+  fit <- stackreg(y ~ ., data, list(learn_ridge(), learn_boost(40)), 3, monotone = c(grade = 1))
+  expect_no_warning(values <- predict(fit, data.frame(grade = ordered(1:5), x = 0)))
+  expect_false(is.unsorted(values))
+})
