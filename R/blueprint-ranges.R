@@ -23,6 +23,33 @@ usual_ranges <- function(x, names, train) {
   )
 }
 
+#' Dates and times move on, so they are far off only when a century away, as a 9999-12-31 that stands
+#' for "never" is
+#'
+#' @param columns Named `list` of `count` values each.
+#' @noRd
+column_ranges <- function(columns, count, train) {
+  numbers <- ranged_values(columns, count)
+  is_ranged <- lengths(numbers) > 0L
+  ranges <- usual_ranges(numbers[is_ranged], names(columns)[is_ranged], train)
+  margin <- 100 * 365.25 * 86400 * !.Call(C_are_plain, columns[is_ranged], count)
+  if (any(margin > 0)) {
+    ranges[c("lowest", "highest")] <- list(ranges$lowest - margin, ranges$highest + margin)
+  }
+  ranges
+}
+
+#' @return The `columns`, with dates and times in seconds, and `NULL` for any other that is not
+#'   plain numbers.
+#' @noRd
+ranged_values <- function(columns, count) {
+  for (j in which(!.Call(C_are_plain, columns, count))) {
+    value <- read_instants(columns[[j]], names(columns)[j])
+    columns[j] <- list(if (is_instant(value)) as.double(as.POSIXct(value)))
+  }
+  columns
+}
+
 #' @return A matrix with each column's lowest, second lowest, second highest and highest value.
 #' @noRd
 column_ends <- function(x, rows) {
@@ -41,8 +68,7 @@ column_ends <- function(x, rows) {
   .Call(C_column_ends, split(values, factor(owner, columns)))
 }
 
-#' The inputs in which new rows hold a number far outside what was fitted. Dates and times are not
-#' numbers here, since they move on.
+#' The inputs in which new rows hold a number far outside what was fitted.
 #'
 #' @param blueprints `list` of blueprints.
 #' @return `character`.
@@ -51,8 +77,8 @@ far_columns <- function(blueprints, table) {
   unique(unlist(lapply(unique(lapply(blueprints, `[[`, "ranges")), function(ranges) {
     at <- locate_columns(table, as.character(ranges$name))
     if (is.list(table$cells)) {
-      at[which(!.Call(C_are_plain, table$cells, table$rows)[at])] <- NA
-      ends <- column_ends(replace(table$cells[at], is.na(at), list(NA_real_)), NULL)
+      numbers <- ranged_values(stats::setNames(table$cells[at], ranges$name), table$rows)
+      ends <- column_ends(replace(numbers, lengths(numbers) == 0L, list(NA_real_)), NULL)
     } else {
       ends <- column_ends(table$cells, NULL)[, at, drop = FALSE]
     }

@@ -7,7 +7,7 @@
 #   coders     one for each of `bare`, then one for each of `variables`
 #   objects    what the expressions read besides columns; `types`, those of their columns
 #   texts      the variables that are made of words; `free_texts`, those that are no category
-#   ranges     for the inputs that are numbers, the result of `usual_ranges()`
+#   ranges     for the inputs that are numbers, dates or times, the result of `usual_ranges()`
 #   features   if a learner asked for them, what makes further columns; `features_learn`, whether
 #              each split has its own
 #   columns    the `name`, `levels` and `ordered` of each column of the matrix
@@ -39,8 +39,7 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
     blueprint <- learn_variables(blueprint, columns, count, train, check = TRUE)
   }
   blueprint <- without_dropped(with_texts(blueprint))
-  is_number <- .Call(C_are_plain, columns, count)
-  blueprint$ranges <- usual_ranges(columns[is_number], names(columns)[is_number], train)
+  blueprint$ranges <- column_ranges(columns, count, train)
   blueprint$columns <- describe_columns(blueprint)
   list(blueprint = blueprint, encoded = encode_columns(blueprint, columns, count, rows, TRUE))
 }

@@ -32,7 +32,8 @@ learn_category <- function(value, name) {
   }
   check_text(levels, name, declared = is.factor(value))
   is_wordy <- !is.ordered(value) && has_words(levels)
-  if (is_wordy && length(levels) >= 0.9 * sum(!is_blank(value))) {
+  # As a category, such text would be unseen in most new rows.
+  if (is_wordy && share_unrepeated(value) > 0.5) {
     return(list(kind = "dropped", has_words = TRUE))
   }
   if (length(levels) > max(length(value) / 2, 2) && !is.ordered(value) &&
@@ -51,6 +52,11 @@ learn_category <- function(value, name) {
   # The steps between ordered levels must not depend on which of them the held-out rows use.
   unused <- which(!levels(value) %in% levels)
   list(kind = "category", levels = levels(value), ordered = TRUE, unused = unused)
+}
+
+share_unrepeated <- function(text) {
+  text <- text[!is_blank(text)]
+  sum(tabulate(as_ids(text)) == 1L) / length(text)
 }
 
 #' The levels in use; a blank is a missing value. Text is sorted alike in every locale.

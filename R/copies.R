@@ -51,11 +51,11 @@ on_grid <- function(rows, widths, shift = grid_shifts[1L]) {
 #' @noRd
 scattered <- function(rows) {
   size <- 30 * sqrt(length(rows))
-  if (size >= length(rows)) {
+  if (size >= length(rows) / 2) {
     return(rows)
   }
-  prime <- 2^31 - 1
-  rows[unique((seq_len(size)^2 %% prime * 1103515) %% prime %% length(rows)) + 1]
+  draws <- 1e4 * sin(seq_len(size))
+  rows[unique(as.integer(length(rows) * (draws - floor(draws)))) + 1L]
 }
 
 #' @param sample As `rows` in `equal_rows()`.

@@ -7,9 +7,7 @@ extracted_as_columns <- function(expr, table, env) {
     return(expr)
   }
   if (is_call_to(expr, c("$", "[[", "[")) && !any(free_names(expr) %in% table$names)) {
-    value <- quiet_value(expr, list(), env)
-    if (is.data.frame(value) && length(value) == 1L) value <- value[[1L]]
-    same <- c(columns_equal_to(table, value), columns_equal_to(table, unname(drop(value))))
+    same <- columns_equal_to(table, quiet_value(expr, list(), env))
     named <- intersect(as.character(expr), same)
     return(if (length(same)) as.name(c(named, same)[1L]) else expr)
   }

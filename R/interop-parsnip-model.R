@@ -32,10 +32,12 @@ stacked_model <- function(mode = "unknown", engine = "stackreg", learners = NULL
 #' @param formula,data,weights,... What parsnip passes on to [stackreg()].
 #' @export
 stackreg_engine <- function(formula, data, weights = NULL, ...) {
+  # tune hands over a cell of a list column as a list of one.
+  is_cell <- function(x) is.list(x) && !is.object(x) && length(x) == 1L && is.null(names(x))
+  settings <- lapply(list(...), function(x) if (is_cell(x)) x[[1L]] else x)
   # As a value, the weights cannot be mistaken for a column of that name.
-  do.call(
-    stackreg, list(formula, quote(data), weights = if (!is.null(weights)) as.double(weights), ...)
-  )
+  weights <- if (!is.null(weights)) as.double(weights)
+  do.call(stackreg, c(list(formula, quote(data), weights = weights), settings))
 }
 
 #' @export

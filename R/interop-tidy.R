@@ -52,9 +52,6 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none"
   check_dots_empty(...)
   x <- check_fit(x)
   has_interval <- check_choice(interval, c("none", "prediction")) == "prediction"
-  if (has_interval && has_classes(x$response)) {
-    abort("argument", "`interval` needs a numeric response.")
-  }
   if (is.null(data) && is.null(newdata)) {
     abort("argument", "A fit keeps no predictors, so give `data` or `newdata`.")
   }

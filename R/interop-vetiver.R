@@ -77,7 +77,9 @@ column_prototype <- function(name, fit) {
   blueprint <- Find(function(blueprint) name %in% blueprint$inputs, blueprints)
   at <- match(name, blueprint$bare)
   coder <- if (is.na(at)) blueprint$types[[name]] else blueprint$coders[[at]]
-  if (identical(coder$kind, "logical") || (is.na(at) && is.null(coder))) {
+  if (name %in% blueprint$texts) {
+    character()
+  } else if (identical(coder$kind, "logical") || (is.na(at) && is.null(coder))) {
     logical()
   } else if (is.null(coder) || isTRUE(coder$number) || is.numeric(coder$codes)) {
     double()

@@ -125,17 +125,21 @@ table_columns <- function(table, names, rows = NULL) {
   if (is.null(rows)) columns else lapply(columns, take_rows, rows)
 }
 
+#' @param value A column, perhaps with names, or as a data frame or matrix of one column.
 #' @return `character`, the names of the columns that hold just these values.
 #' @noRd
 columns_equal_to <- function(table, value) {
-  value <- without_times(value)
+  value <- without_times(sole_column(value))
   table$names[if (is.list(table$cells) && !is.null(value)) {
-    .Call(C_are_identical, table$cells, value)
+    are_identical <- function(value) .Call(C_are_identical, table$cells, value)
+    are_identical(value) | are_identical(unname(drop(value)))
   } else if (is.numeric(value) && length(value) == table$rows) {
     alike <- which(table$cells[1L, ] %in% value[1L])
     alike[vapply(alike, function(j) identical(as.double(table$cells[, j]), as.double(value)), NA)]
   }]
 }
+
+sole_column <- function(x) if (is.data.frame(x) && length(x) == 1L) x[[1L]] else x
 
 #' Some rows of a table as a data frame, for code that is given the user's own columns
 #' @noRd

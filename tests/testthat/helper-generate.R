@@ -19,6 +19,8 @@ messy_column <- function(rows, signal) {
     factor(draw_from(1:40, rows), 1:45), cut(signal, c(-Inf, -1, 0, 1, Inf), ordered_result = TRUE),
     as.Date("2020-01-01") + draw_from(1:900, rows), as.difftime(signal, units = "mins"),
     I(cbind(signal, rnorm(rows))), factor(rep("one", rows)),
+    paste(ifelse(signal > 0, "good", "bad"), draw_from(state.name, rows)),
+    as.POSIXct("2020-03-01", "America/New_York") + 3600 * draw_from(1:900, rows),
     sometimes(0.2, otherwise = signal, one_of(
       paste0("id", seq_len(rows)), paste0(seq_len(rows), ",5"), c(Inf, signal[-1]),
       I(as.list(signal)), signal * 1i
@@ -38,7 +40,7 @@ messy_table <- function() {
   }
   data$y <- one_of(
     signal, signal, 1e9 + signal, signal * 10^sample(-90:90, 1), rep(2, rows), rpois(rows, 0.1),
-    signal > 0,
+    signal > 0, as.double(signal > 1),
     rpois(rows, exp(signal)), exp(3 * signal), pmax(signal, 0) * 1e6, plogis(signal),
     signal > 2, draw_from(letters[1:sample(12, 1)], rows), cut(signal, c(-Inf, -2, 0, 1, Inf))
   )
@@ -63,11 +65,11 @@ messy_learner <- function() {
     learn_boost(
       sample(30, 1), sample(8, 1), runif(1, 0.01), sample(9, 1), runif(1, 0.01), runif(1, 0.01)
     ),
-    sometimes(0.3, default_learners(), learn_tree())
+    sometimes(0.5, default_learners(), learn_tree())
   )
   one_of(
     learner, learner, learner, learner, with_screen(learner, one_of(1, 0.5, 100)),
-    with_terms(learner, one_of(~ scale(x1), ~1, ~ . - x1))
+    with_terms(learner, one_of(~ scale(x1), ~1, ~ . - x1)), with_features(learner)
   )
 }
 
@@ -94,31 +96,61 @@ messy_combiner <- function() {
   ))
 }
 
+messy_arguments <- function(data) {
+  rows <- nrow(data)
+  exposure <- exp(runif(rows, -3, 3))
+  inputs <- one_of(
+    list(y ~ ., data), list(y ~ ., data), list(data[names(data) != "y"], data$y),
+    list(one_of(y ~ . + poly(x1, 2), y ~ x1 * ., y ~ 1, y ~ . + offset(x1)), data),
+    list(y ~ . - exposure + offset(log(exposure)), cbind(data, exposure))
+  )
+  monotone <- sometimes(0.12, c(x1 = one_of(1, -1)))
+  learners <- if (is.null(monotone)) {
+    replicate(sample(3, 1), messy_learner(), FALSE)
+  } else {
+    one_of(default_learners(), list(learn_boost(20), with_features(learn_lasso()), learn_mars()))
+  }
+  c(inputs, list(
+    learners = learners, folds = messy_folds(rows), combiner = messy_combiner(),
+    threads = sample(2, 1), monotone = monotone,
+    effort = one_of("quick", "quick", "standard", sometimes(0.3, "best", "quick")),
+    family = sometimes(0.3, one_of("binomial", "poisson", "gamma", "tweedie", "gaussian")),
+    weights = sometimes(0.3, one_of(rexp(rows), rpois(rows, 1), 10^runif(rows, -8, 8)))
+  ))
+}
+
+# A fit's values on new rows, once they are seen to keep its promises.
+messy_values <- function(fit, data, monotone) {
+  utils::capture.output(print(fit), print(summary(fit)))
+  new <- data[draw_from(seq_len(nrow(data)), one_of(0, 1, 9, 9)), , drop = FALSE]
+  blank <- draw_from(names(new), 1)
+  if (nrow(new) > 0 && !blank %in% c(fit$offsets$inputs, names(monotone))) new[[blank]][1] <- NA
+  values <- predict(fit, new)
+  slimmed <- slim(fit)
+  stopifnot(identical(predict(slimmed, new), values), values == within_range(values, fit$response))
+  if (!is.null(monotone)) {
+    moved <- predict(fit, replace(new, "x1", list(new$x1 + monotone * rexp(nrow(new)))))
+    stopifnot(moved >= values - 1e-9 * abs(values))
+  }
+  if (has_ranges(fit$response)) {
+    # Few rows give infinite ends, but never missing or crossed ones.
+    ends <- predict(slimmed, new, interval = "prediction", level = runif(1))
+    quantiles <- predict(fit, new, type = "quantile", probs = sort(runif(2)))
+    stopifnot(ends[, "lwr"] <= values, values <= ends[, "upr"], quantiles[, 1] <= quantiles[, 2])
+  }
+  c(coef(fit), values, predict(fit, new, type = "candidates"))
+}
+
 # "finite", "refused", or what went wrong.
 messy_outcome <- function(seed) {
   withr::local_seed(seed)
-  data <- messy_table()
-  rows <- nrow(data)
   run <- function() {
-    arguments <- list(
-      learners = replicate(sample(3, 1), messy_learner(), FALSE), folds = messy_folds(rows),
-      combiner = messy_combiner(), threads = sample(2, 1),
-      family = sometimes(0.4, one_of("binomial", "poisson", "gamma", "tweedie", "gaussian")),
-      weights = sometimes(0.3, one_of(rexp(rows), rpois(rows, 1), 10^runif(rows, -8, 8)))
-    )
-    inputs <- one_of(
-      list(y ~ ., data), list(y ~ ., data), list(data[names(data) != "y"], data$y),
-      list(one_of(y ~ . + poly(x1, 2), y ~ x1 * ., y ~ 1, y ~ . + offset(x1)), data)
-    )
-    if (runif(1) < 0.1) {
-      return(as.data.frame(do.call(assess, c(inputs, arguments, outer = 2)))$loss)
-    }
-    fit <- do.call(stackreg, c(inputs, arguments))
-    utils::capture.output(print(fit), print(summary(fit)))
-    new <- data[draw_from(seq_len(rows), one_of(1, 9)), , drop = FALSE]
-    new[[sample(ncol(new), 1)]][1] <- NA
-    if (!is.null(fit$offsets)) new$x1 <- 0
-    c(coef(fit), predict(fit, new), predict(fit, new, type = "candidates"), predict(slim(fit), new))
+    arguments <- messy_arguments(messy_table())
+    data <- Find(is.data.frame, arguments)
+    sometimes(0.85, messy_values(do.call(stackreg, arguments), data, arguments$monotone), one_of(
+      as.data.frame(do.call(assess, c(arguments, outer = 2)))$loss,
+      stats::na.omit(predict(do.call(cross_fit, c(arguments, outer = 2)), data))
+    ))
   }
   tryCatch(
     if (all(is.finite(suppressWarnings(run())))) "finite" else "not finite",

@@ -87,6 +87,23 @@ test_that("nothing in an outer fold changes its own stack", {
   }
 })
 
+test_that("no time or event in an outer fold changes its own survival curves", {
+  skip_if_not_installed("survival")
+  data <- transform(toy_table(90), time = withr::with_seed(1, rexp(90, exp(a))), died = b < 0.8)
+  outer <- turns(data, 3)
+  inside <- outer == 2
+  other <- data
+  other[inside, c("time", "died")] <- list(50 * rev(data$time[inside]), !data$died[inside])
+  curves <- lapply(list(data, other), function(rows) {
+    crossed <- seeded_cross_fit(
+      survival::Surv(time, died) ~ a + g, rows, quick_learners(), 3, outer = outer
+    )
+    predict(crossed, data, type = "survival", times = c(0.3, 1))
+  })
+  expect_equal(curves[[1]][inside, ], curves[[2]][inside, ])
+  expect_false(isTRUE(all.equal(curves[[1]][!inside, ], curves[[2]][!inside, ])))
+})
+
 test_that("no stack has seen the group that it predicts, also for rows that were dropped", {
   data <- transform(toy_table(60), id = rep(1:15, each = 4), tag = rep(1:15, each = 4))
   data$y[c(2, 30)] <- NA

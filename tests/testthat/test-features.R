@@ -177,3 +177,9 @@ test_that("numbers far outside the fitted ones are named; dates and fitted value
     expect_identical(far(fit, form(cbind(q = c(0, 50), p = 0))), "q")
   }
 })
+
+test_that("text that is unique in most rows is no category, however often a stock phrase recurs", {
+  notes <- c(rep("no comment", 20), paste(month.name, state.name[1:40]))
+  fit <- stackreg(y ~ a + note, transform(toy_table(), note = notes), learn_ridge(), 3)
+  expect_no_warning(predict(fit, data.frame(a = 0, note = "a wet May in Ohio")))
+})

@@ -239,7 +239,9 @@ test_that("a row with weight zero has no influence", {
     data <- with_classes(toy_table(), classes)
     weights <- rep(c(1, 0, 2, 0.5), 15)
     data$a[weights == 0] <- 1e6
-    fit <- expect_stacks(data, weights, folds = 3)
+    fit <- suppressWarnings(
+      expect_stacks(data, weights, folds = 3), classes = "stackreg_warning_data"
+    )
     without <- stack_of(data[weights > 0, ], weights[weights > 0], folds = 3)
     expect_equal(
       predict(fit, data[weights > 0, ]), predict(without, data[weights > 0, ]), tolerance = 1e-8

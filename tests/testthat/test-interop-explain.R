@@ -113,3 +113,11 @@ test_that("vetiver pins a fit, and serves it from another process", {
   expect_error(ask("/predict", new[-1]), "Failed to predict")
   expect_error(ask("/predict", transform(new, a = "much")), "Failed to predict")
 })
+
+test_that("free text is served as text", {
+  skip_if_not_installed("vetiver")
+  data <- transform(toy_table(), note = paste(month.name, state.name[1:30], 1:60))
+  fit <- stackreg(y ~ a + note, data, learn_ridge(), 3)
+  answer <- vetiver::handler_predict(vetiver::vetiver_model(fit, "notes"))(list(body = data[1:2, ]))
+  expect_equal(answer$.pred, predict(fit, data[1:2, ]))
+})

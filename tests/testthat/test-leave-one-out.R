@@ -101,6 +101,7 @@ test_that("a row's own wild response costs its value no digits", {
   learners <- list(learn_linear(), learn_ridge(1, standardize = FALSE))
   first <- function(y) held_out(x, y, learners, folds_loo())[1L, ]
   for (wild in c(1e4, 1e9, 1e20)) {
-    expect_equal(first(replace(y, 1L, wild)), first(y), tolerance = 1e-9)
+    expect_warning(values <- first(replace(y, 1L, wild)), "row 1,")
+    expect_equal(values, first(y), tolerance = 1e-9)
   }
 })

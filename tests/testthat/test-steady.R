@@ -97,3 +97,21 @@ test_that("bagged weights give way to strong evidence", {
   fit <- seeded_stack(y ~ a, data, list(learn_mean(), learn_linear(), learn_tree()), 5, combine_bagged())
   expect_gt(coef(fit)[["linear"]], 0.99)
 })
+
+test_that("a date that stands for \"never\" draws a warning, and the coming years do not", {
+  data <- transform(toy_table(), day = as.Date("2024-01-01") + 1:60)
+  fit <- stackreg(y ~ a + day, data, learn_ridge(), 3)
+  for (day in list(as.Date("9999-12-31"), "1900-01-01", as.POSIXct("9999-12-31", "UTC"))) {
+    expect_warning(predict(fit, data.frame(a = 0, day)), "`day` has values far")
+  }
+  expect_no_warning(predict(fit, data.frame(a = 0, day = as.Date(c("2050-01-01", NA)))))
+})
+
+test_that("a wild cell leaves cross-fitted predictions within reach", {
+  data <- toy_table(120)
+  crossed <- withr::with_seed(1, cross_fit(y ~ ., data, folds = 3, outer = 2, effort = "quick"))
+  said <- capture_warnings(predicted <- predict(crossed, transform(data, a = 9999)))
+  expect_match(said, "`a` has values far")
+  expect_length(said, 1)
+  expect_true(all(abs(predicted - mean(range(data$y))) <= diff(range(data$y)) * (1 + 1e-12)))
+})
