@@ -10,6 +10,9 @@
 #' are blocks in time, with the same `window` and `gap`. Under a plan of the future package, the
 #' outer folds run on its workers, with the same result.
 #'
+#' All outer folds share the family and its classes, or the breaks of [family_survival()]. These are
+#' read from all the responses unless they are given.
+#'
 #' @section Sharing folds:
 #' Random folds differ from call to call, and are stratified by a response of classes. To give a
 #' second model the folds of the first, pass the first as its `outer`. Or make the folds beforehand

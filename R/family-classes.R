@@ -62,7 +62,7 @@ describe_classes <- function(response, outcome, weights, given) {
   }
   if (!is.factor(outcome)) {
     classes <- list(levels = c("0", "1"), declared = c("0", "1"), ordered = FALSE)
-    return(c(response, if (all(outcome == 0 | outcome == 1)) classes))
+    return(c(response, if (all(counted_rows(outcome, weights) %in% 0:1)) classes))
   }
   levels <- modelled_classes(outcome, weights, response$name)
   if (length(levels) > 2L && identical(given$name, "binomial")) {
@@ -81,7 +81,7 @@ family_of_classes <- function(levels) {
 
 modelled_classes <- function(outcome, weights, name) {
   declared <- levels(outcome)
-  used <- tabulate(if (is.null(weights)) outcome else outcome[weights > 0], length(declared)) > 0L
+  used <- tabulate(counted_rows(outcome, weights), length(declared)) > 0L
   levels <- if (length(declared) == 2L) declared else declared[used]
   if (length(levels) == 1L) {
     abort(

@@ -9,7 +9,7 @@ as_response <- function(value, name) {
   if (is.numeric(value) && !is.object(value) && is.null(dim(value))) {
     return(own_numbers(value))
   }
-  if (is.data.frame(value) && length(value) == 1L) value <- value[[1L]]
+  value <- sole_column(value)
   if (inherits(value, "Surv")) {
     return(as_follow_up(value, name))
   }
@@ -49,15 +49,21 @@ is_unknown <- function(outcome) {
   if (is.matrix(outcome)) !stats::complete.cases(outcome) else is.na(outcome)
 }
 
+#' Rows of weight zero have no say in what kind of outcome it is
+#' @noRd
+counted_rows <- function(outcome, weights) {
+  if (is.null(weights)) outcome else take_rows(outcome, which(weights > 0))
+}
+
 #' @param problem As for `choose_family()`, with any `weights`.
 #' @return `list` of the response's `name` and `family`; whether the stack is `never_negative`; and
 #'   what the family adds.
 #' @noRd
 describe_response <- function(problem) {
-  outcome <- problem$outcome
-  response <- list(name = problem$name, family = choose_family(problem))
+  counted <- counted_rows(problem$outcome, problem$weights)
+  family <- choose_family(replace(problem, "outcome", list(counted)))
+  response <- list(name = problem$name, family = family)
   if (is.null(problem$family) && traits(response$family)$is_quadratic) {
-    counted <- if (is.null(problem$weights)) outcome else outcome[problem$weights > 0]
     response$never_negative <- min(counted) >= 0
   }
   describe <- traits(response$family)$describe

@@ -82,7 +82,7 @@ observed_target <- function(fit, table, y, weights, env) {
   check_row_count(outcome, "y", table$rows)
   if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
   rows <- which(!is_unknown(outcome))
-  if (length(rows) < 2L) abort("data", "The data needs at least two rows with a response.")
+  if (length(rows) == 0L) abort("data", "The data has no row with a response.")
   check_known_classes(outcome, fit$response)
   weights <- check_weights(take_rows(without_times(weights), rows), rows)
   c(read_target(take_rows(outcome, rows), fit$response, weights, NULL, rows), list(rows = rows))

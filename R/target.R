@@ -19,6 +19,11 @@ new_target <- function(y, response, weights = NULL, offset = NULL, follow_up = N
 #' @noRd
 read_target <- function(outcome, response, weights = NULL, offset = NULL, rows = NULL) {
   traits <- traits(response$family)
+  if (any(weights == 0) && is.vector(outcome)) {
+    # A row that does not count may hold anything, but the loss is still computed on it.
+    impossible <- traits$impossible(outcome, response$family, weights)$rows
+    outcome[impossible[weights[impossible] == 0]] <- outcome[which.max(weights)]
+  }
   check_outcome(outcome, response, weights, rows)
   read <- traits$read(outcome, response)
   if (!is.null(read$trials)) weights <- read$trials * if (is.null(weights)) 1 else weights

@@ -102,6 +102,9 @@ Groups, times, label ends and case weights reach the inner folds, whichever of \
 \code{outer} names them. If \code{outer} follows time and \code{folds} is a number or \code{NULL}, the inner folds
 are blocks in time, with the same \code{window} and \code{gap}. Under a plan of the future package, the
 outer folds run on its workers, with the same result.
+
+All outer folds share the family and its classes, or the breaks of \code{\link[=family_survival]{family_survival()}}. These are
+read from all the responses unless they are given.
 }
 \section{Sharing folds}{
 

@@ -26,7 +26,7 @@ hour and place in the day, in the column's own time zone. A part is used if the 
 enough in time to show its cycle, and span one and a half cycles.
 \item \code{"words"}: for text whose values share words, such as reviews or job titles, the sum of the
 words' effects on the response, and how common they are. A word needs two training rows. Text
-that differs in nine rows of ten is no category, so only its words can be used.
+that is unique in most rows is no category, so only its words can be used.
 \item \code{"levels"}: a large unordered factor is replaced by its level's effect on the response and its
 frequency, and each pair of the eight strongest such factors adds the same. Large means 50
 levels or, below 2,500 rows, the square root of their number, but at least 10.

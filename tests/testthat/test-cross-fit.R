@@ -96,7 +96,8 @@ test_that("no time or event in an outer fold changes its own survival curves", {
   other[inside, c("time", "died")] <- list(50 * rev(data$time[inside]), !data$died[inside])
   curves <- lapply(list(data, other), function(rows) {
     crossed <- seeded_cross_fit(
-      survival::Surv(time, died) ~ a + g, rows, quick_learners(), 3, outer = outer
+      survival::Surv(time, died) ~ a + g, rows, quick_learners(), 3, outer = outer,
+      family = family_survival(1, c(0.2, 0.5, 1, 3))
     )
     predict(crossed, data, type = "survival", times = c(0.3, 1))
   })

@@ -333,3 +333,16 @@ test_that("sparse predictors equal dense ones", {
   expect_gt(cor(predict(stackreg(wide, y, learn_lasso()), wide), y), 0.9)
   expect_error(stackreg(wide, y, learn_tree()), "dense", class = "stackreg_error_limit")
 })
+
+test_that("a row with weight zero has no say in the family", {
+  data <- transform(toy_table(), event = as.double(y > 0), count = round(abs(y)), w = c(0, 1, 1))
+  for (formula in c(event ~ a, count ~ a + offset(log(b)))) {
+    other <- data
+    other[data$w == 0, c("event", "count")] <- -7.5
+    fits <- lapply(list(data, other), function(rows) {
+      withr::with_seed(1, stackreg(formula, rows, quick_learners(), 3, weights = w))
+    })
+    expect_identical(fits[[2]]$response, fits[[1]]$response)
+    expect_equal(predict(fits[[2]], data), predict(fits[[1]], data))
+  }
+})

@@ -167,3 +167,9 @@ test_that("probabilities have a column for each class, and the threshold moves t
   flowers <- seeded_stack(Species ~ ., iris, learn_tree(3))
   expect_identical(predict(flowers, iris, type = "prob"), predict(flowers, iris))
 })
+
+test_that("one new row has metrics", {
+  data <- toy_table()
+  fit <- stackreg(y ~ ., data, learn_ridge(), 3)
+  expect_equal(stack_metrics(fit, data[1, ])[["mae"]], abs(data$y[1] - predict(fit, data[1, ])))
+})
