@@ -37,10 +37,8 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   fit$response <- asked_for_outputs(fit$response)
   found <- each_warning_once({
     before <- row_losses(predict_table(fit, as_table(frame, "data"), FALSE, threads), target)
-    vapply(names(frame), USE.NAMES = FALSE, FUN.VALUE = numeric(2L), function(name) {
-      rises <- shuffled_rises(fit, frame, name, target, before, repeats, threads)
-      rise_in_metric(before, rises, target$weights, metric$from_loss)
-    })
+    rises <- shuffled_rises(fit, frame, target, before, repeats, threads)
+    vapply(rises, rise_in_metric, numeric(2L), before, target$weights, metric$from_loss)
   })
   ranking <- data.frame(column = names(frame), importance = found[1L, ], se = found[2L, ])
   structure(
@@ -49,42 +47,55 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   )
 }
 
-#' The mean rise in loss over the shuffles of one column
+#' The mean rise in loss over the shuffles of each column
 #'
 #' @param before `double`, the rows' losses as they are.
-#' @return A matrix of two columns, each weighted by the shares of the rows whose loss rose: the
+#' @return For each column, a matrix that is weighted by the shares of the rows whose loss rose: the
 #'   rise in a row when it takes another's value, and in the other when it gives its own.
 #' @noRd
-shuffled_rises <- function(fit, frame, name, target, before, repeats, threads) {
-  count <- nrow(frame)
-  column <- frame[[name]]
-  is_plain <- is.factor(column) || is.vector(column)
-  codes <- if (is_plain) match(unclass(column), unclass(column)) else seq_len(count)
-  rises <- matrix(0, count, 2L)
-  for (batch in batches(rep(count, repeats), frame)) {
-    rows <- rep(seq_len(count), length(batch))
-    donors <- as.vector(replicate(length(batch), sample.int(count)))
-    # A row that draws its own value keeps its loss, and need not be predicted.
-    changed <- which(codes[donors] != codes[rows])
-    if (length(changed) == 0L) next
-    changes <- stats::setNames(list(take_rows(column, donors[changed])), name)
-    predicted <- predict_changed(fit, frame, rows[changed], changes, threads)
-    taken <- given <- numeric(length(rows))
-    after <- row_losses(predicted, held_rows(target, rows[changed]))
-    taken[changed] <- after - before[rows[changed]]
-    taken <- taken * target$weights
-    given[seq_along(rows) - rows + donors] <- taken
-    rises <- rises + cbind(rowSums(matrix(taken, count)), rowSums(matrix(given, count)))
+shuffled_rises <- function(fit, frame, target, before, repeats, threads) {
+  column <- rep(seq_along(frame), each = repeats)
+  rises <- rep(list(matrix(0, nrow(frame), 2L)), length(frame))
+  for (batch in batches(rep(nrow(frame), length(column)), frame)) {
+    shuffles <- lapply(unclass(frame)[column[batch]], draw_shuffle, nrow(frame))
+    moves <- do.call(rbind, unname(shuffles))
+    if (nrow(moves) == 0L) next
+    shuffle <- rep(batch, vapply(shuffles, nrow, 0L))
+    rows <- moves[, 1L]
+    changed <- stats::setNames(unique(column[batch]), unique(names(shuffles)))
+    changes <- lapply(changed, function(j) {
+      own <- column[shuffle] == j
+      take_rows(frame[[j]], replace(rows, own, moves[own, 2L]))
+    })
+    after <- row_losses(predict_changed(fit, frame, rows, changes, threads), held_rows(target, rows))
+    rise <- (after - before[rows]) * target$weights[rows] / repeats
+    for (own in split(seq_along(rows), shuffle)) {
+      j <- column[shuffle[own[1L]]]
+      cells <- cbind(c(moves[own, ]), rep(1:2, each = length(own)))
+      rises[[j]][cells] <- rises[[j]][cells] + rise[own]
+    }
   }
-  rises / repeats
+  rises
 }
 
-#' @param rises The result of `shuffled_rises()`.
+#' A row that draws its own value keeps its loss, so it is left out
+#'
+#' @return An `integer` matrix: the rows that change, and those whose values they take.
+#' @noRd
+draw_shuffle <- function(column, count) {
+  is_plain <- is.factor(column) || is.vector(column)
+  codes <- if (is_plain) match(unclass(column), unclass(column)) else seq_len(count)
+  donors <- sample.int(count)
+  rows <- which(codes[donors] != codes)
+  cbind(rows, donors[rows])
+}
+
+#' @param rises An element of `shuffled_rises()`.
 #' @param shares `double`, case weights that sum to one.
 #' @param from_loss From a mean loss to the metric.
 #' @return `double(2)`: the rise, and its standard error by the delta method.
 #' @noRd
-rise_in_metric <- function(before, rises, shares, from_loss) {
+rise_in_metric <- function(rises, before, shares, from_loss) {
   rise <- sum(rises[, 1L])
   means <- pmax(sum(shares * before) + c(0, rise), 0)
   slopes <- ifelse(means > 0, (from_loss(means * (1 + 1e-6)) - from_loss(means)) / means * 1e6, 0)

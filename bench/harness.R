@@ -19,6 +19,30 @@ job <- function(name, data, ours, peers, loss = function(result, data) NA, xy = 
   jobs[[name]] <- as.list(environment())
 }
 
+# Ten folds and the refit; with `every`, one fit that holds out every such row. `learner` is first
+# evaluated when the job runs.
+learner_job <- function(name, data, learner, peers, every = NULL, ...) {
+  folds <- function(rows) {
+    if (is.null(every)) {
+      return(ten_folds(rows))
+    }
+    folds_holdout(1 / every, time = 1 * (seq_len(rows) %% every == 0), refit = FALSE)
+  }
+  if (!is.null(every)) {
+    name <- paste0(name, ", one fit", if (every > 10) paste0(", 1 row in ", every, " held out"))
+    peers <- lapply(peers, function(peer) function(data) peer(data, every))
+  }
+  job(name, data,
+    peers = peers, loss = stack_loss, ...,
+    ours = function(data, threads) {
+      stackreg(y ~ ., data, learner, folds(nrow(data)), threads = threads)
+    },
+    xy = function(data, threads) {
+      stackreg(predictors(data), data$y, learner, folds(nrow(data)), threads = threads)
+    }
+  )
+}
+
 # Median seconds of a call, and its last result. It is repeated for about `budget` seconds, and
 # three times unless that would take much longer.
 measure <- function(run, budget = 0.3) {

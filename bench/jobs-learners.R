@@ -1,29 +1,5 @@
 # Each learner alone: on every shape, then on the jobs that have goals of their own.
 
-# Ten folds and the refit; with `every`, one fit that holds out every such row. `learner` is first
-# evaluated when the job runs.
-learner_job <- function(name, data, learner, peers, every = NULL, ...) {
-  folds <- function(rows) {
-    if (is.null(every)) {
-      return(ten_folds(rows))
-    }
-    folds_holdout(1 / every, time = 1 * (seq_len(rows) %% every == 0), refit = FALSE)
-  }
-  if (!is.null(every)) {
-    name <- paste0(name, ", one fit", if (every > 10) paste0(", 1 row in ", every, " held out"))
-    peers <- lapply(peers, function(peer) function(data) peer(data, every))
-  }
-  job(name, data,
-    peers = peers, loss = stack_loss, ...,
-    ours = function(data, threads) {
-      stackreg(y ~ ., data, learner, folds(nrow(data)), threads = threads)
-    },
-    xy = function(data, threads) {
-      stackreg(predictors(data), data$y, learner, folds(nrow(data)), threads = threads)
-    }
-  )
-}
-
 # Like its peer, this boosting never stops early and has one candidate.
 full_boost <- function(rounds, depth, min_leaf = 20) {
   learn_boost(rounds, depth, 0.1, min_leaf, checkpoints = 1)

@@ -64,6 +64,10 @@ typedef struct {
   int count;
 } sr_rows;
 
+typedef struct {
+  double lowest, highest;
+} sr_interval;
+
 /* The rows from `start` on, at most `most` of them. */
 static inline sr_rows sr_rows_from(sr_rows rows, int start, int most) {
   return (sr_rows){rows.index + start, rows.count - start < most ? rows.count - start : most};

@@ -45,6 +45,7 @@ enum { SR_MOST_DOUBLES = 4, SR_MOST_FLOATS = 8 };
   }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+typedef float sr_four_floats SR_VECTOR(float, 16);
 typedef double sr_two_doubles SR_VECTOR(double, 16);
 typedef double sr_four_doubles SR_VECTOR(double, 32);
 

@@ -159,6 +159,7 @@ static void absorb_offset(const sr_family *family, double offset, double *y, dou
 }
 
 const sr_family sr_classes = {
+    .is_probability = true,
     .lowest = 0,
     .highest = 1,
     .longest_step = 5,

@@ -34,6 +34,9 @@ struct sr_family {
   /* The range of the response, and of the mean. */
   double lowest, highest;
 
+  /* The means are probabilities, and the scores their logits. */
+  bool is_probability;
+
   /* The link is the logarithm, so that a mean cannot be zero although a response may be. */
   bool is_positive;
 

@@ -6,6 +6,8 @@
 
 enum { MOST_RANK = 3, ROWS_PER_RANK = 15 };
 
+#define MOST_LOGIT 30.0
+
 /* The highest prediction for a `sign` of 1, or the lowest for -1: twice as far from the mean as the
  * third farthest response, since one or two rows cannot vouch for a region. */
 static double reach(const double *y, sr_rows rows, double mean, double sign) {
@@ -23,13 +25,28 @@ static double reach(const double *y, sr_rows rows, double mean, double sign) {
   return sign * (trusted + fabs(trusted - sign * mean));
 }
 
-sr_range sr_response_range(const sr_data *data, sr_rows rows, double least_share) {
+sr_interval sr_response_range(const sr_data *data, sr_rows rows, double least_share) {
   const sr_family *family = data->family;
-  if (isfinite(family->highest)) return (sr_range){family->lowest, family->highest};
+  if (family->is_probability) return (sr_interval){family->lowest, family->highest};
   const sr_data working = sr_working_data(data);
   const double mean = sr_mean(&working, working.y, rows);
-  const sr_range range = {reach(working.y, rows, mean, -1), reach(working.y, rows, mean, 1)};
+  const sr_interval range = {reach(working.y, rows, mean, -1), reach(working.y, rows, mean, 1)};
   if (!family->is_positive) return range;
   const double least = mean > 0 ? least_share * mean : sr_least_mean(data, rows);
-  return (sr_range){fmax(range.lowest, least), fmax(range.highest, least)};
+  return (sr_interval){fmax(range.lowest, least), fmax(range.highest, least)};
+}
+
+sr_interval sr_score_range(const sr_data *data, sr_rows rows, double margin) {
+  const sr_family *family = data->family;
+  if (family->is_probability) return (sr_interval){-MOST_LOGIT, MOST_LOGIT};
+  const double *y = sr_working_data(data).y;
+  double lowest = y[rows.index[0]], highest = lowest;
+  for (int i = 1; i < rows.count; i++) {
+    lowest = y[rows.index[i]] < lowest ? y[rows.index[i]] : lowest;
+    highest = y[rows.index[i]] > highest ? y[rows.index[i]] : highest;
+  }
+  const double least = sr_least_mean(data, rows), beyond = margin * (highest - lowest);
+  double ends[] = {family->is_positive ? least : lowest - beyond, highest + beyond};
+  family->link(ends, 2, 1, least, ends);
+  return (sr_interval){ends[0], ends[1]};
 }

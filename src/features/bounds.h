@@ -11,10 +11,6 @@
 
 #include "core/data.h"
 
-typedef struct {
-  double lowest, highest;
-} sr_interval;
-
 #define SR_UNBOUNDED ((sr_interval){-INFINITY, INFINITY})
 
 typedef struct {

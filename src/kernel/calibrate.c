@@ -45,7 +45,7 @@ double sr_calibrate(sr_worker *worker, const sr_sample *sample, const double *sc
   double *x = SR_NEW(worker, double, outputs + 1), slope = 0;
   for (int o = 0; o < outputs; o++) {
     const double share = sr_dot(p.y + n * (size_t)o, sample->w, n) / (double)n;
-    intercepts[o] = log(outputs == 1 ? share / (1 - share) : share);
+    sr_classes.link(&share, 1, outputs, 0, intercepts + o);
     x[o] = intercepts[o] / UNIT;
   }
   x[outputs] = 6 * p.spread / UNIT;

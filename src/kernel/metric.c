@@ -226,7 +226,10 @@ static sr_metric stretched(const sr_evidence *evidence, const sr_metric *metric,
 }
 
 /* Partial whitening lets a pilot see the faint directions of correlated columns; the directions
- * along which it then changes are stretched, twice. Partial steps withstand noise. */
+ * along which it then changes are stretched, twice. Partial steps withstand noise.
+ *
+ * Source: Trivedi, Wang, Kpotufe and Shakhnarovich (2014), A consistent estimator of the expected
+ * gradient outerproduct. */
 static sr_metric rotated_metric(const sr_evidence *evidence, sr_metric start) {
   const sr_metric white = turned(evidence, &start, weighted_rows(evidence, &start), -0.25, 1e-12);
   const sr_metric first = stretched(evidence, &white, 0.2, 1e-9);

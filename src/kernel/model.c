@@ -159,7 +159,7 @@ static void write_intercepts(const sr_request *request) {
 
 static void to_means(const sr_model *model, sr_scores scores) {
   const sr_array range = model->field[SR_KERNEL_RANGE];
-  if (isfinite(model->family->highest))
+  if (model->family->is_probability)
     model->family->inverse_link(scores);
   else if (range.length > 0)
     sr_clamp(range.reals[0], range.reals[1], scores.values, (size_t)scores.rows);

@@ -1,5 +1,5 @@
-/* Gradient boosting in any family. A round adds one tree for each
- * output, and the candidates are checkpoints.
+/* Gradient boosting in any family. A round adds one tree for each output, and the candidates are
+ * checkpoints.
  *
  * Source: Friedman (2001), Greedy function approximation; Newton leaves as in Chen and Guestrin
  * (2016). */

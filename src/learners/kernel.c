@@ -64,7 +64,7 @@ static sr_points points_of(const sr_task *task, const sr_metric *metric, sr_rows
 static sr_kernel_problem problem_of(sr_task *task, const sr_sample *train, sr_random *random) {
   const size_t n = (size_t)train->rows.count, cells = n * (size_t)train->outputs;
   const int probes =
-      isfinite(task->data->family->highest) ? (int)fmin(1 + 800 / (double)n, MOST_PROBES) : 0;
+      task->data->family->is_probability ? (int)fmin(1 + 800 / (double)n, MOST_PROBES) : 0;
   double *targets = SR_NEW(task->worker, double, cells + n * (size_t)probes);
   memcpy(targets, sr_weighted_deviations(task->worker, train), cells * sizeof *targets);
   for (size_t i = cells; i < cells + n * (size_t)probes; i++)
@@ -178,7 +178,7 @@ static fitting begin_fitting(sr_task *task, sr_random *random) {
   *sr_model_ints(task, SR_KERNEL_CENTRE_COUNT, 1) = f.centres.count;
   f.coefficients = sr_model_reals(task, SR_KERNEL_COEFFICIENTS, columns * (size_t)f.centres.count);
   f.intercepts = sr_model_reals(task, SR_KERNEL_INTERCEPTS, columns);
-  const sr_range range = sr_response_range(task->data, rows, LEAST_SHARE);
+  const sr_interval range = sr_response_range(task->data, rows, LEAST_SHARE);
   double *bounds = sr_model_reals(task, SR_KERNEL_RANGE, 2);
   bounds[0] = range.lowest, bounds[1] = range.highest;
   return f;

@@ -3,7 +3,7 @@
  * Source: Friedman (1991), Multivariate adaptive regression splines. */
 #include <string.h>
 
-#include "family/null.h"
+#include "family/range.h"
 #include "linalg/vector.h"
 #include "splines/basis.h"
 
@@ -33,7 +33,6 @@ enum { SEARCH_ROWS = 30000, SEARCH_CELLS = 1 << 23, LEAST_SEARCH_ROWS = 2000 };
 /* How far past the responses' range, as a share of it, without and with clipping. */
 #define RESPONSE_MARGIN 0.1
 #define CLIPPED_MARGIN 0.5
-#define MOST_LOGIT 30.0
 
 static sr_basis basis_of(sr_worker *worker, const sr_model *model) {
   const sr_array *field = model->field;
@@ -77,24 +76,11 @@ static void store_terms(sr_task *task, const sr_basis *basis, const int *number)
   }
 }
 
-static void store_bounds(sr_task *task, sr_rows rows) {
-  const sr_family *family = task->data->family;
-  const double *y = sr_working_data(task->data).y;
-  double lowest = y[rows.index[0]], highest = lowest;
-  for (int i = 1; i < rows.count; i++) {
-    lowest = y[rows.index[i]] < lowest ? y[rows.index[i]] : lowest;
-    highest = y[rows.index[i]] > highest ? y[rows.index[i]] : highest;
-  }
-  const double share = sr_setting_int(task, "clip", 0, 1) ? CLIPPED_MARGIN : RESPONSE_MARGIN;
-  const double margin = share * (highest - lowest);
+static void store_bounds(sr_task *task) {
+  const double margin = sr_setting_int(task, "clip", 0, 1) ? CLIPPED_MARGIN : RESPONSE_MARGIN;
+  const sr_interval range = sr_score_range(task->data, sr_training_rows(task), margin);
   double *bounds = sr_model_reals(task, BOUNDS, 2);
-  if (isfinite(family->highest)) {
-    bounds[0] = -MOST_LOGIT, bounds[1] = MOST_LOGIT;
-    return;
-  }
-  const double least = sr_least_mean(task->data, rows);
-  const double means[] = {family->is_positive ? least : lowest - margin, highest + margin};
-  family->link(means, 2, 1, least, bounds);
+  bounds[0] = range.lowest, bounds[1] = range.highest;
 }
 
 static void grow_basis(sr_task *task, int most_terms, sr_random *random) {
@@ -118,7 +104,7 @@ static void fit(sr_task *task) {
   const double *sizes = sr_setting_path(task, "sizes", 1, MOST_TERMS);
   sr_random random = sr_stream(task->seed, 0);
   grow_basis(task, sr_setting_int(task, "terms", 1, MOST_TERMS), &random);
-  store_bounds(task, sr_training_rows(task));
+  store_bounds(task);
   sr_basis basis = basis_of(task->worker, &task->model);
   const size_t columns = (size_t)task->model.outputs * (size_t)task->model.candidates;
   double *coefficients = SR_ZEROS(task->worker, double, columns *(size_t)basis.count);

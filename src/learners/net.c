@@ -49,19 +49,21 @@ static void store_inputs(sr_task *task, sr_random *random) {
          knots * sizeof *embedding.knots);
 }
 
-/* Under squared error the response is standardised. */
-static void store_response(sr_task *task) {
+/* Under squared error the response is standardised. A logarithm is centred too, since its units may
+ * put it far from the zero that the weights decay to. */
+static void store_response(sr_task *task, double null_score) {
   const sr_data data = sr_working_data(task->data);
   const sr_sample train = sr_sample_of(task->worker, &data, sr_training_rows(task));
   const size_t n = (size_t)train.rows.count;
   double *response = sr_model_reals(task, SR_NET_RESPONSE, SR_NET_RESPONSE_LENGTH);
   response[SR_NET_UNIT] = 1;
+  if (data.family->is_positive) response[SR_NET_CENTRE] = null_score;
   if (data.family->is_quadratic) {
     const double *deviations = sr_weighted_deviations(task->worker, &train);
     response[SR_NET_CENTRE] = *train.mean;
     response[SR_NET_UNIT] = sqrt(sr_dot(deviations, deviations, n) / (double)n);
   }
-  const sr_range range = sr_response_range(task->data, train.rows, LEAST_SHARE);
+  const sr_interval range = sr_response_range(task->data, train.rows, LEAST_SHARE);
   response[SR_NET_LOWEST] = range.lowest;
   response[SR_NET_HIGHEST] = range.highest;
 }
@@ -75,10 +77,10 @@ static state *begin(sr_task *task) {
   for (int l = 0; l < layers; l++)
     hidden[l] = sr_setting_int(task, "hidden", 1, SR_NET_MOST_UNITS);
   const sr_net net = sr_net_in(&task->model, &task->data->predictors);
-  store_response(task);
   sr_worker *worker = task->worker;
   const sr_null null = sr_null_model(worker, &worker->scratch, task->data, sr_training_rows(task));
-  if (task->data->family->is_quadratic) *null.score = 0;
+  store_response(task, *null.score);
+  if (task->data->family->is_quadratic || task->data->family->is_positive) *null.score = 0;
   s->weight = 1 / sqrt(null.curvature * null.dispersion);
   s->adam = sr_adam_new(worker, task->kept, &net, null.score, &s->random);
   s->candidates =

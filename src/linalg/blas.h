@@ -25,6 +25,14 @@ static inline double *sr_at(sr_matrix a, int row, int column) {
   return a.values + (size_t)row + (size_t)a.stride * (size_t)column;
 }
 
+static inline void sr_swap_rows(sr_matrix a, int i, int j) {
+  for (int k = 0; k < a.columns; k++) {
+    const double moved = *sr_at(a, i, k);
+    *sr_at(a, i, k) = *sr_at(a, j, k);
+    *sr_at(a, j, k) = moved;
+  }
+}
+
 static inline sr_matrix sr_part(sr_matrix a, int row, int column, int rows, int columns) {
   return (sr_matrix){rows > 0 && columns > 0 ? sr_at(a, row, column) : a.values, rows, columns,
                      a.stride};

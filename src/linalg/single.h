@@ -26,11 +26,6 @@ SR_INLINE float sr_float_at_most(float value, float most) {
                                                                 : sr_float_bits(most));
 }
 
-SR_INLINE float sr_float_at_least(float value, float least) {
-  return sr_float_of(sr_float_bits(value) > sr_float_bits(least) ? sr_float_bits(value)
-                                                                 : sr_float_bits(least));
-}
-
 /* To within 0.2%: a guess made of the exponent, then a step of Newton's method. */
 SR_INLINE float sr_inverse_root(float square) {
   const float guess = sr_float_of(0x5f375a86U - (sr_float_bits(square) >> 1));

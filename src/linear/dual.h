@@ -1,6 +1,9 @@
 /* The dual form. With a ridge penalty, the fitted scores depend on the features only through the
  * rows' inner products, so any regressors with the same ones will do; these have no more columns
- * than rows. */
+ * than rows.
+ *
+ * Source: Hastie and Tibshirani (2004), Efficient quadratic regularization for expression arrays.
+ */
 #ifndef SR_DUAL_H
 #define SR_DUAL_H
 

@@ -2,34 +2,14 @@
 
 #include <string.h>
 
+#include "linalg/deletion.h"
 #include "linalg/vector.h"
 
 /* The share of a feature's variance that must be its own. Cross-products cannot resolve less. */
 static const double LEAST_OWN_SHARE = 1e-12;
 
-/* Gains this close are a tie, which the earlier feature wins whatever the rounding. */
-static const double TIE = 1e-9;
-
-static void swap(double *a, double *b) {
-  const double moved = *a;
-  *a = *b;
-  *b = moved;
-}
-
-static void swap_rows(sr_matrix a, int i, int j) {
-  for (int k = 0; k < a.columns; k++)
-    swap(sr_at(a, i, k), sr_at(a, j, k));
-}
-
-static void swap_features(int *feature, int i, int j) {
-  const int moved = feature[i];
-  feature[i] = feature[j];
-  feature[j] = moved;
-}
-
-/* ---- Adding features: a Cholesky factorisation that chooses its pivots ---- */
-
-/* Rows stand for features: those taken first, then those still open. */
+/* A Cholesky factorisation that chooses its pivots. Its rows stand for features: those taken first,
+ * then those still open. */
 typedef struct {
   const sr_normal *normal;
   int taken, open_end;
@@ -75,7 +55,7 @@ static int next_row(const selection *s, bool greedy) {
     for (int o = 0; greedy && o < s->xty.columns; o++)
       gain += *sr_at(s->xty, i, o) / s->own[i] * *sr_at(s->xty, i, o);
     const bool is_earlier = best < 0 || s->priority[s->feature[i]] < s->priority[s->feature[best]];
-    if (is_earlier ? gain >= best_gain * (1 - TIE) : gain > best_gain * (1 + TIE)) {
+    if (is_earlier ? gain >= best_gain * (1 - SR_TIE) : gain > best_gain * (1 + SR_TIE)) {
       best = i;
       best_gain = gain;
     }
@@ -86,10 +66,11 @@ static int next_row(const selection *s, bool greedy) {
 static void take(sr_worker *worker, selection *s, int row) {
   const int k = s->taken++, below = s->open_end - s->taken;
   if (row != k) {
-    swap_features(s->feature, k, row);
-    swap(s->own + k, s->own + row);
-    swap_rows(s->xty, k, row);
-    swap_rows(sr_part(s->factor, 0, 0, s->open_end, k), k, row);
+    const int moved = s->feature[k];
+    s->feature[k] = s->feature[row], s->feature[row] = moved;
+    sr_swap_rows(sr_view(s->own, s->open_end, 1), k, row);
+    sr_swap_rows(s->xty, k, row);
+    sr_swap_rows(sr_part(s->factor, 0, 0, s->open_end, k), k, row);
   }
   const double root = sqrt(s->own[k]), inverse = 1 / root;
   *sr_at(s->factor, k, k) = root;
@@ -152,48 +133,6 @@ sr_nested sr_nest_forward(sr_worker *worker, const sr_normal *normal, sr_columns
   return nest(worker, normal, allowed, most, true);
 }
 
-/* ---- Deleting features: sweeping the inverse ---- */
-
-/* `inverse` holds its lower triangle. Rounding may spoil its diagonal, which cannot truly be below
- * one over the variance. */
-static int least_missed(const sr_normal *normal, const int *feature, sr_matrix inverse,
-                        sr_matrix slopes, int count) {
-  int best = 0;
-  double best_loss = INFINITY;
-  for (int i = 0; i < count; i++) {
-    double *pivot = sr_at(inverse, i, i), loss = 0;
-    if (!(*pivot * normal->variance[feature[i]] > 0.5)) *pivot = 1 / normal->variance[feature[i]];
-    for (int o = 0; o < slopes.columns; o++)
-      loss += *sr_at(slopes, i, o) / *pivot * *sr_at(slopes, i, o);
-    if (feature[i] > feature[best] ? loss <= best_loss * (1 + TIE) : loss < best_loss * (1 - TIE)) {
-      best = i;
-      best_loss = loss;
-    }
-  }
-  return best;
-}
-
-/* Writes column `row` of a symmetric matrix, and moves its last row and column into their place. */
-static void extract(sr_matrix a, int row, int last, double *column) {
-  for (int i = 0; i < last; i++) {
-    double *own = i < row ? sr_at(a, row, i) : sr_at(a, i, row);
-    column[i] = i == row ? *sr_at(a, last, row) : *own;
-    *own = *sr_at(a, last, i == row ? last : i);
-  }
-}
-
-static void sweep_out(int *feature, sr_matrix inverse, sr_matrix slopes, int row, int last,
-                      double *column) {
-  const double scale = -1 / *sr_at(inverse, row, row);
-  extract(inverse, row, last, column);
-  swap_features(feature, row, last);
-  swap_rows(slopes, row, last);
-  for (int j = 0; j < last; j++)
-    sr_axpy(scale * column[j], column + j, sr_at(inverse, j, j), (size_t)(last - j));
-  for (int o = 0; o < slopes.columns; o++)
-    sr_axpy(scale * *sr_at(slopes, last, o), column, sr_at(slopes, 0, o), (size_t)last);
-}
-
 /* The sweeps only find the order. Factoring afresh in that order keeps their rounding errors, which
  * are large when the full model is nearly singular, out of the smaller models. */
 sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_columns allowed,
@@ -201,12 +140,7 @@ sr_nested sr_nest_backward(sr_worker *worker, const sr_normal *normal, sr_column
   const sr_nested full = sr_nest_in_order(worker, normal, allowed);
   sr_trsm_left(worker, full.factor, SR_TRANSPOSED, full.projection);
   sr_potri(worker, full.factor);
-  double *column = SR_NEW(worker, double, full.count);
-  for (int count = full.count; count > 1; count--) {
-    const int row = least_missed(normal, full.feature, full.factor, full.projection, count);
-    sweep_out(full.feature, full.factor, full.projection, row, count - 1, column);
-    if (count % 16 == 0) sr_poll(worker);
-  }
+  sr_order_by_deletion(worker, full.factor, full.projection, normal->variance, full.feature);
   return sr_nest_in_order(worker, normal,
                           (sr_columns){full.feature, most < full.count ? most : full.count});
 }

@@ -1,5 +1,7 @@
 /* Nested subsets of features for least squares. With several responses, their sums of squares add.
- * A feature that depends on those before it is passed over. All results are in scratch memory. */
+ * A feature that depends on those before it is passed over. All results are in scratch memory.
+ *
+ * Source: Miller (2002), Subset Selection in Regression. */
 #ifndef SR_STEPWISE_H
 #define SR_STEPWISE_H
 

@@ -39,8 +39,8 @@ typedef struct {
 } sr_runs;
 
 /* Writes a run for each embedded column: a row's slot, plus its share of the way to the next. */
-void sr_embedding_places(const sr_embedding *embedding, const sr_predictors *predictors,
-                         sr_rows rows, sr_runs places);
+void sr_embedding_places(sr_worker *worker, const sr_embedding *embedding,
+                         const sr_predictors *predictors, sr_rows rows, sr_runs places);
 
 /* From the parameters to the slots' values. A number's parameters are the steps between its knots,
  * so that training moves neighbouring knots together. */

@@ -16,12 +16,14 @@ sr_examples sr_examples_new(sr_task *task, const sr_net *net, double centre, dou
                                 .order = sr_sequence(worker, rows.count),
                                 .count = rows.count,
                                 .next = rows.count};
+  /* Only under squared error can a score's centre be taken from the response. */
+  const double origin = data->family->is_quadratic ? centre : 0;
   double *target = examples.targets;
   for (size_t i = 0; i < n; i++) {
     for (int o = 0; o < data->outputs; o++)
-      *target++ = (sr_response(data, o)[rows.index[i]] - centre) / unit;
+      *target++ = (sr_response(data, o)[rows.index[i]] - origin) / unit;
     *target++ = weight * w[i];
-    *target++ = sr_offset(data, rows.index[i]);
+    *target++ = sr_offset(data, rows.index[i]) + (centre - origin);
   }
   return examples;
 }

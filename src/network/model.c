@@ -32,7 +32,7 @@ void sr_net_write_inputs(sr_worker *worker, const sr_model *model, const sr_pred
   for (size_t j = 0; j < features; j++, out.values += out.stride)
     sr_narrow(x + n * j, n, out.values);
   const sr_embedding embedding = embedding_of(model, predictors);
-  sr_embedding_places(&embedding, predictors, rows, out);
+  sr_embedding_places(worker, &embedding, predictors, rows, out);
   sr_arena_release(&worker->scratch, mark);
 }
 

@@ -104,9 +104,8 @@ SR_INLINE void transpose(sr_runs from, size_t runs, float *out, size_t stride) {
   for (; j + 4 <= runs; j += 4) {
     const float *v = from.values + from.stride * j;
     for (size_t i = 0; i < from.rows; i++) {
-      typedef float four SR_VECTOR(float, 16);
-      *(four *)(out + stride * i + j) =
-          (four){v[i], v[i + from.stride], v[i + 2 * from.stride], v[i + 3 * from.stride]};
+      *(sr_four_floats *)(out + stride * i + j) = (sr_four_floats){
+          v[i], v[i + from.stride], v[i + 2 * from.stride], v[i + 3 * from.stride]};
     }
   }
   for (; j < runs; j++)

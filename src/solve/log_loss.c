@@ -301,7 +301,8 @@ static void suit_family(solver *s) {
   const sr_rows rows = {sr_sequence(s->worker, (int)s->cells), (int)s->cells};
   const sr_null null = sr_null_model(s->worker, &s->worker->scratch, data, rows);
   double *weight = SR_ZEROS(s->worker, double, s->cells);
-  sr_axpy(1 / null.dispersion, data->w, weight, s->cells);
+  /* In a smaller unit, the rounding of a near-constant response would exceed the tolerance. */
+  sr_axpy(1 / fmax(null.dispersion, 1e-6 * null.loss_unit), data->w, weight, s->cells);
   s->weight = weight;
   s->least = SR_LEAST_SHARE * sr_least_mean(data, rows);
   s->adds_means = !s->problem->any_sign;

@@ -1,6 +1,9 @@
 /* Weights on the candidates that minimise a family's loss, by Newton's method. Classes add up their
  * logits. A positive family adds up its means, which keeps their total, unless the weights may have
- * any sign. */
+ * any sign.
+ *
+ * Source: Lee, Sun and Saunders (2014), Proximal Newton-type methods for minimizing composite
+ * functions. */
 #ifndef SR_LOG_LOSS_H
 #define SR_LOG_LOSS_H
 

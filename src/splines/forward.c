@@ -1,4 +1,6 @@
-/* The forward pass: each step adds the hinge pair or linear factor that lowers the error most. */
+/* The forward pass: each step adds the hinge pair or linear factor that lowers the error most.
+ *
+ * Source: Friedman (1991), Multivariate adaptive regression splines, algorithm 2. */
 #include <string.h>
 
 #include "core/predict.h"

@@ -1,6 +1,7 @@
-/* Backward deletion, and the coefficients of each size, by sweeping the terms' cross-products. */
-#include <string.h>
-
+/* Backward deletion, and the coefficients of each size, by sweeping the terms' cross-products.
+ *
+ * Source: Friedman (1991), Multivariate adaptive regression splines, algorithm 3. */
+#include "linalg/deletion.h"
 #include "linalg/sweep.h"
 #include "linalg/vector.h"
 #include "splines/basis.h"
@@ -45,22 +46,19 @@ static int deletion_order(sr_worker *worker, sr_matrix products, int terms, int 
       sr_sweep(a, k, room);
       order[count++] = k;
     }
-  for (int last = count - 1; last > 1; last--) {
-    int weakest = last;
-    double least = INFINITY;
-    for (int place = last; place > 0; place--) {
-      const int k = order[place];
-      double loss = 0;
-      for (int j = terms; j < a.columns; j++)
-        loss -= *sr_at(a, j, k) * *sr_at(a, j, k) / *sr_at(a, k, k);
-      if (loss < least * (1 - 1e-8)) least = loss, weakest = place;
-    }
-    const int deleted = order[weakest];
-    memmove(order + weakest, order + weakest + 1, (size_t)(last - weakest) * sizeof *order);
-    order[last] = deleted;
-    sr_sweep(a, deleted, room);
-    sr_poll(worker);
+  /* The constant comes first, and stays. */
+  const int *open = order + 1, size = count > 0 ? count - 1 : 0;
+  const sr_matrix inverse = sr_matrix_new(worker, size, size);
+  const sr_matrix slopes = sr_matrix_new(worker, size, a.rows - terms);
+  double *variance = SR_NEW(worker, double, terms);
+  for (int j = 0; j < size; j++) {
+    variance[open[j]] = *sr_at(products, open[j], open[j]);
+    for (int i = j; i < size; i++)
+      *sr_at(inverse, i, j) = -*sr_at(a, open[i], open[j]);
+    for (int o = 0; o < slopes.columns; o++)
+      *sr_at(slopes, j, o) = *sr_at(a, terms + o, open[j]);
   }
+  sr_order_by_deletion(worker, inverse, slopes, variance, order + 1);
   return count;
 }
 

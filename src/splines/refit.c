@@ -53,7 +53,7 @@ static refit refit_of(sr_task *task, const sr_basis *basis, sr_matrix whitened, 
                  sample,
                  null,
                  unit,
-                 family->is_positive ? sample.y : sr_softened_classes(worker, &sample),
+                 family->is_probability ? sr_softened_classes(worker, &sample) : sample.y,
                  x,
                  0,
                  SR_NEW(worker, double, n *(size_t)outputs)};

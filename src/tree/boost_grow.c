@@ -251,7 +251,8 @@ static void grow(sr_booster *self, const node *at) {
 /* ---- Trees ---- */
 
 /* The running sums have a fixed order, so that all processors find the same scales. */
-static void measure_span(sr_worker *worker, void *context, int number) {
+SR_KERNEL(measure_span, (sr_worker * worker, void *context, int number),
+          (worker, context, number)) {
   (void)worker;
   enum { SUMS = 4 };
   const sr_booster *self = context;
@@ -259,11 +260,13 @@ static void measure_span(sr_worker *worker, void *context, int number) {
   const double *gradient = self->gradient + span.begin, *curvature = self->curvature + span.begin;
   double size[SUMS] = {0}, mass[SUMS] = {0};
   int i = 0;
-  for (; i + SUMS <= span.count; i += SUMS)
-    for (int sum = 0; sum < SUMS; sum++) {
-      size[sum] += fabs(gradient[i + sum]);
-      mass[sum] += curvature[i + sum];
+  for (; i + SUMS <= span.count; i += SUMS) {
+    SR_SIMD()
+    for (size_t sum = 0; sum < SUMS; sum++) {
+      size[sum] += fabs((gradient + i)[sum]);
+      mass[sum] += (curvature + i)[sum];
     }
+  }
   for (; i < span.count; i++) {
     size[0] += fabs(gradient[i]);
     mass[0] += curvature[i];

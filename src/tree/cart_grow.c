@@ -23,7 +23,7 @@ typedef struct {
 } grower;
 
 static double response_unit(const sr_data *data, sr_rows train) {
-  if (isfinite(data->family->highest)) return 1;
+  if (data->family->is_probability) return 1;
   double spread = DBL_MIN;
   for (int i = 0; i < train.count; i++) {
     const double distance = fabs(data->y[train.index[i]] - data->y[train.index[0]]);

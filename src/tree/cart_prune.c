@@ -1,6 +1,9 @@
 /* The whole pruning sequence in one pass from the leaves up. Splits form blocks that enter the tree
  * together: a split takes in each block below it whose gain per split exceeds its own, since that
- * block cannot enter first. The blocks left over, by falling gain per split, are the sequence. */
+ * block cannot enter first. The blocks left over, by falling gain per split, are the sequence.
+ *
+ * Source: Breiman, Friedman, Olshen and Stone (1984), Classification and Regression Trees,
+ * chapter 3. */
 #include "tree/cart.h"
 
 enum { NONE = -1 };

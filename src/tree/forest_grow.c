@@ -189,9 +189,7 @@ static void fill_histogram(forest_state *self, const node *at, sr_group *group) 
 
 /* If no feature that was drawn can split the node, the draw is made again, a few times. */
 static sr_best_split find_split(forest_state *self, const node *at) {
-  int32_t mass = 0;
-  for (int plane = 0; plane < at->planes; plane++)
-    mass += sr_mass(self->total[plane]);
+  const int32_t mass = sr_total_mass(self->total, at->planes);
   const sr_search search = {
       at->planes, self->total, sr_least_mass(mass, at->copies, self->options.min_leaf),
       0,          self->room,  NULL,

@@ -40,6 +40,12 @@ static inline int32_t sr_gradient(sr_sum sum) {
 static inline int32_t sr_mass(sr_sum sum) {
   return (int32_t)(uint32_t)sum;
 }
+static inline int32_t sr_total_mass(const sr_sum *sums, int planes) {
+  int32_t mass = 0;
+  for (int plane = 0; plane < planes; plane++)
+    mass += sr_mass(sums[plane]);
+  return mass;
+}
 
 /* One row's codes for the features of a group. */
 typedef uint16_t sr_lanes __attribute__((vector_size(2 * SR_LANES)));

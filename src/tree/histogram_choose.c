@@ -10,19 +10,12 @@ typedef struct {
   int32_t score[SR_LANES], bin[SR_LANES];
 } lane_bests;
 
-SR_INLINE int32_t total_mass(const sr_search *search) {
-  int32_t mass = 0;
-  for (int plane = 0; plane < search->planes; plane++)
-    mass += sr_mass(search->total[plane]);
-  return mass;
-}
-
 /* Moves the bins from `first` on to the left, one by one. The score is the same to the last bit
  * when the sides are swapped, so features that divide the rows alike are exactly tied. */
 SR_INLINE void scan_planes(const sr_sum *restrict histogram, int first, int bins, int planes,
                            const sr_search *search, int32_t *restrict gradient,
                            lane_bests *restrict out) {
-  const int32_t total = total_mass(search), least = search->least;
+  const int32_t total = sr_total_mass(search->total, search->planes), least = search->least;
   const float penalty = search->penalty;
   int32_t mass[SR_LANES] = {0};
   lane_bests best = {{0}, {0}};
@@ -199,8 +192,9 @@ static void take(const sr_group *group, const sr_sum *histogram, const sr_search
     last++;
   const int cut = bin ? (last_code(group, lane, bin) + last_code(group, lane, last)) / 2 : 0;
   const int32_t mass = sr_mass(choice->left);
-  const bool missing_right =
-      cell_sum(cell, cells, planes) ? first > 0 : mass < total_mass(search) - mass;
+  const bool missing_right = cell_sum(cell, cells, planes)
+                                 ? first > 0
+                                 : mass < sr_total_mass(search->total, search->planes) - mass;
   choice->rule = sr_rule(group->feature[lane], missing_right, cut < 255 ? cut : 255);
   choice->found = true;
 }

@@ -113,8 +113,8 @@ WIDE int divide_eights(test by, int *list, int count, int *spare) {
 }
 
 SR_TARGET("avx2")
-static int moved_wide(int *list, int count, const int *move, int middle, int *spare) {
-  return divide_eights((test){.move = move, .middle = middle}, list, count, spare);
+static void moved_wide(int *list, int count, const int *move, int middle, int *spare) {
+  divide_eights((test){.move = move, .middle = middle}, list, count, spare);
 }
 
 SR_TARGET("avx2")
@@ -127,12 +127,14 @@ static int by_rule_wide(int *list, int count, const uint8_t *code, const int *ro
 }
 #endif
 
-int sr_partition_moved(int *list, int count, const int *move, int middle, int *spare) {
+void sr_partition_moved(int *list, int count, const int *move, int middle, int *spare) {
 #if SR_HAS_WIDE
-  if (sr_wide && count >= 8) return moved_wide(list, count, move, middle, spare);
+  if (sr_wide && count >= 8) {
+    moved_wide(list, count, move, middle, spare);
+    return;
+  }
 #endif
-  return finish((test){.move = move, .middle = middle}, list, 0, count, (sides){list, spare},
-                spare);
+  finish((test){.move = move, .middle = middle}, list, 0, count, (sides){list, spare}, spare);
 }
 
 int sr_partition_by_rule(int *list, int count, const uint8_t *code, const int *row, int rule,

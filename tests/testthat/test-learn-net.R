@@ -7,11 +7,11 @@ plain_net_scores <- function(model, x, outputs) {
   }
   known <- !is.na(x[, 1])
   feature <- ifelse(known, x[, 1], 0) * take(1)[1]
-  number <- apply(take(4, 2), 2, function(slots) {
+  number <- apply(take(2, 4), 1, function(slots) {
     at_knots <- cumsum(slots[-1]) - mean(cumsum(slots[-1]))
     ifelse(known, stats::approx(model$knots[1:3], at_knots, x[, 1], rule = 2)$y, slots[1])
   })
-  z <- cbind(feature, number, take(4, 2)[match(x[, 2], model$knots[4:6], 0) + 1, ])
+  z <- cbind(feature, number, t(take(2, 4))[match(x[, 2], model$knots[4:6], 0) + 1, ])
   for (units in model$hidden) {
     z <- cbind(z, 1) %*% take(ncol(z) + 1, units)
     z <- z * stats::plogis(z)
@@ -108,6 +108,15 @@ test_that("rates are learned beside their exposures, in any units", {
     predicted <- candidates_on(fit, transform(data, exposure = 1))
     expect_lt(mean(abs(log(predicted / unit / rate))), 0.08)
   }
+})
+
+test_that("the units of a positive response change nothing else", {
+  data <- transform(even_table(200), y = exp(y / 4))
+  fit_in <- function(unit) {
+    fit <- seeded_stack(y ~ ., transform(data, y = y * unit), learn_net(), family = Gamma("log"))
+    candidates_on(fit, data) / unit
+  }
+  expect_equal(fit_in(1e9), fit_in(1), tolerance = 1e-4)
 })
 
 test_that("predictions stay near the training responses", {
