@@ -4,7 +4,7 @@ template:
 articles:
   - title: Using stackreg
     navbar: ~
-    contents: [stackreg, returns, demand]
+    contents: [stackreg, claims, survival, causal, returns, demand]
   - title: Breiman's paper
     navbar: Breiman's paper
     contents: [trees, subsets-ridge, non-negative]
@@ -15,8 +15,16 @@ reference:
       - stackreg
       - predict.stackreg
       - level_one
+      - family_tweedie
+      - family_survival
+      - stackreg-monotone
+  - title: Report and explain
+    contents:
       - print.stackreg
       - plot.stackreg
+      - stack_metrics
+      - choose_threshold
+      - partial_effect
       - permutation_importance
   - title: Learners
     contents:
@@ -35,11 +43,20 @@ reference:
   - title: Change a fit
     contents: [recombine, add_learners, slim, as_tree, as_linear]
   - title: Honest error
-    contents: [assess, print.stackreg_assessment, stackreg-intervals]
+    contents:
+      - assess
+      - print.stackreg_assessment
+      - cross_fit
+      - predict.stackreg_cross_fit
+      - stackreg-intervals
   - title: Existing forecasts
-    contents: [stack_predictions, predict.stackreg_predictions, bootstrap_weights]
+    contents:
+      - stack_predictions
+      - predict.stackreg_predictions
+      - update.stackreg_predictions
+      - bootstrap_weights
   - title: Inside other tools
-    contents: [SL.stackreg, stacked_model, tidy.stackreg]
+    contents: [SL.stackreg, stacked_model, tidy.stackreg, stackreg-explain, stackreg-vetiver]
   - title: Breiman's paper
     contents: [stackreg-theory, breiman_design, breiman_simulation]
   - title: Limits and errors

@@ -53,11 +53,7 @@ fit_members <- function(learners, problem, target, main, splits, threads, taken 
     plan
   })
   check_level_one_size(plans, target, splits)
-  context <- list(
-    table = problem$table, rows = problem[["rows"]], response_column = problem$response_column,
-    lhs = problem$lhs, target = target, inputs = inputs, splits = splits, threads = threads,
-    monotone = problem$monotone
-  )
+  context <- new_context(problem, target, inputs, splits, threads)
   fitted <- collect_members(without_failures(fit_plans(plans, context)), ncol(target$y))
   c(fitted, list(blueprints = lapply(inputs[-1L], `[[`, "blueprint")))
 }

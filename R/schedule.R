@@ -9,6 +9,19 @@
 # Tasks run in groups, here or on the user's workers. A group of native tasks is one call to C, in
 # which they share the threads. Seeds come from plan and split, so grouping changes no result.
 
+#' What every task reads. It travels to workers, so it holds only part of the problem.
+#'
+#' @param inputs `list`, as from `learner_inputs()`.
+#' @noRd
+new_context <- function(problem, target, inputs, splits, threads) {
+  stopifnot(splits$count == nrow(target$y), nrow(inputs[[1L]]$encoded$x) == splits$count)
+  list(
+    table = problem$table, rows = problem[["rows"]], response_column = problem$response_column,
+    lhs = problem$lhs, monotone = problem$monotone, target = target, inputs = inputs,
+    splits = splits, threads = threads
+  )
+}
+
 #' Fit every plan on every split
 #'
 #' @return `list` of blocks, one for each batch. A block has its `plans`, a `list` of member `fits`
