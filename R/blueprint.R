@@ -146,7 +146,7 @@ encode_rows <- function(blueprint, data) encode_table(blueprint, as_table(data, 
 #' @noRd
 encode_table <- function(blueprint, table, rows = NULL, learning = FALSE) {
   if (length(blueprint$features)) {
-    return(encode_featured(blueprint, table, rows))
+    return(encode_tables(list(blueprint), table, rows)[[1L]])
   }
   if (is.list(table$cells) || length(blueprint$terms) || any(lengths(blueprint$coders) > 0L)) {
     count <- if (is.null(rows)) table$rows else length(rows)

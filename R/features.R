@@ -63,16 +63,45 @@ learn_features <- function(source, target, splits, train) {
   list(blueprint = blueprint, encoded = append_features(source, features, blueprint$columns))
 }
 
-#' Encode new rows with a blueprint that has features
+#' Encode new rows for each of several blueprints, doing once what they have in common
+#'
+#' Folds' blueprints differ only in their features, and members that average the same folds hold the
+#' same ones.
 #' @noRd
-encode_featured <- function(blueprint, table, rows) {
-  plain <- replace(blueprint, c("features", "columns"), list(NULL, describe_columns(blueprint)))
-  source <- list(blueprint = plain, encoded = encode_table(plain, table, rows))
-  if (isS4(source$encoded$x)) source$encoded$x <- as_dense(source$encoded$x, "Making features")
-  if ("words" %in% vapply(blueprint$features, `[[`, "", "kind")) {
-    source$words <- read_words(plain, table, rows)
+encode_tables <- function(blueprints, table, rows) {
+  bases <- lapply(blueprints, replace, c("features", "features_learn", "columns", "inputs"), NULL)
+  base <- first_identical(bases)
+  twin <- first_identical(blueprints)
+  encoded <- vector("list", length(blueprints))
+  for (first in unique(base)) {
+    at <- unique(twin[base == first])
+    source <- feature_source(blueprints[at], table, rows)
+    encoded[at] <- lapply(blueprints[at], function(blueprint) {
+      if (length(blueprint$features) == 0L) {
+        return(source$encoded)
+      }
+      if (isS4(source$encoded$x)) source$encoded$x <- as_dense(source$encoded$x, "Making features")
+      append_features(source, blueprint$features, blueprint$columns)
+    })
   }
-  append_features(source, blueprint$features, blueprint$columns)
+  encoded[twin]
+}
+
+#' For each element of a list, the place of the first that is identical to it
+#' @noRd
+first_identical <- function(x) {
+  vapply(x, function(own) Position(function(other) identical(own, other), x), 0L)
+}
+
+#' @param blueprints `list` of blueprints that differ only in their features.
+#' @noRd
+feature_source <- function(blueprints, table, rows) {
+  plain <- blueprints[[1L]]
+  if (length(plain$features)) plain[c("features", "columns")] <- list(NULL, describe_columns(plain))
+  source <- list(blueprint = plain, encoded = encode_table(plain, table, rows))
+  features <- do.call(c, lapply(blueprints, `[[`, "features"))
+  if ("words" %in% vapply(features, `[[`, "", "kind")) source$words <- read_words(plain, table, rows)
+  source
 }
 
 feature_values <- function(feature, source) {

@@ -7,7 +7,7 @@ learner_inputs <- function(learners, problem, target, main, splits) {
   asked <- lapply(learners, `[[`, "terms")
   terms <- unique(c(list(NULL), asked))
   inputs <- c(list(main), lapply(terms[-1L], own_input, problem, splits$pool))
-  plain <- index <- vapply(asked, function(own) Position(function(x) identical(x, own), terms), 0L)
+  plain <- index <- first_identical(c(terms, asked))[-seq_along(terms)]
   kinds <- Map(usable_kinds, lapply(learners, `[[`, "features"), inputs[plain])
   keys <- paste(plain, kinds)
   for (i in which(lengths(kinds) > 0L & !duplicated(keys))) {

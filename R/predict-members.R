@@ -63,20 +63,13 @@ encode_for_fits <- function(stack, fits, table, rows) {
   own <- lapply(fits, function(fit) {
     if (is.null(fit$blueprint)) stack$blueprints[[fit$input]] else fit$blueprint
   })
-  # Members that average the same folds hold the same blueprints.
-  blueprints <- list()
-  position <- function(blueprint) Position(function(other) identical(other, blueprint), blueprints)
-  for (blueprint in c(in_use, own)) {
-    if (is.na(position(blueprint))) blueprints <- c(blueprints, list(blueprint))
-  }
-  encoded <- lapply(blueprints, function(blueprint) {
-    encode_table(with_whole_orders(blueprint, stack$monotone), table, rows)
-  })
-  Map(function(fit, blueprint) {
+  blueprints <- lapply(c(own, in_use), with_whole_orders, stack$monotone)
+  encoded <- encode_tables(blueprints, table, rows)[seq_along(fits)]
+  Map(function(fit, blueprint, encoded) {
     directions <- column_directions(stack$monotone, blueprint, fit$columns)
-    chosen <- select_columns(encoded[[position(blueprint)]], fit$columns)
-    in_form_for(with_ordered_codes(chosen, directions), fit$sparse, fit$label)
-  }, fits, own)
+    chosen <- with_ordered_codes(select_columns(encoded, fit$columns), directions)
+    in_form_for(chosen, fit$sparse, fit$label)
+  }, fits, own, encoded)
 }
 
 #' @param z Matrix with a block of columns for each fit of each member.

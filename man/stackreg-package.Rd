@@ -5,7 +5,7 @@
 \alias{stackreg-package}
 \title{stackreg: Fast Stacked Regressions with Honest Error Estimates}
 \description{
-Fits many models, predicts each row from models that never saw it, and learns non-negative weights for them, as in Breiman (1996) \doi{10.1007/BF00117832}. Trees, linear models, splines, kernels, neighbours, forests, boosting and a small network are fitted as whole paths in compiled code, for regression and classification on raw data frames. Folds may respect groups and time, and nested assessment and conformal intervals report the error of the whole procedure.
+Fits many models, predicts each row from models that never saw it, and learns non-negative weights for them, as in Breiman (1996) \doi{10.1007/BF00117832}. Trees, linear models, splines, kernels, neighbours, forests, boosting and networks are fitted as whole paths in compiled code, for numbers, classes, counts, amounts and censored times on raw data frames. Folds may respect groups and time. Cross-fitting, nested assessment and conformal intervals report the error of the whole procedure.
 }
 \author{
 \strong{Maintainer}: stackreg authors \email{stackreg@example.org} [copyright holder]
