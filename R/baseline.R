@@ -93,7 +93,7 @@ restore_block <- function(block, task, context) {
 #' The members' own inputs have already warned of unseen levels
 #' @noRd
 baseline_rows <- function(fit, table, rows) {
-  suppressWarnings(encode_table(fit$blueprints[[1L]], table, rows), "stackreg_warning_data")$x
+  without_data_warnings(encode_table(fit$blueprints[[1L]], table, rows))$x
 }
 
 #' @param baseline As a fit saved it, or `NULL`.

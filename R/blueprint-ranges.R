@@ -23,8 +23,8 @@ usual_ranges <- function(x, names, train) {
   )
 }
 
-#' Dates and times move on, so they are far off only when a century away, as a 9999-12-31 that stands
-#' for "never" is
+#' Dates and times move on, so they are far off only when a century away, as a 9999-12-31 that
+#' stands for "never" is
 #'
 #' @param columns Named `list` of `count` values each.
 #' @noRd

@@ -108,7 +108,12 @@ apply_coder <- function(coder, value, name) {
   )
 }
 
-all_blank <- function(value) all(if (is.logical(value)) is.na(value) else is_blank(unique(value)))
+all_blank <- function(value) {
+  if (is.factor(value)) {
+    return(length(category_levels(value)) == 0L)
+  }
+  all(if (is.logical(value)) is.na(value) else is_blank(unique(value)))
+}
 
 wrong_type <- function(value, name, expected) {
   abort(

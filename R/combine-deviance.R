@@ -8,7 +8,8 @@
 #' @inherit combine_nnls return
 #' @family combiners
 #' @examples
-#' fit <- stackreg(breaks ~ ., warpbreaks, list(learn_tree(1:3), learn_linear()), family = poisson())
+#' learners <- list(learn_tree(1:3), learn_linear())
+#' fit <- stackreg(breaks ~ ., warpbreaks, learners, family = poisson())
 #' coef(fit)
 #' @export
 combine_deviance <- function() new_combiner("deviance", anchor = 0, lambda = 0)

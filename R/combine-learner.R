@@ -52,10 +52,10 @@ fit_combiner.stackreg_combine_learner <- function(combiner, held, data) {
   }
   folds <- folds_manual(lapply(splits, `[[`, "train"), lapply(splits, `[[`, "test"))
   working <- working_data(held)
-  model <- stackreg.default(
+  model <- without_data_warnings(stackreg.default(
     `colnames<-`(held$z, columns), held_outcome(working), learner, folds,
     weights = working$weights, threads = combiner$threads, family = held$family
-  )
+  ))
   for (part in c("group", "time", "label_end")) {
     model$held[part] <- list(held[[part]][model$held$rows])
   }
@@ -79,7 +79,8 @@ held_outcome <- function(held) {
 }
 
 predict_meta_model <- function(blend, z, outputs) {
-  values <- predict.stackreg(blend$model, `colnames<-`(z, blend$columns), threads = 1L)
+  colnames(z) <- blend$columns
+  values <- without_data_warnings(predict.stackreg(blend$model, z, threads = 1L))
   with_all_classes(unname(as.matrix(values)), blend$model, outputs)
 }
 

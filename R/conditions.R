@@ -102,3 +102,8 @@ counted <- function(n, one, many = paste0(one, "s")) {
 #' tryCatch(folds_cv(1), stackreg_error_argument = conditionMessage)
 #' @name stackreg-conditions
 NULL
+
+#' For a fit inside another: the user's data has had its warnings, and what holds of some of its
+#' rows, or of the candidates' values, is no news
+#' @noRd
+without_data_warnings <- function(code) suppressWarnings(code, "stackreg_warning_data")

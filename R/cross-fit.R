@@ -171,10 +171,6 @@ table_rows <- function(table, rows) {
   table
 }
 
-#' The whole data has had its warnings, and a level that only held-out rows have is no news
-#' @noRd
-without_data_warnings <- function(code) suppressWarnings(code, "stackreg_warning_data")
-
 #' Predict an outer fold from every candidate, dropping outside learners that fail on it
 #'
 #' @return `list` of whether each candidate is `working`, and the predictions `z` of those.

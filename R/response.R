@@ -45,6 +45,21 @@ as_classes <- function(value, name) {
   structure(codes, levels = levels, class = c(if (is.ordered(value)) "ordered", "factor"))
 }
 
+#' As in `glm()`, TRUE and FALSE are one and zero to a response that does not have them as classes
+#'
+#' @param classes `character`, the response's classes, or `NULL`.
+#' @noRd
+in_terms_of <- function(outcome, classes) {
+  flags <- c("FALSE", "TRUE")
+  if (identical(levels(outcome), flags) && !any(flags %in% classes)) {
+    as.double(outcome) - 1
+  } else if (identical(classes, flags) && is.vector(outcome) && all(outcome %in% c(0, 1, NA))) {
+    factor(outcome, 0:1, flags)
+  } else {
+    outcome
+  }
+}
+
 is_unknown <- function(outcome) {
   if (is.matrix(outcome)) !stats::complete.cases(outcome) else is.na(outcome)
 }

@@ -64,7 +64,11 @@ observed_response <- function(fit, table, env) {
   lhs <- if (is.null(fit$cases$lhs)) fit$formula[[2L]] else fit$cases$lhs$call
   env <- restore_objects(fit$cases$lhs$objects, env)
   table <- with_workspace_columns(table, setdiff(free_names(lhs), fit$cases$dot), env)
-  as_response(evaluate_on_table(lhs, table, env), fit$response$name)
+  as_outcome_of(fit, evaluate_on_table(lhs, table, env), fit$response$name)
+}
+
+as_outcome_of <- function(fit, value, name = "y") {
+  in_terms_of(as_response(value, name), fit$response$declared)
 }
 
 #' The response and case weights of other data, on the rows that have a response
@@ -78,7 +82,7 @@ observed_target <- function(fit, table, y, weights, env) {
   }
   shared_times(table$times, y, "y")
   shared_times(table$times, weights, "weights")
-  outcome <- if (is.null(y)) observed_response(fit, table, env) else as_response(y, "y")
+  outcome <- if (is.null(y)) observed_response(fit, table, env) else as_outcome_of(fit, y)
   check_row_count(outcome, "y", table$rows)
   if (!is.null(weights)) check_row_count(weights, "weights", table$rows)
   rows <- which(!is_unknown(outcome))

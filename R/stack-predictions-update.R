@@ -63,11 +63,10 @@ update.stackreg_predictions <- function(object, z, y, weights = NULL, time = NUL
 #' New outcomes, with the classes of the old
 #' @noRd
 like_outcomes <- function(y, response) {
-  outcome <- as_response(y, "y")
+  outcome <- in_terms_of(as_response(y, "y"), response$declared)
   if (!has_classes(response) || is.matrix(outcome)) {
     return(outcome)
   }
-  if (is.logical(y) && identical(response$levels, c("0", "1"))) outcome <- as.integer(y)
   labels <- as.character(outcome)
   codes <- match_text(labels, response$levels)
   unseen <- unique(labels[is.na(codes) & !is.na(outcome)])

@@ -55,6 +55,9 @@ check_offset <- function(offset, response, rows) {
 #' @noRd
 with_response <- function(problem) {
   check_enough_rows(problem$weights, NROW(problem$outcome), problem$name)
+  if (!is.null(problem$family) && !traits(problem$family)$is_probability) {
+    problem$outcome <- in_terms_of(problem$outcome, NULL)
+  }
   if (is.null(problem[["response"]])) problem$response <- describe_response(problem)
   problem
 }

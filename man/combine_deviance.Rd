@@ -16,7 +16,8 @@ stack is never negative, and is in proportion to the exposure. In another family
 family's default combiner.
 }
 \examples{
-fit <- stackreg(breaks ~ ., warpbreaks, list(learn_tree(1:3), learn_linear()), family = poisson())
+learners <- list(learn_tree(1:3), learn_linear())
+fit <- stackreg(breaks ~ ., warpbreaks, learners, family = poisson())
 coef(fit)
 }
 \seealso{

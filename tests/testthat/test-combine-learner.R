@@ -46,3 +46,9 @@ test_that("a custom meta-model keeps only what its functions read", {
   }
   expect_lt(size(runif(1e5)), 2e5)
 })
+
+test_that("a far value is named by its column, not by the candidates that it moves", {
+  data <- toy_table()
+  fit <- seeded_stack(y ~ a + b, data, learn_linear(), 3, combine_learner(learn_ridge()))
+  expect_match(capture_warnings(predict(fit, data.frame(a = 1e4, b = 0))), "^`a` has values far")
+})

@@ -37,7 +37,9 @@ test_that("the weights meet the optimality conditions", {
 test_that("a problem too large to cache its logits is solved too", {
   set.seed(2)
   held <- class_problem(3000, 20)
-  held <- as_held(held$z[, rep(1:20, 36)]^rep(1 + 1:720 / 720, each = 3000), held$y, NULL, "binomial")
+  held <- as_held(
+    held$z[, rep(1:20, 36)]^rep(1 + 1:720 / 720, each = 3000), held$y, NULL, "binomial"
+  )
   blend <- fit_combiner(combine_logloss(), held)
   slopes <- log_loss_slopes(combine_logloss(), held, blend)$weights
   expect_lt(max(slopes, abs(slopes[blend$used])), 1e-8)

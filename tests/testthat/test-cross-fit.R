@@ -220,7 +220,9 @@ test_that("quantiles and survival curves come from the stack that never saw the 
     ignore_attr = TRUE
   )
   data <- transform(data, time = withr::with_seed(1, rexp(90, exp(a))), died = b < 0.8)
-  crossed <- seeded_cross_fit(survival::Surv(time, died) ~ a + g, data, learn_ridge(), outer = outer)
+  crossed <- seeded_cross_fit(
+    survival::Surv(time, died) ~ a + g, data, learn_ridge(), outer = outer
+  )
   curves <- predict(crossed, data, type = "survival", times = c(0.5, 1))
   expect_equal(curves, predict(crossed, type = "survival", times = c(0.5, 1)))
   expect_equal(

@@ -128,8 +128,22 @@ test_that("an outside learner is told the family, and its data absorbs the offse
   for (name in family_names[-1]) {
     data <- family_table(name)
     formula <- y ~ a + offset(log(exposure))
-    fit <- expect_no_warning(stackreg(formula, data, list(by_glm, learn_linear()), 2, family = name))
+    fit <- expect_no_warning(
+      stackreg(formula, data, list(by_glm, learn_linear()), 2, family = name)
+    )
     both <- predict(fit, data, type = "candidates")
     expect_equal(both[, 1], both[, 2], tolerance = 1e-4)
+  }
+})
+
+test_that("TRUE and FALSE serve as one and zero, in fitting and in scoring", {
+  flags <- transform(toy_table(), y = y > median(y))
+  numbers <- transform(flags, y = as.double(y))
+  for (family in list(NULL, gaussian(), poisson())) {
+    fits <- lapply(list(flags, numbers), function(data) {
+      seeded_stack(y ~ ., data, learn_ridge(), turns(data), family = family)
+    })
+    expect_equal(predict(fits[[1]], flags), predict(fits[[2]], flags))
+    expect_equal(stack_metrics(fits[[1]], numbers), stack_metrics(fits[[2]], flags))
   }
 })

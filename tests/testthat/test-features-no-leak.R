@@ -3,7 +3,8 @@
 feature_table <- function(classes = 0, rows = 160, seed = 1) {
   words <- as.vector(outer(c("ba", "ko"), letters, paste0))
   data <- withr::with_seed(seed, data.frame(
-    a = rnorm(rows), b = runif(rows), c = rexp(rows), g = as.character(sample(words[1:20], rows, TRUE)),
+    a = rnorm(rows), b = runif(rows), c = rexp(rows),
+    g = as.character(sample(words[1:20], rows, TRUE)),
     h = sample(words[21:45], rows, TRUE), day = as.Date("2020-01-01") + sample(900, rows),
     note = replicate(rows, paste(sample(words, 4), collapse = " ")), w = runif(rows, 0.5, 2),
     y = rnorm(rows)

@@ -43,7 +43,9 @@ test_that("a weekend is forecast, and a time without a zone keeps the clock of t
 test_that("effects are those of weighted ridge regression", {
   withr::local_seed(1)
   sizes <- sample(0:4, 60, TRUE)
-  tokens <- list(token = unlist(lapply(sizes, sample, x = c(1:8, NA))), start = c(0L, cumsum(sizes)))
+  tokens <- list(
+    token = unlist(lapply(sizes, sample, x = c(1:8, NA))), start = c(0L, cumsum(sizes))
+  )
   x <- matrix(0, 60, 8)
   x[stats::na.omit(cbind(token_rows(tokens), tokens$token))] <- 1
   x <- x / sqrt(pmax(sizes, 1))
@@ -82,7 +84,9 @@ test_that("effects are of rates where there is an exposure", {
 test_that("words are the same in any case, punctuation and encoding", {
   texts <- c("Caf\u00e9, CAF\u00e9 \u201cau lait\u201d", NA, "", "lait-2")
   words <- split_words(texts)
-  expect_identical(words$vocabulary[words$token], c(text_key("caf\u00e9"), "au", "lait", "lait", "2"))
+  expect_identical(
+    words$vocabulary[words$token], c(text_key("caf\u00e9"), "au", "lait", "lait", "2")
+  )
   latin1 <- iconv("caf\u00e9", "UTF-8", "latin1")
   expect_identical(split_words(latin1)$vocabulary, words$vocabulary[1])
   expect_identical(split_words(texts)$start, c(0L, 3L, 3L, 3L, 5L))

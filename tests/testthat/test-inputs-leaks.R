@@ -95,7 +95,9 @@ test_that("other packages' specials are refused, and a user's function of that n
 
 test_that("a column that weights, groups or label ends are computed from, or equal, stays in", {
   data <- transform(toy_table(), site = rep(1:12, 5))
-  lost <- function(...) setdiff(names(data), c("y", inputs_of(stackreg(y ~ ., data, learn_mean(), ...))))
+  lost <- function(...) {
+    setdiff(names(data), c("y", inputs_of(stackreg(y ~ ., data, learn_mean(), ...))))
+  }
   same <- data$site
   for (folds in list(
     folds_cv(3, group = ~ site %/% 2), folds_cv(3, group = same), ~ site %% 3,
@@ -104,7 +106,9 @@ test_that("a column that weights, groups or label ends are computed from, or equ
     expect_identical(lost(folds), character())
   }
   expect_identical(lost(weights = ~ 1 / b^2), character())
-  expect_identical(inputs_of(stackreg(y ~ ., data[-5], learn_mean(), weights = 1 / b)), names(data)[1:3])
+  expect_identical(
+    inputs_of(stackreg(y ~ ., data[-5], learn_mean(), weights = 1 / b)), names(data)[1:3]
+  )
   expect_identical(lost(folds_cv(3, group = ~ site + g)), c("g", "site"))
   expect_identical(lost(folds_loo(data[["site"]])), "site")
   expect_identical(lost(folds_holdout(group = data[, 5])), "site")

@@ -4,7 +4,8 @@ mixed_table <- function(family, seed) {
   data <- withr::with_seed(seed, transform(
     toy_table(150, seed),
     count = rpois(150, 2), flag = runif(150) < 0.3, day = as.Date("2024-01-01") + sample(150),
-    size = ordered(sample(3, 150, TRUE)), rare = c(0.01, numeric(149)), one = 1 + 1e-16 * (1:150 %% 3)
+    size = ordered(sample(3, 150, TRUE)), rare = c(0.01, numeric(149)),
+    one = 1 + 1e-16 * (1:150 %% 3)
   ))
   if (family == "multinomial") {
     with_classes(data, 3)
@@ -20,7 +21,9 @@ wild_values <- function(column) {
 }
 
 with_cell <- function(data, column, value) {
-  if (is.character(value) && !is.na(value)) levels(data[[column]]) <- c(levels(data[[column]]), value)
+  if (is.character(value) && !is.na(value)) {
+    levels(data[[column]]) <- c(levels(data[[column]]), value)
+  }
   data[[column]][1] <- if (inherits(data[[column]], "Date")) .Date(value / 1e3) else value
   data
 }
@@ -94,7 +97,9 @@ test_that("bagged weights are non-negative, sum to one, and leave the user's see
 
 test_that("bagged weights give way to strong evidence", {
   data <- transform(toy_table(100), y = a + 1e-3 * y)
-  fit <- seeded_stack(y ~ a, data, list(learn_mean(), learn_linear(), learn_tree()), 5, combine_bagged())
+  fit <- seeded_stack(
+    y ~ a, data, list(learn_mean(), learn_linear(), learn_tree()), 5, combine_bagged()
+  )
   expect_gt(coef(fit)[["linear"]], 0.99)
 })
 
