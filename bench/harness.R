@@ -93,8 +93,10 @@ in_child <- function(expr, seconds = 1e6) {
   value[[1]]
 }
 
+# stackreg keeps a forked process to one thread, but here the child has the machine to itself.
 with_stackreg <- function(expr) {
   library(stackreg)
+  utils::assignInNamespace("is_forked", function() FALSE, "stackreg")
   expr
 }
 
