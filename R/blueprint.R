@@ -19,7 +19,7 @@
 #' @param rows `integer` rows of the table, or `NULL` for all.
 #' @param env The formula's `environment`.
 #' @param train `integer` positions among `rows` that terms may learn from, or `NULL` for all.
-#' @return `list` of `blueprint` and `encoded`.
+#' @return `list` of `blueprint` and `encoded`, which has the `text_ids()` of any free `texts`.
 #' @noRd
 learn_input <- function(spec, table, rows, env, train = NULL) {
   blueprint <- list(inputs = spec$bare, bare = spec$bare, named = table$named)
@@ -41,7 +41,10 @@ learn_input <- function(spec, table, rows, env, train = NULL) {
   blueprint <- without_dropped(with_texts(blueprint))
   blueprint$ranges <- column_ranges(columns, count, train)
   blueprint$columns <- describe_columns(blueprint)
-  list(blueprint = blueprint, encoded = encode_columns(blueprint, columns, count, rows, TRUE))
+  encoded <- encode_columns(blueprint, columns, count, rows, TRUE)
+  texts <- columns[intersect(blueprint$free_texts, spec$bare)]
+  if (length(texts)) encoded$texts <- text_ids(texts)
+  list(blueprint = blueprint, encoded = encoded)
 }
 
 #' A blueprint from a one-sided formula and a data frame

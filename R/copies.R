@@ -14,8 +14,38 @@ copied_rows <- function(encoded, target) {
   }
   # Copies that one grid parts at a cell's edge share a cell of another.
   shifts <- if (all(unlist(widths) %in% c(0, Inf))) grid_shifts[1L] else grid_shifts
-  firsts <- lapply(shifts, function(shift) equal_rows(on_grid(rows, widths, shift)))
-  Reduce(join_sets, firsts[lengths(firsts) > 0L])
+  join_copies(lapply(shifts, function(shift) equal_rows(on_grid(rows, widths, shift))))
+}
+
+#' @param firsts `list` of results of `equal_rows()`.
+#' @noRd
+join_copies <- function(firsts) Reduce(join_sets, firsts[lengths(firsts) > 0L])
+
+#' Rows with the same free text and the same predictors. Such text does not repeat by chance, unless
+#' it is a stock phrase, which many rows have.
+#'
+#' @return As `equal_rows()`.
+#' @noRd
+repeated_texts <- function(encoded) {
+  if (is.null(encoded[["texts"]])) {
+    return(NULL)
+  }
+  count <- nrow(encoded$x)
+  first <- equal_rows(list(y = matrix(as.double(encoded$texts)), x = encoded$x))
+  if (!is.null(first)) {
+    is_stock <- tabulate(encoded$texts)[encoded$texts] > max(10, count / 100)
+    first[is_stock] <- which(is_stock)
+  }
+  if (anyDuplicated(first)) first
+}
+
+#' @param texts `list` of columns of free text.
+#' @return `integer`, the same for rows that have the same texts, unless all are blank.
+#' @noRd
+text_ids <- function(texts) {
+  ids <- as_ids(do.call(paste, unname(lapply(texts, as_ids))))
+  blank <- which(Reduce(`&`, lapply(texts, is_blank)))
+  as_ids(replace(ids, blank, -blank))
 }
 
 # In cells. Irrational, so that round numbers do not lie on an edge.

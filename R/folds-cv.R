@@ -7,7 +7,8 @@
 #' learner could recall the row instead of predicting it. Rows count as copies when the response and
 #' all predictors are equal, apart from rounding and a column that numbers the rows, and that could
 #' not be chance. Repeats that chance explains, as in a table of counts, are ordinary rows. In a
-#' sparse matrix only exact copies are found.
+#' sparse matrix only exact copies are found. Rows with the same free text and predictors are copies
+#' whatever their response, unless the text is a stock phrase of more than ten rows and 1% of all.
 #'
 #' @param k `integer(1)`, the number of folds. If it is left out and there are fewer than 10 groups,
 #'   each group is a fold.

@@ -134,7 +134,7 @@ make_splits <- function(scheme, problem, target, encoded = NULL, dropped = NULL)
   if (isTRUE(scheme$settings$join_copies) && is.null(cases$time) && !is.null(encoded)) {
     # One column tells responses apart, also where the target has many.
     if (ncol(target$y) > 1L) target$y <- matrix(as.double(problem$outcome)[seq_len(nrow(target$y))])
-    cases$copies <- copied_rows(encoded, target)
+    cases$copies <- join_copies(list(copied_rows(encoded, target), repeated_texts(encoded)))
     if (!is.null(cases$copies)) {
       cases$copies <- c(cases$copies, max(cases$copies) + seq_along(dropped))
     }

@@ -14,8 +14,8 @@
 #' @return A tibble if that package is installed, and otherwise a data frame. `tidy()`: a row for
 #'   each candidate, with its weight as `estimate` and its level-one `loss`. `glance()`: one row,
 #'   which starts with the held-out [stack_metrics()]; its `level_one_loss` is optimistic.
-#'   `augment()`: the data with `.fitted` and, if it has the response, `.resid`; for classes, with
-#'   `.pred_class` and a `.pred_` column for each level.
+#'   `augment()`: the data with `.fitted` and, if it has a numeric response, `.resid`; for classes,
+#'   with `.pred_class` and a `.pred_` column for each level.
 #' @examplesIf requireNamespace("generics", quietly = TRUE)
 #' fit <- stackreg(mpg ~ wt + hp, mtcars, learners = list(learn_tree(1:3), learn_linear()))
 #' generics::tidy(fit)
@@ -66,7 +66,7 @@ augment.stackreg <- function(x, data = NULL, newdata = NULL, interval = c("none"
   if (!has_classes(x$response)) {
     frame$.fitted <- values[, 1L]
     if (has_interval) frame[c(".lower", ".upper")] <- list(values[, 2L], values[, 3L])
-    if (has_response(x, names(frame))) {
+    if (has_ranges(x$response) && has_response(x, names(frame))) {
       outcome <- observed_response(x, as_table(frame, "data"), parent.frame())
       frame$.resid <- traits(x$response$family)$read(outcome, x$response)$y[, 1L] - frame$.fitted
     }

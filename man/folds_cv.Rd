@@ -36,7 +36,8 @@ Copies of a row (from an oversample, a bootstrap or a bad join) share a fold, si
 learner could recall the row instead of predicting it. Rows count as copies when the response and
 all predictors are equal, apart from rounding and a column that numbers the rows, and that could
 not be chance. Repeats that chance explains, as in a table of counts, are ordinary rows. In a
-sparse matrix only exact copies are found.
+sparse matrix only exact copies are found. Rows with the same free text and predictors are copies
+whatever their response, unless the text is a stock phrase of more than ten rows and 1\% of all.
 }
 \examples{
 stackreg(weight ~ Time + Diet, ChickWeight,

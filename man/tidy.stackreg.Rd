@@ -37,8 +37,8 @@
 A tibble if that package is installed, and otherwise a data frame. \code{tidy()}: a row for
 each candidate, with its weight as \code{estimate} and its level-one \code{loss}. \code{glance()}: one row,
 which starts with the held-out \code{\link[=stack_metrics]{stack_metrics()}}; its \code{level_one_loss} is optimistic.
-\code{augment()}: the data with \code{.fitted} and, if it has the response, \code{.resid}; for classes, with
-\code{.pred_class} and a \code{.pred_} column for each level.
+\code{augment()}: the data with \code{.fitted} and, if it has a numeric response, \code{.resid}; for classes,
+with \code{.pred_class} and a \code{.pred_} column for each level.
 }
 \description{
 Methods for the generics of the generics package, which broom and tidymodels export.

@@ -221,3 +221,12 @@ test_that("the metrics are those of survival and riskRegression", {
   )
   expect_equal(metrics[["brier"]], score$Brier$score$Brier)
 })
+
+test_that("augment() gives risks, also beside a missing time, and no residuals", {
+  for (package in c("survival", "generics")) skip_if_not_installed(package)
+  data <- transform(survival::veteran, time = replace(time, 3, NA))
+  fit <- stackreg(survival::Surv(time, status) ~ karno, data, learn_ridge(), 3)
+  augmented <- generics::augment(fit, data)
+  expect_equal(augmented$.fitted[-3], unname(fitted(fit)))
+  expect_named(augmented, c(names(data), ".fitted"))
+})

@@ -187,3 +187,11 @@ test_that("text that is unique in most rows is no category, however often a stoc
   fit <- stackreg(y ~ a + note, transform(toy_table(), note = notes), learn_ridge(), 3)
   expect_no_warning(predict(fit, data.frame(a = 0, note = "a wet May in Ohio")))
 })
+
+test_that("copies that only their free text tells apart share a fold, and a stock phrase does not", {
+  notes <- c(paste(month.name, state.name, rep(state.name[1:3], each = 50)), rep("no comment", 20))
+  data <- data.frame(note = notes, y = 0:1)[c(1:170, 1:10, 1:10), ]
+  data$note[149:150] <- ""
+  group <- fold_splits(stackreg(y ~ note, data, learn_ridge(), 3))$group
+  expect_identical(group, c(1:170, 1:10, 1:10))
+})
