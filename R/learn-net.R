@@ -14,10 +14,11 @@
 #' the 2,048 commonest; rare, new and missing levels share one.
 #'
 #' Predictions are at most twice as far from the mean as the third farthest training response.
-#' The network works in single
-#' precision. Results depend on the seed, so averaged fold models do better than one refit.
+#' The network works in single precision. Results depend on the seed, so averaged fold models do
+#' better than one refit.
 #'
-#' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024.
+#' @param hidden `integer(1)`, the units in each hidden layer, up to 1,024. `NULL` gives 16, and up
+#'   to 32 with thousands of rows or several classes.
 #' @param epochs `numeric`, the passes over the training rows by the end of each cycle; fractions
 #'   are allowed. `NULL` gives four cycles, which end at 30 passes for small data, and at 2 for a
 #'   million rows.
@@ -41,10 +42,10 @@
 #' @examplesIf requireNamespace("MASS", quietly = TRUE)
 #' stackreg(medv ~ . - black, MASS::Boston, learners = learn_net(epochs = c(10, 30)))
 #' @export
-learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.05, patience = 2,
+learn_net <- function(hidden = NULL, epochs = NULL, decay = 0.1, rate = 0.05, patience = 2,
                       layers = 3, embedding = NULL) {
   new_learner("net", list(
-    hidden = check_count(hidden, 1, 1024),
+    hidden = if (!is.null(hidden)) check_count(hidden, 1, 1024),
     epochs = if (!is.null(epochs)) ascending(check_numbers(epochs, 1e-3, 1e6)),
     decay = check_number(decay, 0, 1e6), rate = check_number(rate, 1e-6, 1),
     patience = check_count(patience, 0), layers = check_count(layers, 1, 8),
@@ -55,6 +56,9 @@ learn_net <- function(hidden = 32, epochs = NULL, decay = 0.1, rate = 0.05, pati
 #' @export
 plan_learner.stackreg_net <- function(learner, shape) {
   settings <- learner$settings
+  if (is.null(settings$hidden)) {
+    settings$hidden <- 16 + round(16 * glide(as.double(shape$rows) * shape$outputs, 1500, 6000))
+  }
   if (is.null(settings$embedding)) settings$embedding <- min(4, ceiling(200 / shape$columns))
   if (is.null(settings$epochs)) {
     last <- min(30, 1e4 / shape$columns, 2e6 / shape$rows, 3000 / sqrt(shape$rows))

@@ -5,7 +5,7 @@
 \title{A neural network}
 \usage{
 learn_net(
-  hidden = 32,
+  hidden = NULL,
   epochs = NULL,
   decay = 0.1,
   rate = 0.05,
@@ -15,7 +15,8 @@ learn_net(
 )
 }
 \arguments{
-\item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024.}
+\item{hidden}{\code{integer(1)}, the units in each hidden layer, up to 1,024. \code{NULL} gives 16, and up
+to 32 with thousands of rows or several classes.}
 
 \item{epochs}{\code{numeric}, the passes over the training rows by the end of each cycle; fractions
 are allowed. \code{NULL} gives four cycles, which end at 30 passes for small data, and at 2 for a
@@ -55,8 +56,8 @@ cheaply. For a factor they have a value for each level with at least three train
 the 2,048 commonest; rare, new and missing levels share one.
 
 Predictions are at most twice as far from the mean as the third farthest training response.
-The network works in single
-precision. Results depend on the seed, so averaged fold models do better than one refit.
+The network works in single precision. Results depend on the seed, so averaged fold models do
+better than one refit.
 }
 
 \examples{
