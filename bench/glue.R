@@ -86,7 +86,10 @@ standardised <- function(x, new) {
 }
 
 # The loss of a job whose peers return theirs: the stack's level-one squared error, which for
-# classes is the Brier score.
+# classes is the Brier score. Like theirs, it has the weights that were fitted to those rows.
 stack_loss <- function(result, data) {
-  if (is.numeric(result)) result else mean((fitted(result) - targets(data$y))^2, na.rm = TRUE)
+  if (is.numeric(result)) {
+    return(result)
+  }
+  mean((asNamespace("stackreg")$blend_values(result$blend, result$held) - result$held$y)^2)
 }
