@@ -11,7 +11,9 @@
 #'
 #' The share moved falls with the evidence against the move: the relative gain in loss, times the
 #' effective number of rows. That number is small if a few rows, such as rare events or extreme
-#' responses, hold most of the variance. Weights under 0.002 become zero.
+#' responses, hold most of the variance. To save time in prediction, weights under 0.002 become
+#' zero, as do those of trees, kernels and networks with under 3% in all, and a network keeps one
+#' candidate.
 #'
 #' For classes the weights apply to probabilities. Level-one data of more than 100,000 cells skips
 #' the first step, and for classes starts from [combine_logloss()].
@@ -41,10 +43,24 @@ fit_combiner.stackreg_combine_bagged <- function(combiner, held, data) {
     own <- held$engines == engine
     blend <- shrunk(blend, own / sum(own), pulls[[engine]], held, rows)
   }
-  # A member that prediction must evaluate has to earn it.
-  kept <- blend$weights * (blend$weights >= min(0.002, max(blend$weights)))
   blend$words <- "non-negative, bagged and shrunk"
-  reweighted(blend, if (any(kept > 0)) kept * sum(blend$weights) / sum(kept) else kept)
+  reweighted(blend, thinned(blend$weights, held))
+}
+
+#' What prediction must evaluate has to earn its time. Each of a network's candidates is a whole
+#' pass, where those of other paths are summed into one model.
+#' @noRd
+thinned <- function(weights, held) {
+  total <- sum(weights)
+  for (own in split(seq_along(held$members), held$members)) {
+    engine <- held$engines[own[1L]]
+    share <- sum(weights[own])
+    if (engine == "net") weights[own] <- share * (own == own[which.max(weights[own])])
+    is_dear <- engine %in% c("net", "kernel", "boost", "forest")
+    if (is_dear && share < min(0.03 * total, max(weights))) weights[own] <- 0
+  }
+  weights[weights < min(0.002, max(weights))] <- 0
+  if (total > 0) weights * total / sum(weights) else weights
 }
 
 # These and the constants below were chosen on seeds 1 to 5 of bench/steady.R.
@@ -87,7 +103,9 @@ evidence <- function(blend, steady, held, rows) {
     return((losses[2L] - losses[1L]) * effective_count(row_shares(held)) / held$dispersion)
   }
   if (!traits(held$family)$is_probability) {
-    return((losses[2L] / losses[1L] - 1) * rows)
+    # Among many candidates, one fits a few dozen rows by luck.
+    count <- count_cases(held)
+    return((losses[2L] / losses[1L] - 1) * rows * count / (count + 15))
   }
   # Luck can separate a handful of events, so even a loss of zero proves little.
   0.55 * (1 - losses[1L] / losses[2L]) * rows^2 / (rows + 5)

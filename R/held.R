@@ -41,6 +41,7 @@ with_level_one <- function(fit, z, target) {
     if (is.null(rows)) seq_along(fold) else rows, take_rows(fold, rows),
     take_rows(splits$group, rows), take_rows(splits$time, rows), take_rows(splits$label_end, rows)
   )
+  fit$held$members <- fit$candidates$member
   fit$held$engines <- vapply(fit$members, `[[`, "", "engine")[fit$candidates$member]
   fit
 }
@@ -71,6 +72,7 @@ spread_rows <- function(values, fit) {
 held_candidates <- function(held, candidates) {
   held$z <- candidate_values(held, candidates)
   held$names <- held$names[candidates]
+  held$members <- held$members[candidates]
   held$engines <- held$engines[candidates]
   held
 }

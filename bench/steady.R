@@ -114,6 +114,6 @@ report_steady <- function(runs) {
 }
 
 if (sys.nframe() == 0) {
-  seeds <- as.integer(c(commandArgs(TRUE), 101, 110))
+  seeds <- as.integer(c(commandArgs(TRUE), 201, 210))
   report_steady(steady_runs(seeds[1]:seeds[2], measure_default))
 }

@@ -24,7 +24,9 @@ the candidates. The draws are fixed, so the user's seed plays no part;
 
 The share moved falls with the evidence against the move: the relative gain in loss, times the
 effective number of rows. That number is small if a few rows, such as rare events or extreme
-responses, hold most of the variance. Weights under 0.002 become zero.
+responses, hold most of the variance. To save time in prediction, weights under 0.002 become
+zero, as do those of trees, kernels and networks with under 3\% in all, and a network keeps one
+candidate.
 
 For classes the weights apply to probabilities. Level-one data of more than 100,000 cells skips
 the first step, and for classes starts from \code{\link[=combine_logloss]{combine_logloss()}}.
