@@ -4,6 +4,9 @@
 #'   has the names of its `strata`, and each row's `subject` from the `subject_column`.
 #' @noRd
 with_subjects <- function(problem) {
+  if (!is_censored(problem$outcome)) {
+    return(problem)
+  }
   terms <- take_specials(problem$rhs)
   problem$rhs <- terms$rhs
   problem$strata <- terms$strata

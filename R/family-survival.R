@@ -82,6 +82,12 @@ family_survival <- function(horizon = NULL, breaks = NULL) {
 
 is_censored <- function(outcome) is.matrix(outcome) && identical(colnames(outcome)[1L], "exit")
 
+check_has_forecasts <- function(outcome) {
+  if (is_censored(outcome)) {
+    abort("data", "Forecasts of censored times cannot be combined here; use stackreg().")
+  }
+}
+
 count_intervals <- function(response) max(length(response$family$breaks) - 1L, 0L)
 
 #' @param value A `Surv` object.

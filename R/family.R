@@ -212,6 +212,23 @@ check_outcome <- function(outcome, response, weights, rows) {
   }
 }
 
+#' The columns that give a response away: its only input, or one that is a column of it. In
+#' `I(a / b)` or `cbind(a, b - a)`, `b` may be a predictor.
+#' @noRd
+telling_columns <- function(lhs, inputs, outcome) {
+  if (length(inputs) == 1L) {
+    inputs
+  } else if (is_censored(outcome)) {
+    ending_columns(lhs, inputs, outcome)
+  } else if (is.matrix(outcome) && is.call(lhs)) {
+    intersect(as.character(Filter(is.name, as.list(lhs)[-1L])), inputs)
+  }
+}
+
+#' The same among the columns of an outcome that has several
+#' @noRd
+telling_parts <- function(outcome) if (is_censored(outcome)) c("exit", "event") else 1L
+
 #' For the families whose response is one column of numbers
 #' @noRd
 unless_numbers <- function(outcome, otherwise) {

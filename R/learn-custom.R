@@ -38,7 +38,7 @@ learn_custom <- function(fit, predict, factors = FALSE, impute = TRUE) {
   if (!is.primitive(predict) && isNamespace(environment(predict))) {
     # A generic finds the user's methods from where it is called, which must be the user's code.
     settings$predict <- as.function(
-      alist(model = , x = , predict(model, x)),
+      c(alist(model = , x = ), quote(predict(model, x))),
       list2env(list(predict = predict), parent = parent.frame())
     )
   }

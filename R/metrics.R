@@ -46,7 +46,7 @@
 #' @export
 stack_metrics <- function(x, newdata = NULL, y = NULL, weights = NULL) {
   x <- check_result(x)
-  weights <- eval(substitute(weights), if (is.data.frame(newdata)) newdata, parent.frame())
+  weights <- column_argument(substitute(weights), newdata, parent.frame())
   if (!is.null(newdata)) {
     return(metrics_of(check_scored(score_new_rows(x, newdata, y, weights, parent.frame()))))
   }

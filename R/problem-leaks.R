@@ -7,7 +7,7 @@
 response_columns <- function(problem, outcome = problem$outcome) {
   table <- problem$table
   if (is.matrix(outcome)) {
-    telling <- if (is_censored(outcome)) c("exit", "event") else 1L
+    telling <- telling_parts(outcome)
     return(unlist(lapply(telling, function(j) response_columns(problem, outcome[, j]))))
   }
   known <- if (anyNA(outcome)) which(!is.na(outcome)) else seq_along(outcome)

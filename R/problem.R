@@ -41,19 +41,6 @@ formula_problem <- function(formula, data) {
   )
 }
 
-#' The columns that give a response away: its only input, or one that is a column of it. In
-#' `I(a / b)` or `cbind(a, b - a)`, `b` may be a predictor.
-#' @noRd
-telling_columns <- function(lhs, inputs, outcome) {
-  if (length(inputs) == 1L) {
-    inputs
-  } else if (is_censored(outcome)) {
-    ending_columns(lhs, inputs, outcome)
-  } else if (is.matrix(outcome) && is.call(lhs)) {
-    intersect(as.character(Filter(is.name, as.list(lhs)[-1L])), inputs)
-  }
-}
-
 #' @param written The expression that `y` was given as.
 #' @noRd
 xy_problem <- function(x, y, written = NULL) {
@@ -71,7 +58,7 @@ xy_problem <- function(x, y, written = NULL) {
 #' @noRd
 complete_problem <- function(problem, weights, subset, na_action, design) {
   table <- problem$table
-  if (is_censored(problem$outcome)) problem <- with_subjects(problem)
+  problem <- with_subjects(problem)
   subjects <- list(columns = problem$subject_column)
   problem <- with_reserved_columns(problem, c(list(weights, subjects), design))
   problem$spec <- parse_problem_terms(problem, problem$rhs)

@@ -17,9 +17,7 @@ read_forecasts <- function(z, outcome, weights, family) {
 }
 
 describe_outcomes <- function(outcome, family) {
-  if (is_censored(outcome)) {
-    abort("data", "Forecasts of censored times cannot be combined here; use stackreg().")
-  }
+  check_has_forecasts(outcome)
   if (is.factor(outcome)) {
     if (nlevels(outcome) < 2L) {
       abort("data", "`y` has only one class; give it as a factor with all its levels.")

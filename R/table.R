@@ -197,3 +197,10 @@ evaluate_on_table <- function(expr, table, env) {
   names <- names[has_columns(table, names) | !vapply(names, exists, NA, envir = env)]
   evaluate_term(expr, table_columns(table, names), env)
 }
+
+#' An argument that may name columns of `data`. Only those are bound, since a name that the locale
+#' cannot spell draws a warning.
+#' @noRd
+column_argument <- function(expr, data, env) {
+  eval(expr, if (is.data.frame(data)) .subset(data, names(data) %in% all.names(expr)), env)
+}

@@ -188,7 +188,7 @@ test_that("text that is unique in most rows is no category, however often a stoc
   expect_no_warning(predict(fit, data.frame(a = 0, note = "a wet May in Ohio")))
 })
 
-test_that("copies that only their free text tells apart share a fold, and a stock phrase does not", {
+test_that("copies that only their free text tells apart share a fold, but no stock phrase", {
   notes <- c(paste(month.name, state.name, rep(state.name[1:3], each = 50)), rep("no comment", 20))
   data <- data.frame(note = notes, y = 0:1)[c(1:170, 1:10, 1:10), ]
   data$note[149:150] <- ""

@@ -173,3 +173,9 @@ test_that("one new row has metrics", {
   fit <- stackreg(y ~ ., data, learn_ridge(), 3)
   expect_equal(stack_metrics(fit, data[1, ])[["mae"]], abs(data$y[1] - predict(fit, data[1, ])))
 })
+
+test_that("a name that the locale cannot spell draws no warning", {
+  data <- stats::setNames(toy_table()[c("a", "y")], c("gr\u00f6\u00dfe", "y"))
+  withr::local_locale(c(LC_CTYPE = "C"))
+  expect_no_warning(stack_metrics(stackreg(y ~ ., data, learn_ridge(), 3), data))
+})
