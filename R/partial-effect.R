@@ -138,11 +138,12 @@ average_over_rows <- function(fit, frame, settings, weights, curves, threads) {
 
 #' Group jobs, so that each call to predict is worth its fixed cost and its data stays small
 #'
+#' Larger batches set off full garbage collections, which can take longer than the predictions.
 #' @param sizes `integer`, the rows that each job predicts.
 #' @return `list` of the jobs' numbers.
 #' @noRd
 batches <- function(sizes, frame) {
-  unname(split(seq_along(sizes), cumsum(as.double(sizes)) %/% (1e6 / length(frame))))
+  unname(split(seq_along(sizes), cumsum(as.double(sizes)) %/% (2.5e5 / length(frame))))
 }
 
 #' Predict some rows of a frame, perhaps repeated, with other values in some columns

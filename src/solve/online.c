@@ -59,7 +59,10 @@ SR_INLINE double larger(double a, double b) {
 }
 
 SR_INLINE double highest(const double *values, size_t width) {
-  double most[SR_MOST_DOUBLES] = {values[0], values[1], values[2], values[3]};
+  double most[SR_MOST_DOUBLES];
+  SR_SIMD()
+  for (size_t lane = 0; lane < SR_MOST_DOUBLES; lane++)
+    most[lane] = values[lane];
   for (size_t k = SR_MOST_DOUBLES; k < width; k += SR_MOST_DOUBLES) {
     SR_SIMD()
     for (size_t lane = 0; lane < SR_MOST_DOUBLES; lane++)
