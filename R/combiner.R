@@ -12,12 +12,14 @@ new_combiner <- function(kind, ...) {
 # The kinds of combiner that can
 #   keep_order    never fall as a candidate rises, since the weights they learn are not negative
 #   weigh_copies  take a row that is drawn twice as one row of twice the weight
+#   spare_unused  give the same weights without the candidates that get none
 #   stand_alone   be refitted from `held` alone, quickly, and summed up by constant weights
 abilities <- list(
   keep_order = c(
     "nnls", "simplex", "logloss", "deviance", "bagged", "best", "mean", "fixed", "gated", "online"
   ),
   weigh_copies = c("nnls", "simplex"),
+  spare_unused = c("nnls", "simplex", "logloss", "deviance", "best"),
   stand_alone = c(
     "nnls", "simplex", "ols", "logloss", "logistic", "deviance", "bagged", "best", "mean", "fixed"
   )

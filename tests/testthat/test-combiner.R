@@ -4,7 +4,8 @@ test_that("a damaged blend is refused", {
   data <- data.frame(x = rnorm(50))
   for (combiner in list(combine_nnls(), combine_logistic(), combine_gated(~x))) {
     blend <- check_blend(fit_combiner(combiner, held, data), 3L, 1L)
-    for (part in setdiff(names(blend), c("calibration", "honest", if (blend$kind == "gated") "least"))) {
+    optional <- c("calibration", "honest", if (blend$kind == "gated") "least")
+    for (part in setdiff(names(blend), optional)) {
       for (value in list(NULL, NA, c(7L, 7L), c("a", "b"))) {
         damaged <- replace(blend, part, list(value))
         expect_error(check_blend(damaged, 3L, 1L), class = "stackreg_error_damaged")

@@ -61,10 +61,14 @@ test_that("an averaged member predicts the mean of the models that its folds mad
   for (formula in c(y ~ a + b, y ~ I(abs(a - mean(a))) + b)) {
     fit <- stackreg(formula, data, list(averaged, learn_mean()), fold)
     expect_length(fit$members[[1]]$fits, 4)
-    expect_identical(level_one(fit)[, 1], level_one(stackreg(formula, data, learn_linear(), fold))[, 1])
+    expect_identical(
+      level_one(fit)[, 1], level_one(stackreg(formula, data, learn_linear(), fold))[, 1]
+    )
   }
   plain <- stackreg(y ~ a + b, data, averaged, fold)
-  expect_equal(predict(plain, data, type = "candidates")[, 1], by_fold(y ~ a + b), ignore_attr = TRUE)
+  expect_equal(
+    predict(plain, data, type = "candidates")[, 1], by_fold(y ~ a + b), ignore_attr = TRUE
+  )
   folded <- rowMeans(sapply(1:4, function(k) {
     data$d <- abs(data$a - mean(data$a[fold != k]))
     predict(lm(y ~ d + b, data[fold != k, ]), data)
@@ -93,7 +97,9 @@ test_that("on many rows the default stack is accurate, leaks nothing and ignores
   fit <- seeded_stack(y ~ ., data, folds = fold, threads = 1)
   new <- even_table(500, 4, seed = 2, noise = 0)
   expect_lt(mean((predict(fit, new) - new$y)^2), 0.2^2 / 10)
-  expect_identical(predict(seeded_stack(y ~ ., data, folds = fold, threads = 2), new), predict(fit, new))
+  expect_identical(
+    predict(seeded_stack(y ~ ., data, folds = fold, threads = 2), new), predict(fit, new)
+  )
   held <- which(fold == 1)
   data$y[held] <- rev(data$y[held])
   changed <- seeded_stack(y ~ ., data, folds = fold)

@@ -18,7 +18,8 @@ test_that("a default stack is monotone in every row and family, whole and slimme
 
 test_that("whatever could break the order is an error", {
   data <- toy_table()
-  refused <- function(pattern, formula = y ~ ., learners = learn_linear(), monotone = c(a = 1), ...) {
+  refused <- function(pattern, formula = y ~ ., learners = learn_linear(), monotone = c(a = 1),
+                      ...) {
     expect_error(
       stackreg(formula, data, learners, 2, ..., monotone = monotone), pattern,
       class = "stackreg_error_argument"
@@ -47,7 +48,9 @@ test_that("a term may be constrained, and assess() passes the constraint on", {
   data <- toy_table()
   fit <- stackreg(y ~ log(b), data, learn_linear(), 2, monotone = c("log(b)" = -1))
   expect_equal(sd(predict(fit, data)), 0)
-  loss <- function(...) assess(y ~ a, data, learn_linear(), 2, outer = turns(data), ...)$table$loss[1]
+  loss <- function(...) {
+    assess(y ~ a, data, learn_linear(), 2, outer = turns(data), ...)$table$loss[1]
+  }
   expect_gt(loss(monotone = c(a = -1)), 2 * loss())
 })
 
