@@ -260,7 +260,8 @@ working_data <- function(x) {
 #' @param means Matrix of means at offset zero, with a row for each `offset`.
 #' @noRd
 with_offset <- function(means, offset, family) {
-  if (is.null(offset)) means else traits(family)$with_offset(means, offset)
+  # Of an empty matrix, `plogis()` may return a vector.
+  if (length(offset) == 0L) means else traits(family)$with_offset(means, offset)
 }
 
 #' The stack's own values, moved into those that the response can have

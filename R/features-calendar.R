@@ -62,7 +62,10 @@ local_days <- function(time) {
     return(floor(as.double(time)))
   }
   local <- as.POSIXlt(time)
-  as.double(as.Date(local)) + (local$hour + local$min / 60 + local$sec / 3600) / 24
+  # as.Date() would count the years one by one, for each row.
+  days_before <- function(year) 365 * year + year %/% 4L - year %/% 100L + year %/% 400L
+  date <- days_before(local$year + 1899L) - days_before(1969L) + local$yday
+  date + (local$hour + local$min / 60 + local$sec / 3600) / 24
 }
 
 as_instants <- function(numbers, type) {

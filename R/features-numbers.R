@@ -57,5 +57,6 @@ number_values <- function(feature, x) {
     switch(operator, "-" = a - b, "+" = a + b, "/" = a / replace(b, b <= 0, NA))
   }, numbers[pairs$first], pairs$operator, numbers[pairs$second])
   values <- .Call(C_bind_columns, values, nrow(x))
-  replace(values, which(abs(values) > 1e100), NA)
+  largest <- max(0, values, -min(0, values, na.rm = TRUE), na.rm = TRUE)
+  if (largest > 1e100) replace(values, which(abs(values) > 1e100), NA) else values
 }

@@ -195,3 +195,8 @@ test_that("copies that only their free text tells apart share a fold, but no sto
   group <- fold_splits(stackreg(y ~ note, data, learn_ridge(), 3))$group
   expect_identical(group, c(1:170, 1:10, 1:10))
 })
+
+test_that("a time's day is the one on its own calendar, in any century", {
+  times <- .POSIXct(c(NA, seq(-9e9, 2e10, length.out = 3000)), "America/New_York")
+  expect_identical(floor(local_days(times)), as.double(as.Date(as.POSIXlt(times))))
+})

@@ -29,6 +29,11 @@ test_that("damaged fits end in a prediction or an R error", {
   data$day <- as.Date("2024-01-01") + 1:60
   data$title <- paste(c("red", "tan", "blue"), c("ant", "bee", "cat", "dog", "eel"))
   fits <- c(fits, rep(list(seeded_stack(y ~ ., data, with_features(learn_ridge(1)), 2)), 4))
+  rising <- list(learn_mars(), learn_boost(10), learn_ridge(1, clip = TRUE))
+  fits <- c(fits, rep(list(
+    seeded_stack(y ~ a + b + g, data, rising, 2, combine_mean(), monotone = c(b = 1)),
+    seeded_stack(abs(y) ~ a + g + offset(log(b)), data, rising, 2, family = "tweedie")
+  ), 3))
   paths <- lapply(fits, element_paths)
   outcomes <- vapply(case_seeds(400), damaged_outcome, "", fits, paths, data)
   expect_setequal(outcomes, c("predicted", "error"))
