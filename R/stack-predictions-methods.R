@@ -101,9 +101,7 @@ combine_forecasts <- function(fit, forecasts, data) {
 solve_patterns <- function(fit, z) {
   held <- fit$held
   present <- is_present(z, held$outputs) & rep(held$available, each = nrow(z))
-  kind <- fit$combiner$kind
-  # An optimum stays optimal without the forecasters that it gives no weight.
-  keeps_blend <- kind %in% c("nnls", "simplex", "logloss", "best") & rowSums(present) > 0 &
+  keeps_blend <- can(fit$combiner, "spare_unused") & rowSums(present) > 0 &
     rowSums(!present[, fit$blend$used, drop = FALSE]) == 0
   present[keeps_blend, ] <- rep(held$available, each = sum(keeps_blend))
   by_pattern <- split(seq_len(nrow(z)), do.call(paste0, as.data.frame(present + 0L)))
