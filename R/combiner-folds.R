@@ -1,8 +1,8 @@
 #' Folds on which to cross-validate a combiner
 #'
-#' They are the stack's own folds, merged into `most` if there are more. If there are too few, as with
-#' a holdout, the rows are cut by time, or dealt out by group. Under time a block trains only on
-#' labels that ended before it starts, so the first block is never held out.
+#' They are the stack's own folds, merged into `most` if there are more. If there are too few, as
+#' with a holdout, the rows are cut by time, or dealt out by group. Under time a block trains only
+#' on labels that ended before it starts, so the first block is never held out.
 #'
 #' @return `list` of splits, perhaps empty, each with `train` and `test` rows of `held`.
 #' @noRd

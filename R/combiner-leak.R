@@ -3,7 +3,8 @@
 # Non-negative weights cannot gain from this. A combiner that may fall as a candidate rises can, and
 # cross-validating it does not tell, since every fold shows the same pattern.
 
-# On pure noise and folds of m rows, meta-models were measured to gain up to about 5 / m of the loss.
+# On pure noise and folds of m rows, meta-models were measured to gain up to about 5 / m of the
+# loss.
 readable_labels <- 5
 
 # A smaller share of the loss misleads nobody.

@@ -24,8 +24,8 @@
 #'   predict by the average of their fold models instead of a refit.
 #' * **An early end.** From 2,000 rows, one fold is fitted first. A flexible learner that gets no
 #'   weight there, and whose loss is 5% above the stack's, is left out.
-#' * **Caution.** The weights are those of [combine_bagged()]. The learners clip numbers that lie far
-#'   outside the others, and a prediction lies at most half the range of the training responses
+#' * **Caution.** The weights are those of [combine_bagged()]. The learners clip numbers that lie
+#'   far outside the others, and a prediction lies at most half the range of the training responses
 #'   beyond it.
 #'
 #' Under [folds_time()] the library follows trends and seasons instead of that last limit. It also
@@ -121,7 +121,8 @@ default_trees <- function(shape) {
 default_smooth <- function(shape) {
   rows <- shape$rows
   many <- glide(rows, 800, 3000)
-  passes <- max(2, min(100, 5000 / sqrt(rows), 3e6 / rows, 2e4 / min(shape$columns, default_screen)))
+  columns <- min(shape$columns, default_screen)
+  passes <- max(2, min(100, 5000 / sqrt(rows), 3e6 / rows, 2e4 / columns))
   net <- function(units, cycles, rate = 0.04, ...) {
     replace(learn_net(units, signif(passes * cycles, 2L), rate = rate, ...), "average", TRUE)
   }

@@ -75,16 +75,18 @@ encode_tables <- function(blueprints, table, rows) {
   encoded <- vector("list", length(blueprints))
   for (first in unique(base)) {
     at <- unique(twin[base == first])
-    source <- feature_source(blueprints[at], table, rows)
-    encoded[at] <- lapply(blueprints[at], function(blueprint) {
-      if (length(blueprint$features) == 0L) {
-        return(source$encoded)
-      }
-      if (isS4(source$encoded$x)) source$encoded$x <- as_dense(source$encoded$x, "Making features")
-      append_features(source, blueprint$features, blueprint$columns)
-    })
+    shared <- feature_source(blueprints[at], table, rows)
+    encoded[at] <- lapply(blueprints[at], with_own_features, shared)
   }
   encoded[twin]
+}
+
+with_own_features <- function(blueprint, source) {
+  if (length(blueprint$features) == 0L) {
+    return(source$encoded)
+  }
+  if (isS4(source$encoded$x)) source$encoded$x <- as_dense(source$encoded$x, "Making features")
+  append_features(source, blueprint$features, blueprint$columns)
 }
 
 #' For each element of a list, the place of the first that is identical to it
@@ -99,8 +101,8 @@ feature_source <- function(blueprints, table, rows) {
   plain <- blueprints[[1L]]
   if (length(plain$features)) plain[c("features", "columns")] <- list(NULL, describe_columns(plain))
   source <- list(blueprint = plain, encoded = encode_table(plain, table, rows))
-  features <- do.call(c, lapply(blueprints, `[[`, "features"))
-  if ("words" %in% vapply(features, `[[`, "", "kind")) source$words <- read_words(plain, table, rows)
+  kinds <- vapply(do.call(c, lapply(blueprints, `[[`, "features")), `[[`, "", "kind")
+  if ("words" %in% kinds) source$words <- read_words(plain, table, rows)
   source
 }
 

@@ -113,7 +113,7 @@ interval_matrix <- function(quantiles, means, level, response) {
 #' @param table New rows, or `NULL` for those of `fitted()`.
 #' @noRd
 stack_quantiles <- function(fit, means, table, threads) {
-  calibration <- check_calibration(if (is.null(fit$held)) fit$calibration else calibrate(fit))
+  calibration <- check_calibration(own_calibration(fit))
   described <- if (is.null(table)) {
     rows <- with_dropped_rows(matrix(as.double(seq_len(fit$cases$count))), fit)
     lapply(describe_held(fit), `[`, match(rows, fit$held$rows))
@@ -147,4 +147,8 @@ calibrate <- function(fit) {
 held_means <- function(fit, values) {
   offset <- fit$cases[["offset"]][fit$held$rows]
   as.vector(within_range(with_offset(values, offset, fit$response$family), fit$response))
+}
+
+own_calibration <- function(fit) {
+  if (is.null(fit$calibration) && !is.null(fit$held)) calibrate(fit) else fit$calibration
 }

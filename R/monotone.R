@@ -67,9 +67,10 @@ monotone_columns <- function(monotone, blueprint, offsets, response) {
 #' @noRd
 term_columns <- function(blueprint) {
   variables <- lapply(blueprint$terms, function(term) blueprint$variables[term])
-  labels <- vapply(variables, function(term) paste(vapply(term, term_label, ""), collapse = ":"), "")
+  label <- function(term) paste(vapply(term, term_label, ""), collapse = ":")
   read <- lapply(variables, function(term) intersect(free_names(term), blueprint$inputs))
-  stats::setNames(c(as.list(blueprint$bare), read), c(blueprint$bare, labels))
+  names <- c(blueprint$bare, vapply(variables, label, ""))
+  stats::setNames(c(as.list(blueprint$bare), read), names)
 }
 
 #' @param columns The result of `monotone_columns()`.

@@ -35,6 +35,8 @@ fit_stack <- function(problem, learners, scheme, combiner, threads) {
   fitted <- fit_members(learners, problem, target, main, splits, threads)
   fit <- set_blend(with_members(fit, fitted, target), combiner, problem$table)
   fit <- with_spread(fit, main$encoded, fitted$cost, problem, scheme, threads)
+  # Beside such a fit this costs little, and every call for a range would feel it.
+  if (is_default && nrow(target$y) >= 1000L) fit$calibration <- calibrate(fit)
   # Classes come last: on an object, every `$` searches for a method, which small fits feel.
   class(fit$folds) <- "stackreg_splits"
   class(fit) <- "stackreg"
@@ -91,7 +93,7 @@ set_blend <- function(fit, combiner, table) {
   blend <- learned$blend
   if (is.null(blend)) abort("argument", "Every candidate with a fixed weight is left out.")
   fit$combiner <- learned$combiner
-  fit$fitted <- NULL
+  fit[c("fitted", "calibration")] <- NULL
   fit$honest <- blend$honest
   blend$honest <- NULL
   # A meta-model's values on its own rows are far too good, so it brings cross-validated ones.

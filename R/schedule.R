@@ -49,13 +49,16 @@ fit_plans <- function(plans, context) {
       outrun <- outrun_places(results[leads], context)
       results[leads] <- lapply(results[leads], without_places, outrun, ncol(context$target$y))
       tasks <- lapply(tasks, without_places, outrun)
-      tasks[waits] <- Map(after_pilot, tasks[waits], results[leads][match(batch[waits], batch[leads])])
+      pilots <- results[leads][match(batch[waits], batch[leads])]
+      tasks[waits] <- Map(after_pilot, tasks[waits], pilots)
       batch[lengths(lapply(tasks, `[[`, "plans")) == 0L] <- 0L
       waits <- waits & batch > 0L
       results[waits] <- in_progress(c(mean(!waits), 1), run_tasks(tasks[waits], context))
     }
   })
-  lapply(setdiff(batch, 0L), function(b) join_tasks(tasks[batch == b], results[batch == b], context))
+  lapply(setdiff(batch, 0L), function(b) {
+    join_tasks(tasks[batch == b], results[batch == b], context)
+  })
 }
 
 #' A follower's paths end where its pilot's did

@@ -16,7 +16,7 @@ slim <- function(fit) {
     return(fit)
   }
   fit$scores <- stack_scores(fit)
-  fit$calibration <- calibrate(fit)
+  fit$calibration <- own_calibration(fit)
   fit$spread <- slim_spread(fit)
   needed <- c(fit$blend$used, spread_candidates(fit))
   for (m in setdiff(seq_along(fit$members), fit$candidates$member[needed])) {

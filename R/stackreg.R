@@ -44,8 +44,8 @@
 #' @param threads `integer(1)`. Results are the same for any number. `NULL` is
 #'   `getOption("stackreg.threads")`, or else the environment variable `OMP_NUM_THREADS`, or else
 #'   half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's worker). A fit
-#'   never uses more than those cores or `OMP_THREAD_LIMIT`; it uses at most two under `R CMD check`,
-#'   and one in a forked process or on a worker that stackreg sent it to.
+#'   never uses more than those cores or `OMP_THREAD_LIMIT`; it uses at most two under `R CMD
+#'   check`, and one in a forked process or on a worker that stackreg sent it to.
 #' @param family The kind of outcome: `gaussian()`, `binomial()`, `poisson()`, `Gamma("log")`,
 #'   [family_tweedie()] or a family's name. `NULL` reads it from the response.
 #' @param effort `character(1)`: `"quick"`, `"standard"` or `"best"`. It sets how much work

@@ -77,8 +77,8 @@ claim_models <- list(
     }
     stops <- seq_len(nrow(train)) %% 5 == 0
     model <- lightgbm::lgb.train(
-      list(objective = family, learning_rate = 0.05, num_threads = 1), as_set(train[!stops, ]), 1000,
-      list(stop = as_set(train[stops, ])), early_stopping_rounds = 30, verbose = -1
+      list(objective = family, learning_rate = 0.05, num_threads = 1), as_set(train[!stops, ]),
+      1000, list(stop = as_set(train[stops, ])), early_stopping_rounds = 30, verbose = -1
     )
     rate * test$exposure * stats::predict(model, data.matrix(test[columns]))
   }

@@ -9,7 +9,8 @@ from_table <- function(data, response) {
   function(rows) {
     order <- sample(nrow(data))
     rows <- min(rows, nrow(data) %/% 2)
-    list(train = data[order[seq_len(rows)], ], test = data[utils::head(order[-seq_len(rows)], 1500), ])
+    rest <- utils::head(order[-seq_len(rows)], 1500)
+    list(train = data[order[seq_len(rows)], ], test = data[rest, ])
   }
 }
 
@@ -23,7 +24,9 @@ simulated <- function(columns, response, draw = stats::rnorm) {
 
 steady_sources <- function() {
   noise <- function(x) stats::rnorm(nrow(x))
-  events <- function(score) factor(stats::runif(length(score)) < stats::plogis(score), c(FALSE, TRUE))
+  events <- function(score) {
+    factor(stats::runif(length(score)) < stats::plogis(score), c(FALSE, TRUE))
+  }
   list(
     boston = from_table(MASS::Boston[names(MASS::Boston) != "black"], "medv"),
     concrete = from_table(modeldata::concrete, "compressive_strength"),

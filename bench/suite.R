@@ -26,9 +26,9 @@ suite <- list(
   meats = from_package("modeldata", "meats", "fat", drop = c("water", "protein")),
   sacramento = from_package("modeldata", "Sacramento", "price", log),
   wages = from_package("AER", "CPS1988", "wage", log),
-  diamonds = function() transform(
-    as.data.frame(ggplot2::diamonds), y_mm = y, y = log(price), price = NULL
-  ),
+  diamonds = function() {
+    transform(as.data.frame(ggplot2::diamonds), y_mm = y, y = log(price), price = NULL)
+  },
   car_prices = from_package("modeldata", "car_prices", "Price"),
   servo = from_package("mlbench", "Servo", "Class", as.double),
   pima = from_package("mlbench", "PimaIndiansDiabetes2", "diabetes"),

@@ -69,8 +69,7 @@ given the response, terms and weights, as in \code{\link[=lm]{lm()}}, and may dr
 \item{threads}{\code{integer(1)}. Results are the same for any number. \code{NULL} is
 \code{getOption("stackreg.threads")}, or else the environment variable \code{OMP_NUM_THREADS}, or else
 half of the cores that the process is allowed (from 2 to 16; 1 on a cluster's worker). A fit
-never uses more than those cores or \code{OMP_THREAD_LIMIT}; it uses at most two under \verb{R CMD check},
-and one in a forked process or on a worker that stackreg sent it to.}
+never uses more than those cores or \code{OMP_THREAD_LIMIT}; it uses at most two under \verb{R CMD check}, and one in a forked process or on a worker that stackreg sent it to.}
 
 \item{outer}{The outer folds, in any of the same forms, or an earlier result of \code{cross_fit()}. A
 number, 5 if left out, follows the groups or the time of \code{folds}.}

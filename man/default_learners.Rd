@@ -38,8 +38,8 @@ fold. Sparse predictors too large to make dense get the mean and the lasso.
 predict by the average of their fold models instead of a refit.
 \item \strong{An early end.} From 2,000 rows, one fold is fitted first. A flexible learner that gets no
 weight there, and whose loss is 5\% above the stack's, is left out.
-\item \strong{Caution.} The weights are those of \code{\link[=combine_bagged]{combine_bagged()}}. The learners clip numbers that lie far
-outside the others, and a prediction lies at most half the range of the training responses
+\item \strong{Caution.} The weights are those of \code{\link[=combine_bagged]{combine_bagged()}}. The learners clip numbers that lie
+far outside the others, and a prediction lies at most half the range of the training responses
 beyond it.
 }
 
