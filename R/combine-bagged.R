@@ -103,9 +103,7 @@ evidence <- function(blend, steady, held, rows) {
     return((losses[2L] - losses[1L]) * effective_count(row_shares(held)) / held$dispersion)
   }
   if (!traits(held$family)$is_probability) {
-    # Among many candidates, one fits a few dozen rows by luck.
-    count <- count_cases(held)
-    return((losses[2L] / losses[1L] - 1) * rows * count / (count + 15))
+    return((losses[2L] / losses[1L] - 1) * rows)
   }
   # Luck can separate a handful of events, so even a loss of zero proves little.
   0.55 * (1 - losses[1L] / losses[2L]) * rows^2 / (rows + 5)

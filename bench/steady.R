@@ -117,6 +117,6 @@ report_steady <- function(runs) {
 }
 
 if (sys.nframe() == 0) {
-  seeds <- as.integer(c(commandArgs(TRUE), 201, 210))
+  seeds <- as.integer(c(commandArgs(TRUE), 301, 310))
   report_steady(steady_runs(seeds[1]:seeds[2], measure_default))
 }
