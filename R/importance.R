@@ -29,7 +29,7 @@ permutation_importance <- function(fit, data, y = NULL, repeats = 5, weights = N
   table <- new_table(fit, data, "data")
   repeats <- check_count(repeats)
   threads <- check_threads(threads)
-  weights <- eval(substitute(weights), if (is.data.frame(data)) data, parent.frame())
+  weights <- column_argument(substitute(weights), data, parent.frame())
   target <- observed_target(fit, table, y, weights, parent.frame())
   target$weights <- row_shares(target)
   frame <- table_frame(table, input_columns(fit), target$rows)

@@ -32,7 +32,7 @@ partial_effect <- function(fit, data, columns, grid = 20, curves = 10, weights =
                            threads = NULL) {
   fit <- check_fit(fit)
   if (missing(data)) abort("argument", "A fit keeps no predictors, so give `data`.")
-  weights <- eval(substitute(weights), if (is.data.frame(data)) data, parent.frame())
+  weights <- column_argument(substitute(weights), data, parent.frame())
   frame <- table_frame(new_table(fit, data, "data"), input_columns(fit))
   columns <- check_effect_columns(if (!missing(columns)) columns, names(frame))
   if (!is.null(weights)) check_row_count(weights, "weights", nrow(frame))

@@ -39,7 +39,9 @@ test_that("a clipped fit is lm() on winsorised columns, in each fold and for new
       matrix(predict(lm(y ~ ., train), new), nrow(new), 4)
     }
     new <- data.frame(a = c(0, 1e9, 4), b = c(-1e9, 0, 1), c = c(0.5, 1.3, 9999))
-    expect_equal(refit_candidates(clipping_learners(), data, new), plain(data, new), tolerance = 1e-4)
+    expect_equal(
+      refit_candidates(clipping_learners(), data, new), plain(data, new), tolerance = 1e-4
+    )
     z <- level_one(suppressWarnings(stackreg(y ~ ., data, clipping_learners(), turns(data, 5))))
     for (held in split(seq_len(rows), turns(data, 5))) {
       expect_equal(unname(z[held, ]), plain(data[-held, ], data[held, ]), tolerance = 1e-4)

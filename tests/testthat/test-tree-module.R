@@ -51,7 +51,9 @@ test_that("results do not depend on threads or on the vector instructions", {
 test_that("a single fit is the same when threads share it", {
   for (classes in c(0, 3)) {
     set.seed(2)
-    data <- with_classes(cbind(constant = 1, friedman_frame(40000)[1:4], mixed_frame(40000)), classes)
+    data <- with_classes(
+      cbind(constant = 1, friedman_frame(40000)[1:4], mixed_frame(40000)), classes
+    )
     held_out <- function(threads) {
       set.seed(1)
       folds <- folds_holdout(0.1, refit = FALSE)
