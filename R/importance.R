@@ -67,7 +67,8 @@ shuffled_rises <- function(fit, frame, target, before, repeats, threads) {
       own <- column[shuffle] == j
       take_rows(frame[[j]], replace(rows, own, moves[own, 2L]))
     })
-    after <- row_losses(predict_changed(fit, frame, rows, changes, threads), held_rows(target, rows))
+    predicted <- predict_changed(fit, frame, rows, changes, threads)
+    after <- row_losses(predicted, held_rows(target, rows))
     rise <- (after - before[rows]) * target$weights[rows] / repeats
     for (own in split(seq_along(rows), shuffle)) {
       j <- column[shuffle[own[1L]]]
