@@ -18,7 +18,8 @@ test_that("a BLAS with threads of its own neither complains nor changes the resu
 test_that("a fit ends in a fork of a process that has run OpenMP's threads", {
   skip_if_not_installed("data.table")
   script <- withr::local_tempfile(fileext = ".R")
-  writeLines(deparse(quote({
+  writeLines(deparse(bquote({
+    .libPaths(.(.libPaths()))
     data.table::setDTthreads(2)
     data.table::setorderv(data.table::data.table(x = runif(1e5)))
     child <- parallel::mcparallel({
