@@ -22,7 +22,7 @@ freeze_variable <- function(expr, columns, env) {
 }
 
 quiet_value <- function(expr, columns, env) {
-  tryCatch(suppressWarnings(eval(expr, columns, env)), error = function(e) {
+  tryCatch(suppressWarnings(eval(expr, as_bindings(columns, expr), env)), error = function(e) {
     cause_of(e)
     NULL
   })

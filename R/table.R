@@ -180,7 +180,7 @@ evaluate_term <- function(expr, columns, env) {
   if (is.name(expr) && as.character(expr) %in% names(columns)) {
     return(columns[[as.character(expr)]])
   }
-  tryCatch(eval(expr, columns, env), error = function(e) {
+  tryCatch(eval(expr, as_bindings(columns, expr), env), error = function(e) {
     abort("formula", quoted(term_label(expr)), " could not be evaluated: ", cause_of(e))
   })
 }
@@ -203,4 +203,17 @@ evaluate_on_table <- function(expr, table, env) {
 #' @noRd
 column_argument <- function(expr, data, env) {
   eval(expr, if (is.data.frame(data)) .subset(data, names(data) %in% all.names(expr)), env)
+}
+
+#' `eval()` translates a declared name into the locale, and so can miss the symbol that it came
+#' from. A symbol's own bytes always find it.
+#' @noRd
+as_bindings <- function(columns, expr) {
+  if (any(Encoding(as.character(names(columns))) != "unknown")) {
+    symbols <- free_names(expr)
+    at <- match(names(columns), symbols)
+    Encoding(symbols) <- "unknown"
+    names(columns)[!is.na(at)] <- symbols[at[!is.na(at)]]
+  }
+  columns
 }

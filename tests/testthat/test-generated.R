@@ -49,7 +49,7 @@ test_that("the container changes nothing", {
 })
 
 test_that("the locale and the spelling of names and levels change nothing", {
-  expect_identical(oracle_failures(spelling_oracle, 80), character())
+  expect_identical(oracle_failures(spelling_oracle, 120), character())
 })
 
 test_that("a future plan changes nothing", {
