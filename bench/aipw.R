@@ -1,5 +1,5 @@
-# The AIPW estimate of an effect of 1 from 500 rows, with outcome and propensity cross-fitted on five
-# folds: by cross_fit(), and by SuperLearner's six learners on the same rows and folds.
+# The AIPW estimate of an effect of 1 from 500 rows, with outcome and propensity cross-fitted on
+# five folds: by cross_fit(), and by SuperLearner's six learners on the same rows and folds.
 #
 #   Rscript bench/aipw.R METHOD FIRST LAST RESULTS.csv    adds those seeds' runs to the file
 #   Rscript bench/aipw.R RESULTS.csv                      reports on it

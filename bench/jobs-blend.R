@@ -64,7 +64,8 @@ combiner_jobs <- function(rows, columns) {
   }
   add("combine_nnls", combine_nnls(), list(nnls = by_nnls, quadprog = by_quadprog))
   add("combine_simplex", combine_simplex(), list(quadprog = function(data) by_quadprog(data, 1)))
-  add("combine_ols", combine_ols(), list(lm.fit = function(data) lm.fit(data$z, data$y)$coefficients))
+  by_lm <- function(data) lm.fit(data$z, data$y)$coefficients
+  add("combine_ols", combine_ols(), list(lm.fit = by_lm))
   add("combine_logistic", combine_logistic(), list(glm.fit = function(data) {
     glm.fit(cbind(1, qlogis(data$z)), data$y, family = binomial())$coefficients
   }), class_forecasts, log_loss)

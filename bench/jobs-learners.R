@@ -58,7 +58,9 @@ shape_jobs <- function(shape) {
   kernel <- if (is.null(every)) kernlab_peer else landmark_peer
   add("kernel ridge", learn_kernel(), list(kernlab = kernel), every)
   # nnet's memory and time grow with the square of its weights.
-  net <- by_kind(nnet_peer(4), `5,000` = nnet_peer(1, 10), `1,000,000` = , levels = nnet_peer(4, 10))
+  net <- by_kind(
+    nnet_peer(4), `5,000` = nnet_peer(1, 10), `1,000,000` = , levels = nnet_peer(4, 10)
+  )
   add("network", learn_net(), list(nnet = net), by_kind(every, `5,000` = 10))
 }
 
@@ -121,7 +123,9 @@ learner_job("forest of 100, 10,000 x 20", function() friedman(1e4, 20), learn_fo
 learner_job(
   "10 randomised trees, 10,000 x 20", function() friedman(1e4, 20),
   learn_forest(10, 8, 2, "random"),
-  list(ranger = ranger_peer(10, 8, 2, splitrule = "extratrees", replace = FALSE, sample.fraction = 1))
+  list(
+    ranger = ranger_peer(10, 8, 2, splitrule = "extratrees", replace = FALSE, sample.fraction = 1)
+  )
 )
 learner_job(
   "boosting, 200 rounds, 10,000 x 20", function() friedman(1e4, 20), full_boost(200, 6),

@@ -102,7 +102,9 @@ fitted_pair <- function(rows, classes = FALSE) {
 }
 
 # Like ours, from the members with weight alone.
-their_predictions <- function(data, new = data$numeric) predict(data$theirs, new, onlySL = TRUE)$pred
+their_predictions <- function(data, new = data$numeric) {
+  predict(data$theirs, new, onlySL = TRUE)$pred
+}
 
 predict_job <- function(name, rows, goal = 2, classes = FALSE, ...) {
   job(name, fitted_pair(rows, classes),
@@ -123,7 +125,9 @@ predict_job("predict() with intervals, 1,000 rows", 1000, interval = "prediction
 job("permutation_importance(), 500 rows", fitted_pair(500),
   ours = function(data, threads) permutation_importance(data$ours, data$new, threads = threads),
   peers = list(SuperLearner = function(data) {
-    shuffled <- lapply(rep(1:20, 5), function(j) replace(data$numeric, j, sample(data$numeric[[j]])))
+    shuffled <- lapply(rep(1:20, 5), function(j) {
+      replace(data$numeric, j, sample(data$numeric[[j]]))
+    })
     colMeans(matrix((their_predictions(data, do.call(rbind, shuffled)) - data$new$y)^2, 500))
   })
 )

@@ -18,7 +18,8 @@ build_traced <- function(folder) {
   ), makevars)
   log <- file.path(folder, "log")
   status <- system2(
-    file.path(R.home("bin"), "R"), c("CMD INSTALL --preclean -l", shQuote(c(folder, package))), log, log,
+    file.path(R.home("bin"), "R"), c("CMD INSTALL --preclean -l", shQuote(c(folder, package))),
+    log, log,
     env = paste0("R_MAKEVARS_USER=", shQuote(makevars))
   )
   if (status != 0L) stop(paste(utils::tail(readLines(log), 15L), collapse = "\n"))

@@ -119,7 +119,8 @@ test_that("rescaling an amount, or its exposure, rescales the fit", {
 test_that("a fold without events predicts a small positive rate", {
   data <- transform(family_table("poisson", 40), y = c(2, numeric(39)))
   for (folds in list(turns(data), folds_loo())) {
-    z <- level_one(suppressWarnings(family_stack(data, head(every_learner(FALSE), -2), poisson(), folds)))
+    learners <- head(every_learner(FALSE), -2)
+    z <- level_one(suppressWarnings(family_stack(data, learners, poisson(), folds)))
     expect_true(all(z > 0 & is.finite(z)))
     expect_true(all(z[1, ] > 1e-8 & z[1, ] < 0.1))
   }
@@ -128,7 +129,8 @@ test_that("a fold without events predicts a small positive rate", {
 test_that("weights on means meet the conditions for the least deviance", {
   for (power in c(1, 1.4, 2)) {
     data <- family_table(if (power == 2) "gamma" else "tweedie")
-    z <- withr::with_seed(2, exp(data$score + matrix(rnorm(400 * 20), 400) * rep(1:20 / 8, each = 400)))
+    noise <- withr::with_seed(2, matrix(rnorm(400 * 20), 400))
+    z <- exp(data$score + noise * rep(1:20 / 8, each = 400))
     held <- list(z = z, y = cbind(data$y), offset = data$o, family = family_tweedie(power))
     solution <- .Call(C_log_loss, held, data$w / sum(data$w), 1e-3, 0, 0, FALSE)
     mean <- drop(z %*% solution$x) * exp(data$o)

@@ -209,7 +209,9 @@ test_that("the baseline kernels agree with the wide ones", {
 
 test_that("bad arguments and oversized problems are refused", {
   expect_error(learn_linear(intercept = NA), class = "stackreg_error_argument")
-  shape <- list(rows = 1e5, columns = 2e4, width = 2e4, family = new_family("gaussian"), outputs = 1L)
+  shape <- list(
+    rows = 1e5, columns = 2e4, width = 2e4, family = new_family("gaussian"), outputs = 1L
+  )
   expect_error(plan_learner(learn_linear(), shape), "learn_ridge", class = "stackreg_error_limit")
   expect_error(plan_learner(learn_subsets(), shape), class = "stackreg_error_limit")
   expect_equal(plan_learner(learn_subsets(1:5, "forward"), shape)$candidates, 5L)

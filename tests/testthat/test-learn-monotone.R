@@ -66,7 +66,9 @@ test_that("a monotone linear model is the best of those with the right signs", {
     best <- fits[[which.min(vapply(fits, `[[`, 0, "deviance"))]]$fitted.values
     learners <- list(learn_linear(), learn_ridge(1e-6), learn_lasso(lambda = 1e-8))
     fit <- stackreg(x, y, learners, 2, family = family, monotone = signs)
-    expect_equal(unname(predict(fit, x, type = "candidates")), matrix(best, 150, 3), tolerance = 1e-3)
+    expect_equal(
+      unname(predict(fit, x, type = "candidates")), matrix(best, 150, 3), tolerance = 1e-3
+    )
   }
 })
 
