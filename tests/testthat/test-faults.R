@@ -36,7 +36,11 @@ test_that("a time limit stops every learner, and R carries on", {
 test_that("a time limit or an interrupt stops threads that share one fit, or have a fold each", {
   withr::local_seed(2)
   data <- friedman_frame(40000)
-  interrupt <- function() tools::pskill(Sys.getpid(), tools::SIGINT)
+  interrupt <- function() {
+    # R would lose an interrupt that fell in a finalizer, so those that are due run first.
+    gc()
+    tools::pskill(Sys.getpid(), tools::SIGINT)
+  }
   for (learner in list(learn_forest(5000), learn_boost(1e5, checkpoints = 1))) {
     for (folds in list(folds_holdout(0.1, refit = FALSE), folds_cv())) {
       fit <- function() stackreg(y ~ ., data, learner, folds, threads = 2)
